@@ -1,0 +1,53 @@
+"""Environments, metrics and a leaderboard for fair reinforcement learning.
+
+Importing the package registers the `fair/` ids with Gymnasium. Everything else loads on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from fair_envs import envs as envs
+from fair_envs.core.registration import env_ids as env_ids
+from fair_envs.core.registration import register as register
+
+if TYPE_CHECKING:
+    from fair_envs.core.accrued import AccruedReward as AccruedReward
+    from fair_envs.core.check import check_env as check_env
+    from fair_envs.core.dynamics import Dynamics as Dynamics
+    from fair_envs.core.multiagent import aec_env as aec_env
+    from fair_envs.core.multiagent import parallel_env as parallel_env
+    from fair_envs.evaluation.heuristics import heuristic as heuristic
+    from fair_envs.evaluation.optima import optimum as optimum
+    from fair_envs.evaluation.policies import from_sb3 as from_sb3
+    from fair_envs.evaluation.policies import from_single as from_single
+    from fair_envs.evaluation.rollouts import evaluate as evaluate
+    from fair_envs.evaluation.score import Score as Score
+
+__version__ = "0.1.0"
+
+_MODULE_OF = {
+    "AccruedReward": "core.accrued",
+    "Dynamics": "core.dynamics",
+    "Score": "evaluation.score",
+    "aec_env": "core.multiagent",
+    "check_env": "core.check",
+    "evaluate": "evaluation.rollouts",
+    "from_sb3": "evaluation.policies",
+    "from_single": "evaluation.policies",
+    "heuristic": "evaluation.heuristics",
+    "optimum": "evaluation.optima",
+    "parallel_env": "core.multiagent",
+}
+__all__ = ["env_ids", "register", *_MODULE_OF]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULE_OF:
+        return getattr(import_module(f"fair_envs.{_MODULE_OF[name]}"), name)
+    if name in ("welfare", "leaderboard"):
+        return import_module(f"fair_envs.{name}")
+    raise AttributeError(f"module 'fair_envs' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "leaderboard", "welfare"]

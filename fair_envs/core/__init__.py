@@ -1,0 +1,1 @@
+"""Users, the batched `Dynamics` contract, and the views that turn a domain into environments."""

@@ -1,0 +1,45 @@
+"""The Gymnasium view: a batch of one."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.users import Entitlements
+from fair_envs.core.view import RENDER_METADATA, View, not_started
+
+
+class FairEnv(View, gym.Env):
+    """An MO-Gymnasium env whose reward has one component for each of `users`."""
+
+    metadata = RENDER_METADATA
+
+    def __init__(
+        self, dynamics: Dynamics, entitlements: Entitlements = None, render_mode: str | None = None
+    ) -> None:
+        super().__init__(dynamics, entitlements, render_mode)
+        self.observation_space = dynamics.observation_space
+        self.action_space = dynamics.action_space
+        self.reward_space = dynamics.reward_space
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
+        self._start_episodes(self._all_rows, [seed])
+        super().reset(seed=None if seed is None else int(seed))
+        return self.dynamics.observe()[0].copy(), {"entitlements": self._entitlements.copy()}
+
+    def step(self, action: Any) -> tuple[np.ndarray, Any, bool, bool, dict]:
+        if not self._started:
+            raise not_started()
+        dynamics = self.dynamics
+        reward = dynamics.step(self._actions.load_one(action))[0].copy()
+        terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
+        facts = dynamics.info()
+        info = {name: values[0].copy() for name, values in facts.items()} if facts else {}
+        return dynamics.observe()[0].copy(), reward, terminated, False, info
+
+    def render(self) -> Any:
+        return self._frame(0)
+
+    def close(self) -> None:
+        self._close()

@@ -1,0 +1,142 @@
+"""The native vector view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.options import choice, whole_number
+from fair_envs.core.users import Entitlements
+from fair_envs.core.view import RENDER_METADATA, View, not_started
+
+_NEVER = 2**62
+
+
+class FairVectorEnv(View, VectorEnv):
+    """Many copies stepped in one call. Row i under seed s is the single env under seed s + i."""
+
+    def __init__(
+        self,
+        dynamics: Dynamics,
+        entitlements: Entitlements = None,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        super().__init__(dynamics, entitlements, render_mode)
+        mode = getattr(autoreset_mode, "value", autoreset_mode)
+        self.autoreset_mode = AutoresetMode(choice("autoreset_mode", mode, [m.value for m in AutoresetMode]))
+        self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
+        self.max_episode_steps = time_limit(max_episode_steps, dynamics)
+        self.num_envs = dynamics.num_envs
+        self.single_observation_space = dynamics.observation_space
+        self.single_action_space = dynamics.action_space
+        self.single_reward_space = self.reward_space = dynamics.reward_space
+        self.observation_space = batch_space(dynamics.observation_space, self.num_envs)
+        self.action_space = batch_space(dynamics.action_space, self.num_envs)
+        # Deadlines on one clock, so that an ordinary step does no per-row bookkeeping.
+        self._clock = 0
+        self._deadlines = np.full(self.num_envs, _NEVER)
+        self._first_deadline = _NEVER
+        self._ended: np.ndarray | None = None
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict | None = None
+    ) -> tuple[np.ndarray, dict]:
+        """Reset every row, or those in `options["reset_mask"]`."""
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {mask.dtype} {mask.shape}")
+        if not self._started and not mask.all():
+            raise not_started()
+        self._restart(mask, row_seeds(seed, self.num_envs))
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        shares = np.tile(self._entitlements, (self.num_envs, 1))
+        return self.dynamics.observe().copy(), {"entitlements": shares, "_entitlements": mask.copy()}
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]:
+        if not self._started:
+            raise not_started()
+        dynamics, ended = self.dynamics, self._ended
+        checked = self._actions.load(actions)
+        if ended is not None and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ValueError(
+                f"rows {np.flatnonzero(ended).tolist()} have ended: reset them before the next step"
+            )
+        self._clock += 1
+        if ended is not None and ended.all():
+            rewards = np.zeros((self.num_envs, self.reward_dim))
+        else:
+            rewards = dynamics.step(checked).copy()
+        info: dict[str, Any] = {}
+        for name, values in dynamics.info().items():
+            info[name] = values.copy()
+            info[f"_{name}"] = np.ones(self.num_envs, bool) if ended is None else ~ended
+        if ended is not None:
+            rewards[ended] = 0
+            self._restart(ended)
+        if dynamics.terminated is None and self._clock < self._first_deadline:
+            terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
+        else:
+            terminated, truncated = self._end_episodes(ended, info)
+        return dynamics.observe().copy(), rewards, terminated, truncated, info
+
+    def _end_episodes(self, restarted: np.ndarray | None, info: dict) -> tuple[np.ndarray, np.ndarray]:
+        flags = self.dynamics.terminated
+        terminated = np.zeros(self.num_envs, bool) if flags is None else flags.astype(bool)
+        if restarted is not None:
+            terminated[restarted] = False
+        truncated = self._deadlines <= self._clock
+        done = terminated | truncated
+        if done.any():
+            self._ended = done
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                last, final = self.dynamics.observe(), np.full(self.num_envs, None, object)
+                for row in np.flatnonzero(done):
+                    final[row] = last[row].copy()
+                final_info = {name: values.copy() for name, values in info.items()}
+                info.update(
+                    final_obs=final, _final_obs=done.copy(), final_info=final_info, _final_info=done.copy()
+                )
+                self._restart(done)
+        return terminated, truncated
+
+    def _restart(self, mask: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
+        rows = np.flatnonzero(mask)
+        self._start_episodes(rows, seeds)
+        if self.dynamics.terminated is not None:
+            self.dynamics.terminated[rows] = False
+        self._deadlines[rows] = self._clock + (self.max_episode_steps or _NEVER)
+        self._first_deadline = int(self._deadlines.min())
+        if self._ended is not None:
+            waiting = self._ended & ~mask
+            self._ended = waiting if waiting.any() else None
+
+    def render(self) -> Any:
+        return tuple(self._frame(row) for row in range(self.num_envs))
+
+    def close(self, **kwargs: Any) -> None:
+        self._close()
+        self.closed = True
+
+
+def time_limit(max_episode_steps: int | None, dynamics: Dynamics) -> int | None:
+    """As in `gym.make`: `None` is the env's own limit, and -1 is no limit."""
+    if max_episode_steps is None:
+        return dynamics.horizon
+    return None if max_episode_steps == -1 else whole_number("max_episode_steps", max_episode_steps, 1, 10**9)
+
+
+def row_seeds(seed: Any, num_envs: int) -> Sequence[int | None] | None:
+    if seed is None:
+        return None
+    if np.ndim(seed) == 0:
+        first = whole_number("seed", seed, 0, 2**1000)
+        return range(first, first + num_envs)
+    if len(seed) != num_envs:
+        raise ValueError(f"got {len(seed)} seeds for {num_envs} envs")
+    return seed

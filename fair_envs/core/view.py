@@ -1,0 +1,72 @@
+"""What the Gymnasium, vector and PettingZoo views share."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from fair_envs.core.actions import ActionBuffer
+from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.options import choice, whole_number
+from fair_envs.core.streams import derive
+from fair_envs.core.users import Entitlements, normalise_entitlements
+
+RENDER_METADATA = {"render_modes": ["rgb_array"], "render_fps": 10}
+
+
+class View:
+    """Users, entitlements and seeding over a `Dynamics`.
+
+    Episode k after a seed has a random stream of its own, so what an agent did in one episode never
+    changes the luck of the next.
+    """
+
+    def __init__(self, dynamics: Dynamics, entitlements: Entitlements, render_mode: str | None) -> None:
+        self.dynamics = dynamics
+        self.users = tuple(dynamics.users)
+        self.reward_dim = len(self.users)
+        self.render_mode = None if render_mode is None else choice("render_mode", render_mode, ["rgb_array"])
+        self._entitlements = normalise_entitlements(entitlements, self.users)
+        self._actions = ActionBuffer(dynamics.action_space, dynamics.num_envs)
+        self._all_rows = np.arange(dynamics.num_envs)
+        self._seeds = np.zeros(dynamics.num_envs, np.uint64)
+        self._episodes = np.full(dynamics.num_envs, -1)
+        self._started = False
+
+    @property
+    def entitlements(self) -> np.ndarray:
+        """Each user's share, read-only."""
+        self._entitlements.flags.writeable = False  # Copying an array drops the flag.
+        return self._entitlements
+
+    def _start_episodes(self, rows: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
+        if seeds is not None or not self._started:
+            for row in rows:
+                self._seed_row(row, None if seeds is None else seeds[row])
+        self.dynamics.streams[rows] = derive(self._seeds[rows], self._episodes[rows])
+        self._episodes[rows] += 1
+        self.dynamics.reset(rows)
+        self._started = True
+
+    def _seed_row(self, row: int, seed: int | None) -> None:
+        if seed is not None:
+            self._seeds[row], self._episodes[row] = whole_number("seed", seed, 0, 2**1000) % 2**64, 0
+        elif self._episodes[row] < 0:
+            self._seeds[row], self._episodes[row] = secrets.randbits(64), 0
+
+    def _frame(self, row: int) -> Any:
+        if self.render_mode is None:
+            raise ValueError('to render, make the env with render_mode="rgb_array"')
+        if not self._started:
+            raise not_started()
+        return self.dynamics.render(row)
+
+    def _close(self) -> None:
+        self._started = False
+        self.dynamics.close()
+
+
+def not_started() -> Exception:
+    return ResetNeeded("call reset() first")

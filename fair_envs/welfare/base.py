@@ -1,0 +1,105 @@
+"""The interface of a welfare function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fair_envs.core.options import numbers
+from fair_envs.core.users import MAX_USERS, anonymous_users, listed, normalise_entitlements
+from fair_envs.welfare.mixture import MAX_ACTIONS, best_mixture_by_tangents
+
+
+class Welfare(ABC):
+    """A concave, non-decreasing function of the users' utilities.
+
+    A subclass supplies `__call__` and `gradient`, both batched over leading axes. The rest follows.
+    """
+
+    needs_non_negative = False
+
+    def __init__(self, p: ArrayLike) -> None:
+        if isinstance(p, Mapping):
+            raise ValueError(
+                "a welfare function takes entitlements in user order: pass env.unwrapped.entitlements"
+            )
+        shares = numbers("entitlements", p)
+        if shares.ndim != 1 or not 1 <= len(shares) <= MAX_USERS:
+            raise ValueError(
+                f"entitlements must be a list with one number for each of 1 to {MAX_USERS:,} users"
+            )
+        self.n_users = len(shares)
+        self.p = normalise_entitlements(shares, anonymous_users(self.n_users))
+
+    @abstractmethod
+    def __call__(self, v: ArrayLike) -> Any:
+        """The welfare of utilities: (..., D) -> (...)."""
+
+    @abstractmethod
+    def gradient(self, v: ArrayLike) -> np.ndarray:
+        """A supergradient: (..., D) -> (..., D)."""
+
+    def best_mixture(self, q: ArrayLike) -> np.ndarray:
+        """The probabilities that maximise `psi(probabilities @ q)`: (..., A, D) -> (..., A)."""
+        table = self._checked(q, "q")
+        if table.ndim < 2 or not 1 <= table.shape[-2] <= MAX_ACTIONS:
+            raise ValueError(f"q must have shape (..., A, {self.n_users}) with 1 to {MAX_ACTIONS:,} actions")
+        return self.mixtures(table.reshape(-1, *table.shape[-2:])).reshape(table.shape[:-1])
+
+    def check_users(self, users: Sequence[str]) -> None:
+        if len(users) != self.n_users:
+            raise ValueError(
+                f"the welfare function has {self.n_users} users, but the env has {len(users)}: {listed(users)}"
+            )
+
+    def check_utilities(self, v: np.ndarray, users: Sequence[str] | None = None) -> None:
+        if self.needs_non_negative and (v < 0).any():
+            user = (users or anonymous_users(self.n_users))[np.unravel_index(v.argmin(), v.shape)[-1]]
+            raise ValueError(
+                f"{type(self).__name__} needs non-negative utilities, but {user} has {v.min():g}"
+            )
+
+    # Agents call the methods below on value estimates, as contiguous float64 arrays. They check
+    # nothing, so that one seed's NaN or negative estimate cannot stop the other seeds.
+
+    def greedy(self, q: np.ndarray) -> np.ndarray:
+        """All probability on the best single action: (N, A, D) -> (N, A)."""
+        return np.eye(q.shape[1])[self.ranking(q).argmax(axis=1)]
+
+    def ranking(self, q: np.ndarray) -> np.ndarray:
+        """Numbers that order each row's actions as the welfare does: (N, A, D) -> (N, A)."""
+        return self(np.nan_to_num(q))
+
+    def mixtures(self, q: np.ndarray, tolerance: float = 1e-10) -> np.ndarray:
+        """The best mixtures, to a duality gap of `tolerance` times q's spread: (N, A, D) -> (N, A)."""
+        q = np.nan_to_num(q)
+        return best_mixture_by_tangents(q, self.ranking(q), lambda v: (self(v), self.gradient(v)), tolerance)
+
+    def weights(self, v: np.ndarray) -> np.ndarray:
+        """The gradient, scaled to sum to 1: (N, D) -> (N, D)."""
+        gradient = self.gradient(np.nan_to_num(v))
+        return gradient / np.maximum(gradient.sum(axis=1, keepdims=True), 1e-300)
+
+    def smoothed_weights(self, mean: np.ndarray, pressure: np.ndarray) -> np.ndarray:
+        """Weights that favour whoever lags, given the mean reward so far: (N, D), (N,) -> (N, D).
+
+        `pressure` is η times the number of steps. A smooth function has no use for it.
+        """
+        return self.weights(mean)
+
+    def _checked(self, v: ArrayLike, name: str = "utilities") -> np.ndarray:
+        array = self._shaped(v, name)
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name} must be finite, but hold NaN or infinity")
+        return array
+
+    def _shaped(self, v: ArrayLike, name: str = "utilities") -> np.ndarray:
+        array = np.asarray(v, np.float64, order="C")
+        if array.shape[-1:] != (self.n_users,):
+            raise ValueError(f"{name} must end in an axis of {self.n_users} users, got shape {array.shape}")
+        return array
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(p={np.round(self.p, 4).tolist()})"

@@ -1,0 +1,91 @@
+"""The generalised Gini family: G3F and its special cases."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fair_envs.core.options import numbers, whole_number
+from fair_envs.core.users import MAX_USERS
+from fair_envs.welfare import ranks
+from fair_envs.welfare.base import Welfare
+from fair_envs.welfare.mixture import best_mixture_by_ranks
+
+
+class G3F(Welfare):
+    """Equations 6 and 7 of Yu, Siddique and Weng (2023): rank weights `w`, spread by entitlements `p`.
+
+    `w` runs from the worst off up and never increases. By default each weight is half the one before.
+    """
+
+    def __init__(self, p: ArrayLike, w: ArrayLike | None = None) -> None:
+        super().__init__(p)
+        weights = 0.5 ** np.arange(self.n_users) if w is None else numbers("w", w)
+        if weights.shape != (self.n_users,):
+            raise ValueError(
+                f"w needs one weight for each of {self.n_users} users, got shape {weights.shape}"
+            )
+        if weights[0] <= 0 or weights[-1] < 0 or (np.diff(weights) > 1e-15 * weights[0]).any():
+            raise ValueError(
+                f"w must be non-increasing, non-negative and not all zero, got {weights.tolist()}"
+            )
+        self.w = weights if abs(weights.sum() - 1) < 1e-14 else weights / weights.sum()
+        self.w.flags.writeable = False
+        self._shape = self.p.copy(), np.concatenate([[0], np.cumsum(self.w)])
+
+    def __call__(self, v: ArrayLike) -> Any:
+        array = self._shaped(v)
+        rows = array.reshape(-1, self.n_users)
+        welfare, finite = ranks.values(rows, ranks.orders_of(rows), *self._shape)
+        if not finite:
+            self._checked(array)
+        return welfare[0] if array.ndim == 1 else welfare.reshape(array.shape[:-1])
+
+    def gradient(self, v: ArrayLike) -> np.ndarray:
+        array = self._checked(v)
+        return self.weights(array.reshape(-1, self.n_users)).reshape(array.shape)
+
+    def ranking(self, q: np.ndarray) -> np.ndarray:
+        rows = q.reshape(-1, self.n_users)
+        return ranks.values(rows, ranks.orders_of(rows), *self._shape)[0].reshape(q.shape[:2])
+
+    def mixtures(self, q: np.ndarray, tolerance: float = 0.0) -> np.ndarray:
+        return best_mixture_by_ranks(q, self.ranking(q), *self._shape)
+
+    def weights(self, v: np.ndarray) -> np.ndarray:
+        return ranks.gradients(v, ranks.orders_of(v), *self._shape)
+
+    def smoothed_weights(self, mean: np.ndarray, pressure: np.ndarray) -> np.ndarray:
+        return ranks.smoothed(mean, pressure, ranks.orders_of(mean), *self._shape)
+
+
+def _equal(n_users: int) -> np.ndarray:
+    return np.ones(whole_number("n_users", n_users, 1, MAX_USERS))
+
+
+class GGF(G3F):
+    """The generalised Gini function: G3F with equal entitlements."""
+
+    def __init__(self, n_users: int, w: ArrayLike | None = None) -> None:
+        super().__init__(_equal(n_users), w)
+
+
+class MaxMin(G3F):
+    """The utility of the worst-off user."""
+
+    def __init__(self, n_users: int) -> None:
+        p = _equal(n_users)
+        super().__init__(p, np.arange(len(p)) == 0)
+
+
+class Utilitarian(G3F):
+    """The mean utility, weighted by `p`. With equal `p` it is blind to fairness."""
+
+    def __init__(self, p: ArrayLike) -> None:
+        super().__init__(p, np.ones(np.size(p)))
+
+    def __call__(self, v: ArrayLike) -> Any:
+        return self._checked(v) @ self.p
+
+    def ranking(self, q: np.ndarray) -> np.ndarray:
+        return (q.reshape(-1, self.n_users) @ self.p).reshape(q.shape[:2])

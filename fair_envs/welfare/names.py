@@ -1,0 +1,67 @@
+"""Welfare functions as text: the names that commands take, and the JSON that files store."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fair_envs.core.options import choice, number
+from fair_envs.welfare.base import Welfare
+from fair_envs.welfare.gini import G3F, GGF, MaxMin, Utilitarian
+from fair_envs.welfare.smooth import AlphaFair, Nash
+
+NAMES = ("g3f", "ggf", "alpha", "nash", "maxmin", "utilitarian", "blind")
+
+
+def named(name: str, p: ArrayLike) -> Welfare:
+    """`g3f`, `ggf`, `alpha:2`, `nash`, `maxmin`, `utilitarian` or `blind`, with entitlements `p`.
+
+    `g3f:0.8` and `ggf:0.8` make each rank weight 0.8 times the one before.
+    """
+    kind, _, text = name.replace("=", ":").partition(":")
+    kind, users = choice("welfare function", kind, NAMES), np.size(p)
+    if text and kind not in ("g3f", "ggf", "alpha"):
+        raise ValueError(f"the welfare function {kind} takes no parameter, got {name!r}")
+    try:
+        parameter = float(text or (kind != "alpha") * "0.5")
+    except ValueError:
+        raise ValueError(
+            f"the welfare function {name!r} needs a number after the colon, as in {kind}:0.8"
+        ) from None
+    if kind in ("g3f", "ggf"):
+        w = number("the ratio of the rank weights", parameter, 0, 1) ** np.arange(users)
+        return G3F(p, w) if kind == "g3f" else GGF(users, w)
+    if kind == "alpha":
+        return AlphaFair(p, parameter)
+    if kind == "maxmin":
+        return MaxMin(users)
+    return Nash(p) if kind == "nash" else Utilitarian(p if kind == "utilitarian" else np.ones(users))
+
+
+def to_dict(welfare: Welfare) -> dict[str, Any]:
+    """A user's own function is recorded by name only, because loading must never run code."""
+    stored: dict[str, Any] = {"kind": type(welfare).__name__, "p": welfare.p.tolist()}
+    if type(welfare) not in (G3F, GGF, MaxMin, Utilitarian, AlphaFair, Nash):
+        return {**stored, "custom": True}
+    if type(welfare) is G3F or type(welfare) is GGF:
+        stored["w"] = welfare.w.tolist()
+    if isinstance(welfare, AlphaFair):
+        stored["alpha"] = welfare.alpha
+    return stored
+
+
+def from_dict(stored: Mapping[str, Any], p: ArrayLike | None = None) -> Welfare:
+    """The stored function, or the same one with other entitlements `p`."""
+    kind, shares = stored["kind"], stored["p"] if p is None else p
+    if stored.get("custom"):
+        raise ValueError(
+            f"the welfare function {kind} is your own code, which files do not hold: pass welfare="
+        )
+    if kind == "GGF" and p is None:
+        return GGF(np.size(shares), stored["w"])
+    if kind in ("G3F", "GGF"):
+        return G3F(shares, stored["w"])
+    if kind == "MaxMin" and p is not None:
+        raise ValueError("MaxMin has no entitlements to change; choose another welfare function")
+    return AlphaFair(shares, stored["alpha"]) if kind == "AlphaFair" else named(kind, shares)

@@ -1,0 +1,151 @@
+import itertools
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracles import g3f_by_lp
+from scipy.optimize import approx_fprime
+
+from fair_envs import welfare
+from fair_envs.welfare import G3F, GGF, AlphaFair, MaxMin, Nash, Utilitarian
+
+quick = settings(max_examples=60, deadline=None, derandomize=True)
+FAMILIES = [
+    G3F,
+    Nash,
+    Utilitarian,
+    lambda p: AlphaFair(p, 0.5),
+    lambda p: AlphaFair(p, 1),
+    lambda p: AlphaFair(p, 3),
+]
+
+
+@st.composite
+def cases(draw):
+    size = draw(st.integers(2, 20))
+    vector = st.lists(st.floats(0.1, 10), min_size=size, max_size=size).map(np.array)
+    return draw(st.sampled_from(FAMILIES)), draw(vector), draw(vector), draw(vector)
+
+
+@pytest.mark.parametrize(
+    ("psi", "v", "expected"),
+    [
+        (G3F([0.5, 0.5]), [5, 2], 3),
+        (G3F([0.5, 0.5]), [3, 3], 3),
+        (G3F([0.9, 0.1]), [0.2, 0.8], 0.24),
+        (G3F([0.9, 0.1]), [0.8, 0.2], 0.72),
+        (G3F([0.5, 0.3, 0.2]), [3, 1, 2], 1.771429),
+        (GGF(3, [3, 2, 1]), [6, 0, 12], 4),
+        (MaxMin(3), [4, -2, 7], -2),
+        (Utilitarian([3, 1]), [4, 8], 5),
+        (Nash([1, 1]), [4, 9], 6),
+        (Nash([1, 0]), [4, 0], 4),
+        (Nash([1, 1]), [4, 0], 0),
+        (AlphaFair([1, 1], 2), [1, 0.5], -1.5),
+        (AlphaFair([1, 1], 1), [1, np.e**2], 1),
+    ],
+)
+def test_values_worked_by_hand(psi, v, expected):
+    assert psi(v) == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("users", [3, 12, 13, 25])
+def test_g3f_equals_its_lp_form(users):
+    rng = np.random.default_rng(users)
+    psi, v = G3F(rng.random(users), 0.8 ** np.arange(users)), rng.normal(size=users)
+    assert psi(v) == pytest.approx(g3f_by_lp(v[None], psi.p, psi.w))
+
+
+@quick
+@given(cases())
+def test_concave_monotone_and_impartial(case):
+    family, p, a, b = case
+    psi, order = family(p), np.argsort(b)
+    assert psi((a + b) / 2) >= (psi(a) + psi(b)) / 2 - 1e-9
+    assert psi(a + b) >= psi(a) - 1e-9
+    assert psi(b) <= psi(a) + psi.gradient(a) @ (b - a) + 1e-7
+    assert family(p[order])(a[order]) == pytest.approx(psi(a))
+
+
+@quick
+@given(cases())
+def test_a_transfer_between_equals_never_hurts(case):
+    family, p, v, _ = case
+    p[1] = p[0]
+    closer = v.copy()
+    closer[:2] += 0.3 * (v[1::-1] - v[:2])
+    assert family(p)(closer) >= family(p)(v) - 1e-9
+
+
+@quick
+@given(cases())
+def test_g3f_is_its_gradient_times_the_utilities(case):
+    _, p, v, _ = case
+    assert G3F(p).gradient(v) @ v == pytest.approx(G3F(p)(v))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_gradients_match_finite_differences(family):
+    psi, v = family([3, 2, 1]), np.array([2.0, 0.7, 1.3])
+    np.testing.assert_allclose(psi.gradient(v), approx_fprime(v, psi), atol=1e-5)
+    np.testing.assert_allclose(psi.weights(v[None])[0], psi.gradient(v) / psi.gradient(v).sum())
+
+
+def test_tied_users_share_weight_by_entitlement():
+    np.testing.assert_allclose(G3F([3, 1]).gradient([1, 1]), [0.75, 0.25])
+
+
+@pytest.mark.parametrize("pressure", [0, 0.1, 1, 100])
+def test_smoothed_weights_solve_their_projection(pressure):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        psi, v = G3F(rng.random(4) + 0.05), rng.normal(size=4)
+        weights = psi.smoothed_weights(v[None], np.array([float(pressure)]))[0]
+        corners = psi.gradient(list(itertools.permutations(range(4))))
+        for subset in itertools.product([0, 1], repeat=4):
+            assert weights @ subset <= (corners @ subset).max() + 1e-9
+        assert weights.sum() == pytest.approx(1)
+        slope = pressure * v + (weights - psi.p) / psi.p
+        assert ((corners - weights) @ slope).min() >= -1e-8
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: G3F([1, -1]), "user_1 is negative"),
+        (lambda: G3F([0, 0]), "all zero"),
+        (lambda: G3F([1, np.nan]), "finite"),
+        (lambda: G3F([1, 1], [1, 2]), "non-increasing"),
+        (lambda: G3F([1, 1], [1]), "one weight for each"),
+        (lambda: G3F([1, 1])([1, 2, 3]), "2 users"),
+        (lambda: G3F([1, 1])([1, np.nan]), "NaN"),
+        (lambda: MaxMin(2)([1, np.inf]), "infinity"),
+        (lambda: Nash([1, 1])([1, -2]), "user_1 has -2"),
+        (lambda: AlphaFair([1, 1], -1), "alpha"),
+        (lambda: welfare.named("alpha", [1, 1]), "needs a number"),
+        (lambda: welfare.named("rawls", [1, 1]), "choose from"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    "name", ["G3F", "g3f:0.8", "ggf", "alpha=2", "Nash", "max-min", "utilitarian", "blind"]
+)
+def test_named_functions_survive_json(name):
+    psi = welfare.named(name, [5, 3, 2])
+    again = welfare.from_dict(json.loads(json.dumps(welfare.to_dict(psi))))
+    assert welfare.to_dict(again) == welfare.to_dict(psi)
+    assert again([1, 4, 2]) == psi([1, 4, 2])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_inequality_metrics(sign):
+    v = sign * np.array([[1.0, 3.0], [2.0, 2.0], [0.0, 5.0], [0.0, 0.0]])
+    np.testing.assert_allclose(welfare.cv(v), [0.5, 0, 1, 0])
+    np.testing.assert_allclose(welfare.gini(v), [0.25, 0, 0.5, 0])
+    np.testing.assert_allclose(welfare.jain(v), [0.8, 1, 0.5, 1])
