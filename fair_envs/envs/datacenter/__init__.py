@@ -1,0 +1,1 @@
+"""Bandwidth control on a fat-tree, after Iroko (Ruffy, Przystupa and Beschastnikh 2019)."""

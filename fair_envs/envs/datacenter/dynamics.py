@@ -1,0 +1,185 @@
+"""The data centre as a domain: sending rates, observation and reward, over either simulator."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium import spaces
+
+from fair_envs.core.dynamics import Agents, Dynamics
+from fair_envs.core.jit import lean_kernel
+from fair_envs.core.options import choice, whole_number
+from fair_envs.core.streams import uniform
+from fair_envs.envs.datacenter.fluid import Fluid
+from fair_envs.envs.datacenter.kernel import Kernel
+from fair_envs.envs.datacenter.patterns import build_flows, pattern_name
+from fair_envs.envs.datacenter.topology import MAX_K, TIERS, Fabric
+
+_BURST_STEPS = 50
+
+
+class Queues(Protocol):
+    max_parallel: int
+
+    def reset(self, rows: np.ndarray) -> None: ...
+
+    def carry(self, traffic: np.ndarray, backlogs: np.ndarray) -> None:
+        """Turn what each flow sends in a step into what it delivers, and fill in the backlog fractions."""
+
+    def close(self) -> None: ...
+
+
+class DataCenter(Dynamics):
+    def __init__(
+        self,
+        num_envs: int,
+        simulator: str = "fluid",
+        traffic: str | os.PathLike = "contended",
+        reward: str = "goodput",
+        k: int = 4,
+        instance: int = 0,
+    ) -> None:
+        super().__init__(num_envs)
+        k = whole_number("k", k, 4, MAX_K)
+        if k % 2:
+            raise ValueError(f"a fat-tree needs an even k, not {k}")
+        self.pays_allocation = choice("reward", reward, ["goodput", "allocation"]) == "allocation"
+        self.is_bursty = pattern_name(traffic) == "bursty"
+        self.fabric = fabric = Fabric(
+            k, build_flows(traffic, k, whole_number("instance", instance, 0, 2**32 - 1))
+        )
+        is_fluid = choice("simulator", simulator, ["fluid", "kernel"]) == "fluid"
+        self.queues: Queues = Fluid(num_envs, fabric) if is_fluid else Kernel(num_envs, fabric)
+        self.max_parallel = self.queues.max_parallel
+        self.users = tuple(f"host_{host}" for host in fabric.senders)
+        count = len(self.users)
+        self.observation_space = spaces.Box(0, 1, (fabric.ports + count,))
+        self.action_space = spaces.Box(0, 1, (count,))
+        # Draining queues can deliver a link's worth on each of a host's flows; real ones jitter above it.
+        most = np.bincount(fabric.owners) * (1.0 if is_fluid else 2.0)
+        low, high = (
+            (np.full(count, 1.0 - fabric.ports), np.ones(count)) if self.pays_allocation else (-most, most)
+        )
+        self.reward_space = spaces.Box(low, high, dtype=np.float64)
+        self.observations = np.zeros((num_envs, fabric.ports + count), np.float32)
+        self.active = np.ones((num_envs, count), bool)
+        self.traffic = np.zeros((num_envs, len(fabric.flows)))
+        self.rewards = np.zeros((num_envs, count))
+        # A skipped tier repeats the flow's last port, which changes no maximum.
+        self._paths = np.where(fabric.paths < 0, fabric.paths[:, -1:], fabric.paths).astype(np.uint32)
+        self._owners = fabric.owners.astype(np.uint32)
+        self._worst = np.zeros(count)
+        seen = [spaces.Box(0, 1, (1 + len(TIERS),)) for _ in self.users]
+        self.agents = Agents(self.users, seen, [spaces.Box(0, 1, (1,)) for _ in self.users], are_users=True)
+
+    def reset(self, rows: np.ndarray) -> None:
+        self.queues.reset(rows)
+        self.observations[rows] = self.rewards[rows] = 0
+        if self.is_bursty:
+            self.active[rows] = self.uniform(len(self.users), rows) < 0.5
+
+    def step(self, actions: np.ndarray) -> np.ndarray:
+        if self.is_bursty:
+            _switch(self.active, self.streams)
+        _send(actions, self.active, self._owners, self.fabric.shares, self.traffic, self.observations)
+        self.queues.carry(self.traffic, self.observations)
+        if self.pays_allocation:
+            _pay_allocation(self.observations, self.rewards)
+        else:
+            _pay_goodput(
+                self.traffic, self.observations, self._paths, self._owners, self._worst, self.rewards
+            )
+        return self.rewards
+
+    def observe(self) -> np.ndarray:
+        return self.observations
+
+    def observe_locally(self, row: int) -> np.ndarray:
+        """A host's rate, then the worst backlog on its paths in each tier."""
+        seen = np.zeros((len(self.users), 1 + len(TIERS)), np.float32)
+        _observe_locally(self.observations[row], self.fabric.paths, self._owners, seen)
+        return seen
+
+    def heuristics(self) -> Mapping[str, Callable[..., Any]]:
+        from fair_envs.envs.datacenter.heuristics import by_name
+
+        return by_name(self.fabric)
+
+    def render(self, row: int) -> np.ndarray:
+        from fair_envs.envs.datacenter.rendering import draw
+
+        return draw(self.fabric, self.observations[row], self.users, self.rewards[row])
+
+    def close(self) -> None:
+        self.queues.close()
+
+
+@lean_kernel
+def _switch(active: np.ndarray, streams: np.ndarray) -> None:
+    for row in range(len(active)):
+        for user in range(active.shape[1]):
+            active[row, user] ^= uniform(streams, row) < 1 / _BURST_STEPS
+
+
+@lean_kernel
+def _send(
+    actions: np.ndarray,
+    active: np.ndarray,
+    owners: np.ndarray,
+    shares: np.ndarray,
+    traffic: np.ndarray,
+    observations: np.ndarray,
+) -> None:
+    users = actions.shape[1]
+    for row in range(len(actions)):
+        rates = observations[row, observations.shape[1] - users :]
+        for user in range(users):
+            rates[user] = actions[row, user] * active[row, user]
+        for flow in range(len(owners)):
+            traffic[row, flow] = actions[row, owners[flow]] * active[row, owners[flow]] * shares[flow]
+
+
+@lean_kernel
+def _pay_goodput(
+    delivered: np.ndarray,
+    backlogs: np.ndarray,
+    paths: np.ndarray,
+    owners: np.ndarray,
+    worst: np.ndarray,
+    rewards: np.ndarray,
+) -> None:
+    for row in range(len(rewards)):
+        for user in range(len(worst)):
+            rewards[row, user] = worst[user] = 0.0
+        for flow in range(len(owners)):
+            backlog = np.float32(0)
+            for tier in range(len(TIERS)):
+                backlog = max(backlog, backlogs[row, paths[flow, tier]])
+            rewards[row, owners[flow]] += delivered[row, flow]
+            worst[owners[flow]] = max(worst[owners[flow]], backlog)
+        for user in range(len(worst)):
+            rewards[row, user] *= 1 - 2 * worst[user]
+
+
+@lean_kernel
+def _pay_allocation(observations: np.ndarray, rewards: np.ndarray) -> None:
+    ports = observations.shape[1] - rewards.shape[1]
+    for row in range(len(rewards)):
+        backlog = 0.0
+        for port in range(ports):
+            backlog += observations[row, port]
+        for user in range(rewards.shape[1]):
+            rewards[row, user] = observations[row, ports + user] * (1 - backlog)
+
+
+@lean_kernel
+def _observe_locally(
+    observation: np.ndarray, paths: np.ndarray, owners: np.ndarray, seen: np.ndarray
+) -> None:
+    for flow in range(len(owners)):
+        user = owners[flow]
+        seen[user, 0] = observation[len(observation) - len(seen) + user]
+        for tier in range(len(TIERS)):
+            if paths[flow, tier] >= 0:
+                seen[user, 1 + tier] = max(seen[user, 1 + tier], observation[paths[flow, tier]])

@@ -1,0 +1,112 @@
+"""Agents move on a grid, and whoever stands on the resource earns 1."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.core.options import whole_number
+from fair_envs.core.streams import below
+from fair_envs.envs.acting_users import MOVES, ActingUsers
+from fair_envs.envs.jobs import heuristics
+
+LOCAL_SIZE = 13
+_WALL = 2
+
+
+class JobScheduling(ActingUsers):
+    """An agent sees its cell, its offset to the resource (both over size - 1) and who is in the 3×3 around it."""
+
+    def __init__(self, num_envs: int, n_agents: int = 4, size: int = 5) -> None:
+        self.size = whole_number("size", size, 3, 100)
+        count = whole_number("n_agents", n_agents, 1, min(1_000, self.size**2 - 1))
+        super().__init__(num_envs, count, LOCAL_SIZE, most_reward=1)
+        # Cells count from 1, inside a border of walls. The last one is the resource's.
+        self.cells = np.zeros((num_envs, count + 1, 2), np.int64)
+        self.grids = np.zeros((num_envs, self.size + 2, self.size + 2), np.uint8)
+        self._moved = np.zeros(count, np.int64)
+
+    def reset(self, rows: np.ndarray) -> None:
+        self.grids[rows] = _WALL
+        self.grids[rows, 1:-1, 1:-1] = self.earned[rows] = 0
+        _place(rows, self.cells, self.grids, self.streams, self.observations)
+
+    def step(self, actions: np.ndarray) -> np.ndarray:
+        _step(self.cells, self.grids, actions, self._moved, self.observations, self.rewards, self.earned)
+        return self.rewards
+
+    def heuristics(self) -> Mapping[str, Callable[..., Any]]:
+        return heuristics.by_name(len(self.users), self.size)
+
+    def render(self, row: int) -> np.ndarray:
+        from fair_envs.core.canvas import FAINT, Canvas, colour
+
+        canvas, size = Canvas("Job scheduling: the agent on the grey resource earns 1"), self.size
+        canvas.grid(size)
+        canvas.disc(canvas.cell(size, *self.cells[row, -1] - 1), 195 / size, FAINT)
+        for agent, cell in enumerate(self.cells[row, :-1]):
+            canvas.disc(canvas.cell(size, *cell - 1), 120 / size, colour(agent), str(agent))
+        canvas.bars("Reward so far", self.users, self.earned[row], full=20)
+        return canvas.frame()
+
+
+@inline
+def _observe(cells: np.ndarray, grid: np.ndarray, seen: np.ndarray) -> None:
+    agents, unit = len(cells) - 1, 1 / (len(grid) - 3)
+    for agent in range(agents):
+        local = seen[agent * LOCAL_SIZE :]
+        for axis in range(2):
+            local[axis] = (cells[agent, axis] - 1) * unit
+            local[2 + axis] = (cells[agents, axis] - cells[agent, axis]) * unit
+        for down in range(3):
+            for right in range(3):
+                near = np.uint64(cells[agent, 0] + down - 1), np.uint64(cells[agent, 1] + right - 1)
+                local[4 + 3 * down + right] = grid[near] & 1
+
+
+@lean_kernel
+def _place(
+    rows: np.ndarray, cells: np.ndarray, grids: np.ndarray, streams: np.ndarray, observations: np.ndarray
+) -> None:
+    agents, size = cells.shape[1] - 1, grids.shape[1] - 2
+    for row in rows:
+        for agent in range(agents):
+            down, right = 0, 0
+            while grids[row, down, right]:
+                down, right = 1 + below(streams, row, size), 1 + below(streams, row, size)
+            cells[row, agent, 0], cells[row, agent, 1], grids[row, down, right] = down, right, 1
+        for axis in range(2):
+            cells[row, agents, axis] = 2 + below(streams, row, size - 2)
+        _observe(cells[row], grids[row], observations[row])
+
+
+@lean_kernel
+def _step(
+    all_cells: np.ndarray,
+    grids: np.ndarray,
+    actions: np.ndarray,
+    moved: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    earned: np.ndarray,
+) -> None:
+    agents = len(moved)
+    for row in range(len(grids)):
+        cells, grid = all_cells[row], grids[row]
+        # Cells are claimed first and vacated afterwards, so nobody enters one that was occupied.
+        for agent in range(agents):
+            action = actions[row, agent]
+            target = cells[agent, 0] + MOVES[action, 0], cells[agent, 1] + MOVES[action, 1]
+            free = grid[target] == 0
+            moved[agent] = action * free
+            grid[target] += free
+        for agent in range(agents):
+            grid[cells[agent, 0], cells[agent, 1]] = moved[agent] == 0
+            cells[agent, 0] += MOVES[moved[agent], 0]
+            cells[agent, 1] += MOVES[moved[agent], 1]
+            rewards[row, agent] = (cells[agent, 0] == cells[agents, 0]) & (
+                cells[agent, 1] == cells[agents, 1]
+            )
+            earned[row, agent] += rewards[row, agent]
+        _observe(cells, grid, observations[row])

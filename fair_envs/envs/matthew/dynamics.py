@@ -1,0 +1,142 @@
+"""Agents collect resources in the unit square, and each one makes its collector larger and faster."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.core.options import whole_number
+from fair_envs.core.streams import uniform
+from fair_envs.envs.acting_users import MOVES, ActingUsers
+from fair_envs.envs.matthew import heuristics
+
+NEIGHBOURS = 3
+LOCAL_SIZE = 4 + 2 + 4 * NEIGHBOURS
+GROWTH, LARGEST, BASE_SPEED = 0.005, 0.15, 0.01
+_RADIUS, _SPEED = 2, 3
+_INDEX_BITS = 10
+
+
+class MatthewEffect(ActingUsers):
+    """An agent sees its (y, x, radius, speed), its offset to the nearest resource, and three neighbours."""
+
+    def __init__(self, num_envs: int, n_agents: int = 10, n_resources: int = 3) -> None:
+        count = whole_number("n_agents", n_agents, NEIGHBOURS + 1, 1_000)
+        resources = whole_number("n_resources", n_resources, 1, 1_000)
+        super().__init__(num_envs, count, LOCAL_SIZE, most_reward=resources)
+        self.bodies = np.zeros((num_envs, count, 4), np.float32)
+        self.resources = np.zeros((num_envs, resources, 2), np.float32)
+
+    def reset(self, rows: np.ndarray) -> None:
+        draws = self.uniform(self.bodies[0].size, rows).reshape(len(rows), -1, 4)
+        draws[..., _RADIUS] = 0.01 + 0.04 * draws[..., _RADIUS]
+        draws[..., _SPEED] = draws[..., _RADIUS] + BASE_SPEED
+        self.bodies[rows] = draws
+        self.resources[rows] = self.uniform(self.resources[0].size, rows).reshape(len(rows), -1, 2)
+        self.earned[rows] = 0
+        _observe_rows(rows, self.bodies, self.resources, self.observations)
+
+    def step(self, actions: np.ndarray) -> np.ndarray:
+        _step(
+            self.bodies, self.resources, actions, self.streams, self.observations, self.rewards, self.earned
+        )
+        return self.rewards
+
+    def heuristics(self) -> Mapping[str, Callable[..., Any]]:
+        return heuristics.by_name(len(self.users))
+
+    def render(self, row: int) -> np.ndarray:
+        from fair_envs.core.canvas import INK, SCENE, Canvas, colour
+
+        canvas = Canvas("Matthew effect: collecting a black resource makes an agent grow")
+        for agent in np.argsort(-self.bodies[row, :, _RADIUS]):
+            y, x, radius, _ = self.bodies[row, agent].tolist()
+            canvas.draw.circle(
+                canvas.at(x, y), radius * (SCENE[2] - SCENE[0]), outline=colour(agent), width=2
+            )
+            canvas.disc(canvas.at(x, y), 8, colour(agent), str(agent))
+        for y, x in self.resources[row].tolist():
+            canvas.draw.regular_polygon((*canvas.at(x, y), 7), 4, 45, INK)
+        canvas.grid(1)
+        canvas.bars("Reward so far", self.users, self.earned[row], full=20)
+        return canvas.frame()
+
+
+@inline
+def _squared_distance(points: np.ndarray, index: int, others: np.ndarray, other: int) -> np.float32:
+    down, right = points[index, 0] - others[other, 0], points[index, 1] - others[other, 1]
+    return down * down + right * right
+
+
+@inline
+def _key(squared_distance: np.float32, index: int) -> int:
+    """A distance with an index in its low bits, so that min and max find the nearest without branching."""
+    return (np.int64(np.float32(squared_distance).view(np.int32)) << _INDEX_BITS) | index
+
+
+@inline
+def _index(key: int) -> np.uint64:
+    return np.uint64(key & (2**_INDEX_BITS - 1))
+
+
+@inline
+def _observe(bodies: np.ndarray, resources: np.ndarray, seen: np.ndarray) -> None:
+    for agent in range(len(bodies)):
+        local = seen[agent * LOCAL_SIZE :]
+        nearest = first = second = third = 2**62
+        for resource in range(len(resources)):
+            nearest = min(nearest, _key(_squared_distance(bodies, agent, resources, resource), resource))
+        for other in range(len(bodies)):
+            key = 2**62 if other == agent else _key(_squared_distance(bodies, agent, bodies, other), other)
+            third = min(third, max(second, key))
+            second = min(second, max(first, key))
+            first = min(first, key)
+        for field in range(4):
+            local[field] = bodies[agent, field]
+            local[6 + field] = bodies[_index(first), field]
+            local[10 + field] = bodies[_index(second), field]
+            local[14 + field] = bodies[_index(third), field]
+        for axis in range(2):
+            local[4 + axis] = resources[_index(nearest), axis] - bodies[agent, axis]
+
+
+@lean_kernel
+def _observe_rows(
+    rows: np.ndarray, bodies: np.ndarray, resources: np.ndarray, observations: np.ndarray
+) -> None:
+    for row in rows:
+        _observe(bodies[row], resources[row], observations[row])
+
+
+@lean_kernel
+def _step(
+    all_bodies: np.ndarray,
+    all_resources: np.ndarray,
+    actions: np.ndarray,
+    streams: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    earned: np.ndarray,
+) -> None:
+    for row in range(len(all_bodies)):
+        bodies, resources = all_bodies[row], all_resources[row]
+        for agent in range(len(bodies)):
+            rewards[row, agent] = 0
+            for axis in range(2):
+                moved = bodies[agent, axis] + MOVES[actions[row, agent], axis] * bodies[agent, _SPEED]
+                bodies[agent, axis] = min(max(moved, 0.0), 1.0)
+        for resource in range(len(resources)):
+            winner, closest = -1, np.inf
+            for agent in range(len(bodies)):
+                distance = _squared_distance(bodies, agent, resources, resource)
+                if distance <= bodies[agent, _RADIUS] * bodies[agent, _RADIUS] and distance < closest:
+                    winner, closest = agent, distance
+            if winner >= 0:
+                rewards[row, winner] += 1
+                resources[resource, 0], resources[resource, 1] = uniform(streams, row), uniform(streams, row)
+        for agent in range(len(bodies)):
+            earned[row, agent] += rewards[row, agent]
+            bodies[agent, _RADIUS] = min(bodies[agent, _RADIUS] + GROWTH * rewards[row, agent], LARGEST)
+            bodies[agent, _SPEED] = bodies[agent, _RADIUS] + BASE_SPEED
+        _observe(bodies, resources, observations[row])

@@ -1,0 +1,1 @@
+"""Sea otters and northern abalone (Chadès, Curtis and Martin 2012)."""

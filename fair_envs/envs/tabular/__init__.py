@@ -1,0 +1,1 @@
+"""Finite MDPs, whose fair optimum can be computed exactly."""

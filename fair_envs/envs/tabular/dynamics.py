@@ -1,0 +1,91 @@
+"""Any finite MDP with one reward per user."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.jit import lean_kernel
+from fair_envs.core.streams import pick, uniform
+
+
+@dataclass(frozen=True)
+class Table:
+    """Action a in state s pays `rewards[s, a]` and leads to `successors[s, a, k]` with `chances[s, a, k]`."""
+
+    successors: np.ndarray
+    chances: np.ndarray
+    rewards: np.ndarray
+    start: np.ndarray
+    shape: tuple[int, ...]
+    """A state's observation is its index, unravelled to this shape."""
+
+    def states(self, observations: np.ndarray) -> Any:
+        return np.ravel_multi_index(tuple(np.asarray(observations).T), self.shape)
+
+
+class Tabular(Dynamics):
+    def __init__(self, num_envs: int, users: tuple[str, ...], table: Table) -> None:
+        super().__init__(num_envs)
+        self.users, self.table = users, table
+        self.observation_space = spaces.MultiDiscrete(list(table.shape))
+        self.action_space = spaces.Discrete(table.rewards.shape[1])
+        # A reward space includes 0, which a vector env pays on the step that resets a row.
+        low, high = table.rewards.min(axis=(0, 1), initial=0), table.rewards.max(axis=(0, 1), initial=0)
+        self.reward_space = spaces.Box(low, high, dtype=np.float64)
+        self.coordinates = np.column_stack(np.unravel_index(np.arange(len(table.start)), table.shape))
+        self.states = np.zeros(num_envs, np.int64)
+        self.observations = np.zeros((num_envs, len(table.shape)), np.int64)
+        self.rewards = np.zeros((num_envs, len(users)))
+        self.earned = np.zeros((num_envs, len(users)))
+        self._start_cumulative = np.cumsum(table.start)
+
+    def reset(self, rows: np.ndarray) -> None:
+        draws = self.uniform(1, rows)[:, 0] * self._start_cumulative[-1]
+        self.states[rows] = self._start_cumulative.searchsorted(draws, side="right")
+        self.observations[rows] = self.coordinates[self.states[rows]]
+        self.earned[rows] = 0
+
+    def step(self, actions: np.ndarray) -> np.ndarray:
+        table = self.table
+        _step(
+            table.successors,
+            table.chances,
+            table.rewards,
+            self.coordinates,
+            self.states,
+            actions,
+            self.streams,
+            self.observations,
+            self.rewards,
+            self.earned,
+        )
+        return self.rewards
+
+    def observe(self) -> np.ndarray:
+        return self.observations
+
+
+@lean_kernel
+def _step(
+    successors: np.ndarray,
+    chances: np.ndarray,
+    payments: np.ndarray,
+    coordinates: np.ndarray,
+    states: np.ndarray,
+    actions: np.ndarray,
+    streams: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    earned: np.ndarray,
+) -> None:
+    for row in range(len(states)):
+        state, action = states[row], actions[row]
+        for user in range(rewards.shape[1]):
+            rewards[row, user] = payments[state, action, user]
+            earned[row, user] += rewards[row, user]
+        states[row] = successors[state, action, pick(chances[state, action], uniform(streams, row))]
+        for axis in range(observations.shape[1]):
+            observations[row, axis] = coordinates[states[row], axis]

@@ -1,0 +1,114 @@
+"""A seeded random MDP whose users are in conflict, or a user's own arrays."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fair_envs.core.options import numbers, whole_number
+from fair_envs.core.users import anonymous_users
+from fair_envs.envs.tabular.dynamics import Table, Tabular
+
+MAX_CELLS = 50_000_000
+
+
+class RandomMDP(Tabular):
+    def __init__(
+        self,
+        num_envs: int,
+        n_states: int | None = None,
+        n_actions: int | None = None,
+        n_users: int | None = None,
+        branching: int | None = None,
+        instance: int | None = None,
+        transitions: ArrayLike | None = None,
+        rewards: ArrayLike | None = None,
+        start: ArrayLike | None = None,
+        users: Sequence[str] | None = None,
+    ) -> None:
+        sizes = {
+            "n_states": n_states,
+            "n_actions": n_actions,
+            "n_users": n_users,
+            "branching": branching,
+            "instance": instance,
+        }
+        given = {name: size for name, size in sizes.items() if size is not None}
+        if transitions is None and rewards is None and start is None:
+            table = random_table(**given)
+        elif given:
+            raise ValueError(f"{', '.join(given)} cannot be given beside your own transitions and rewards")
+        else:
+            table = table_from_arrays(transitions, rewards, start)
+        count = table.rewards.shape[2]
+        names = anonymous_users(count) if users is None else tuple(map(str, users))
+        if not len(names) == len(set(names)) == count:
+            raise ValueError(f"users must be {count} different names, got {users!r}")
+        super().__init__(num_envs, names, table)
+
+    def heuristics(self) -> Mapping[str, Callable[..., Any]]:
+        best = self.table.rewards.sum(axis=2).argmax(axis=1)
+        return {"greedy": lambda: lambda observations: best[observations[:, 0]]}
+
+    def render(self, row: int) -> np.ndarray:
+        from fair_envs.envs.tabular.rendering import draw_mdp
+
+        return draw_mdp(self.table, self.states[row], self.users, self.earned[row])
+
+
+def random_table(
+    n_states: int = 30, n_actions: int = 4, n_users: int = 8, branching: int = 3, instance: int = 0
+) -> Table:
+    states, actions = (
+        whole_number("n_states", n_states, 1, 100_000),
+        whole_number("n_actions", n_actions, 1, 1_000),
+    )
+    users, branching = (
+        whole_number("n_users", n_users, 1, 1_000),
+        whole_number("branching", branching, 1, states),
+    )
+    whole_number(
+        "n_states * n_actions * (n_users + branching)", states * actions * (users + branching), 1, MAX_CELLS
+    )
+    # The legacy generator is the one whose numbers NumPy promises never to change.
+    random = np.random.RandomState(whole_number("instance", instance, 0, 2**32 - 1))
+    first = random.randint(states, size=(states, actions, 1))
+    # One action of each state can lead to the next state, so every state reaches every other.
+    first[np.arange(states), random.randint(actions, size=states), 0] = np.arange(states) + 1
+    strides = random.randint(1, states // branching + 1, size=(states, actions, branching))
+    successors = (first + strides.cumsum(axis=2) - strides[..., :1]) % states
+    chances = random.dirichlet(np.ones(branching), (states, actions))
+    # Each action favours a few users at the others' expense, and later users are harder to serve.
+    rewards = random.dirichlet(np.full(users, 0.3), (states, actions))
+    rewards *= np.linspace(1, 0.25, users) / rewards.max()
+    return Table(successors.astype(np.int64), chances, rewards, np.full(states, 1 / states), (states,))
+
+
+def table_from_arrays(transitions: Any, rewards: Any, start: Any = None) -> Table:
+    if transitions is None or rewards is None:
+        raise ValueError(
+            "your own MDP needs both transitions, of shape (S, A, S), and rewards, of shape (S, A, D)"
+        )
+    chances, payments = numbers("transitions", transitions), np.ascontiguousarray(numbers("rewards", rewards))
+    if chances.ndim != 3 or chances.shape[0] != chances.shape[2] or not chances.size:
+        raise ValueError(f"transitions must have shape (S, A, S), got {chances.shape}")
+    if payments.ndim != 3 or payments.shape[:2] != chances.shape[:2] or not payments.size:
+        raise ValueError(
+            f"rewards must have shape ({len(chances)}, {chances.shape[1]}, D), got {payments.shape}"
+        )
+    first = np.ones(len(chances)) / len(chances) if start is None else numbers("start", start)
+    if first.shape != (len(chances),):
+        raise ValueError(
+            f"start must have one probability for each of {len(chances)} states, got shape {first.shape}"
+        )
+    for name, rows in (("transitions", chances), ("start", first[None])):
+        wrong = (np.abs(rows.sum(axis=-1) - 1) > 1e-6) | (rows.min(axis=-1) < 0)
+        if wrong.any():
+            place = np.argwhere(wrong)[0].tolist() if rows is chances else ""
+            raise ValueError(f"{name}{place} must be probabilities that sum to 1")
+        rows /= rows.sum(axis=-1, keepdims=True)
+    successors = np.argsort(chances == 0, axis=2, kind="stable")[
+        ..., : np.count_nonzero(chances, axis=2).max()
+    ].copy()
+    return Table(successors, np.take_along_axis(chances, successors, 2), payments, first, (len(chances),))

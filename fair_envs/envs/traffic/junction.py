@@ -1,0 +1,152 @@
+"""The built-in junction as a domain: arrivals, observation and reward, over either simulator."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium import spaces
+
+from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.jit import lean_kernel
+from fair_envs.core.streams import derive
+from fair_envs.envs.traffic import heuristics, scenario
+from fair_envs.envs.traffic.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
+from fair_envs.envs.traffic.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
+
+
+class Physics(Protocol):
+    """How cars move once they have arrived."""
+
+    max_parallel: int
+
+    def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None: ...
+
+    def advance(
+        self, old: np.ndarray, new: np.ndarray, clocks: np.ndarray, entrances: Entrances, readings: np.ndarray
+    ) -> None:
+        """Run one step from phase `old` to phase `new`, and fill in `readings`."""
+
+    def cars(self, row: int) -> list[tuple[int, int, float, float]]:
+        """Each car's lane, turn, position and speed."""
+
+    def close(self) -> None: ...
+
+
+class Junction(Dynamics):
+    users = APPROACHES
+
+    def __init__(
+        self,
+        num_envs: int,
+        physics: Physics,
+        schedule: scenario.Schedule,
+        step_seconds: int,
+        per_vehicle: bool,
+    ) -> None:
+        super().__init__(num_envs)
+        self.physics, self.step_seconds, self.max_parallel = physics, step_seconds, physics.max_parallel
+        self.block_ends, self.chances = scenario.schedule_tables(schedule)
+        self.horizon = -(-int(self.block_ends[-1]) // step_seconds)
+        arrival_rates = np.average(self.chances.sum(axis=2), 0, np.diff(self.block_ends, prepend=0))
+        per = np.where(per_vehicle & (arrival_rates > 0), arrival_rates, 1)
+        self.reward_scale = -1 / (step_seconds * per)
+        self.observation_space = spaces.Box(0, np.array([1] * PHASES + [np.inf] * 3 * LANES, np.float32))
+        self.action_space = spaces.Discrete(PHASES)
+        self.reward_space = spaces.Box(-np.inf, 0, (len(APPROACHES),), np.float64)
+        self.entrances = Entrances(num_envs, step_seconds)
+        self.clocks = np.zeros(num_envs, np.int64)
+        self.phases = np.zeros(num_envs, np.int64)
+        self.readings = np.zeros((num_envs, scenario.READINGS, LANES))
+        self.observations = np.zeros((num_envs, PHASES + 3 * LANES), np.float32)
+        self.rewards = np.zeros((num_envs, len(APPROACHES)))
+
+    def reset(self, rows: np.ndarray) -> None:
+        self.physics.reset(rows, derive(self.streams[rows], np.ones(len(rows), np.int64)))
+        for array in (self.entrances.counts, self.clocks, self.phases, self.observations, self.rewards):
+            array[rows] = 0
+        self.observations[rows, 0] = 1
+
+    def step(self, actions: np.ndarray) -> np.ndarray:
+        entrances, clocks, seconds = self.entrances, self.clocks, self.step_seconds
+        counts, cars = entrances.counts, entrances.cars
+        draw_arrivals(counts, cars, self.streams, clocks, seconds, self.block_ends, self.chances)
+        self.physics.advance(self.phases, actions, clocks, entrances, self.readings)
+        longest_line = _measure(
+            self.readings,
+            counts,
+            cars,
+            actions,
+            self.phases,
+            clocks,
+            seconds,
+            self.reward_scale,
+            self.observations,
+            self.rewards,
+        )
+        entrances.make_room(longest_line)
+        return self.rewards
+
+    def observe(self) -> np.ndarray:
+        return self.observations
+
+    def heuristics(self) -> Mapping[str, Callable[..., Any]]:
+        return heuristics.BY_NAME
+
+    def render(self, row: int) -> np.ndarray:
+        from fair_envs.envs.traffic.rendering import draw_junction
+
+        counts = self.entrances.counts[row]
+        outside = counts[ARRIVED] - counts[INSIDE]
+        return draw_junction(
+            self.physics.cars(row), outside, self.phases[row], self.clocks[row], self.rewards[row]
+        )
+
+    def close(self) -> None:
+        self.physics.close()
+
+
+@lean_kernel
+def _measure(
+    readings: np.ndarray,
+    counts: np.ndarray,
+    cars: np.ndarray,
+    actions: np.ndarray,
+    phases: np.ndarray,
+    clocks: np.ndarray,
+    seconds: int,
+    reward_scale: np.ndarray,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+) -> int:
+    """Add the cars that could not enter to what the simulator saw. Return the longest such line."""
+    longest = 0
+    for row in range(len(clocks)):
+        start, now = clocks[row], clocks[row] + seconds
+        clocks[row], phases[row] = now, actions[row]
+        reading, count, seen = readings[row], counts[row], observations[row]
+        for phase in range(PHASES):
+            seen[phase], rewards[row, phase] = phase == actions[row], 0.0
+        for lane in range(LANES):
+            line = count[ARRIVED, lane] - count[INSIDE, lane]
+            # The seconds that the line's cars have existed in this step, less those spent inside.
+            waited = (
+                line * seconds
+                + reading[scenario.HALTED_SECONDS, lane]
+                - reading[scenario.ENTERED_SECONDS, lane]
+            )
+            for number in range(count[ARRIVED, lane] - 1, count[INSIDE, lane] - 1, -1):
+                late = car_at(cars, row, lane, number)[0] - start
+                if late <= 0:
+                    break
+                waited -= late
+            rewards[row, lane // 2] += waited * reward_scale[lane // 2]
+            for _ in range(int(reading[scenario.ENTERED, lane])):
+                count[ARRIVAL_TIMES, lane] -= car_at(cars, row, lane, count[INSIDE, lane])[0]
+                count[INSIDE, lane] += 1
+                line -= 1
+            longest = max(longest, line)
+            wait = reading[scenario.WAIT, lane] + (line * now - count[ARRIVAL_TIMES, lane])
+            seen[PHASES + lane] = (reading[scenario.CARS, lane] + line) / CAR_SCALE
+            seen[PHASES + LANES + lane] = (reading[scenario.QUEUE, lane] + line) / CAR_SCALE
+            seen[PHASES + 2 * LANES + lane] = wait / WAIT_SCALE
+    return longest

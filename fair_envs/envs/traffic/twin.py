@@ -1,0 +1,227 @@
+"""A compiled twin of the built-in junction: Krauss car following in one-second steps.
+
+One row's cars sit in a flat float32 array of fields. Within a field, index `8 * place + lane` is the
+lane's car at that place from the front, so a car's leader is always 8 entries earlier and one loop
+without branches moves every car with vector instructions. Place 0 holds a leader that is far away.
+"""
+
+import numpy as np
+
+from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.core.streams import next_bits, uniform
+from fair_envs.envs.traffic import scenario
+from fair_envs.envs.traffic.arrivals import ARRIVED, INSIDE, Entrances, car_at
+from fair_envs.envs.traffic.scenario import LANES, PHASES
+
+f32 = np.float32
+LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING = f32(5), f32(2.5), f32(2.6), f32(4.5), f32(0.5)
+STOP_LINE, STOP_SHORT, HALTING = f32(scenario.APPROACH_LENGTH), f32(1), f32(0.1)
+ZERO, ONE, FAR = f32(0), f32(1), f32(1e6)
+
+_PLACES = 48
+_FIELD = _PLACES * LANES
+# A car's fields, which move up with it; then two that belong to the place. An empty place is FAR ahead.
+POSITION, SPEED, TOP_SPEED, TURN_SPEED, TURN_END, WAITED, NEXT_SPEED, HALTS = (n * _FIELD for n in range(8))
+_VECTOR = 16
+
+
+class Twin:
+    max_parallel = 256
+
+    def __init__(self, num_envs: int, step_seconds: int, yellow_seconds: int) -> None:
+        self.step_seconds, self.yellow_seconds = step_seconds, yellow_seconds
+        self.roads = np.zeros((num_envs, HALTS + _FIELD), f32)
+        self.lengths = np.zeros((num_envs, LANES), np.int64)
+        self.streams = np.zeros(num_envs, np.uint64)
+
+    def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        self.roads[rows] = 0
+        self.roads[rows, :_FIELD] = FAR
+        self.lengths[rows] = 0
+        self.streams[rows] = seeds
+
+    def advance(
+        self, old: np.ndarray, new: np.ndarray, clocks: np.ndarray, entrances: Entrances, readings: np.ndarray
+    ) -> None:
+        _advance(
+            self.roads,
+            self.lengths,
+            self.streams,
+            old,
+            new,
+            clocks,
+            entrances.counts,
+            entrances.cars,
+            self.step_seconds,
+            self.yellow_seconds,
+            readings,
+        )
+
+    def cars(self, row: int) -> list[tuple[int, int, float, float]]:
+        road, ends = self.roads[row], STOP_LINE + np.array(scenario.TURN_LENGTHS)
+        return [
+            (
+                car % LANES,
+                int(np.abs(ends - road[TURN_END + car]).argmin()),
+                road[POSITION + car],
+                road[SPEED + car],
+            )
+            for car in np.flatnonzero(road[:_FIELD] < FAR).tolist()
+        ]
+
+    def close(self) -> None:
+        pass
+
+
+@inline
+def _braking_distance(speed: f32) -> f32:
+    """Metres covered while losing BRAKING each second: the sum of the speeds that are still positive."""
+    short = max(ZERO, max(speed - BRAKING, f32(2) * speed - f32(3) * BRAKING))
+    return max(short, max(f32(3) * speed - f32(6) * BRAKING, f32(4) * speed - f32(10) * BRAKING))
+
+
+@inline
+def _stopping_speed(room: f32) -> f32:
+    """The inverse: the highest speed for this second after which the car can stop within `room`."""
+    room -= f32(0.001)
+    slow = min(room, min((room + BRAKING) * f32(1 / 2), (room + f32(3) * BRAKING) * f32(1 / 3)))
+    fast = min((room + f32(6) * BRAKING) * f32(1 / 4), (room + f32(10) * BRAKING) * f32(1 / 5))
+    return max(ZERO, min(slow, fast))
+
+
+@inline
+def _approach_speed(distance: f32, limit: f32) -> f32:
+    """The highest speed from which the car is down to `limit` by the second it covers `distance`."""
+    one = min(limit + BRAKING, distance)
+    two = min(limit + f32(2) * BRAKING, (distance + BRAKING) * f32(1 / 2))
+    three = min(limit + f32(3) * BRAKING, (distance + f32(3) * BRAKING) * f32(1 / 3))
+    return max(max(limit, one), max(two, three))
+
+
+@inline
+def _noise(counter: int) -> f32:
+    """A number in [0, 1) from a 32-bit hash, which unlike a stream needs no order among the cars."""
+    bits = np.uint32(np.uint32(counter) * np.uint32(0x9E3779B1))
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return f32(np.int32(bits >> np.uint32(8))) * f32(2.0**-24)
+
+
+@inline
+def _drive(road: np.ndarray, span: int, green: int, yellow: int, salt: int) -> None:
+    """One second for the first `span` cars. `green` and `yellow` are phases, or -1."""
+    for leader in range(span):
+        car = leader + LANES
+        position, speed, turn_end = road[POSITION + car], road[SPEED + car], road[TURN_END + car]
+        rear = road[POSITION + leader] - LENGTH
+        turned_off = (road[TURN_END + leader] != turn_end) & (rear > STOP_LINE + LENGTH)
+        room = rear - MIN_GAP - position + _braking_distance(road[SPEED + leader])
+        room = FAR if turned_off else room
+
+        distance, braking = STOP_LINE - position, _braking_distance(speed)
+        phase = np.int32(leader & (PHASES - 1))
+        goes = (
+            (phase == np.int32(green))
+            | ((phase == np.int32(yellow)) & (distance < braking))
+            | (distance < ZERO)
+        )
+        room = room if goes else min(room, max(distance - STOP_SHORT, min(braking, distance)))
+
+        allowed = _approach_speed(distance, road[TURN_SPEED + car]) if position <= turn_end else FAR
+        wanted = min(min(speed + ACCELERATION, road[TOP_SPEED + car]), max(allowed, speed - BRAKING))
+        wanted = min(wanted, _stopping_speed(room))
+        dawdled = wanted - DAWDLING * min(wanted, ACCELERATION) * _noise(salt + leader)
+        road[NEXT_SPEED + car] = max(dawdled, min(wanted, speed - BRAKING))
+    # Only now do cars move: each must react to where its leader was, not to where it will be.
+    for leader in range(span):
+        car = leader + LANES
+        speed = road[NEXT_SPEED + car]
+        halted = ONE if (speed < HALTING) & (road[POSITION + car] <= STOP_LINE) else ZERO
+        road[SPEED + car] = speed
+        road[POSITION + car] += speed
+        road[WAITED + car] = halted * (road[WAITED + car] + ONE)
+        road[HALTS + car] += halted
+
+
+@inline
+def _leave(road: np.ndarray, lane: int, length: int) -> None:
+    for car in range(LANES + lane, LANES * (length + 1), LANES):
+        for field in (POSITION, SPEED, TOP_SPEED, TURN_SPEED, TURN_END, WAITED):
+            road[np.uint64(field + car)] = road[np.uint64(field + car + LANES)]
+
+
+@inline
+def _enter(road: np.ndarray, last: int, turn: int, streams: np.ndarray, row: int) -> bool:
+    """Put a car behind the lane's last one at the highest safe speed, if there is room."""
+    gap = road[POSITION + last] - LENGTH - MIN_GAP - f32(scenario.ENTRY_POSITION)
+    if gap < 0:
+        return False
+    normal = np.sqrt(f32(-2) * np.log(f32(1 - uniform(streams, row)))) * np.cos(
+        f32(2 * np.pi * uniform(streams, row))
+    )
+    factor, car = 1 + 0.1 * normal, last + LANES
+    road[POSITION + car] = scenario.ENTRY_POSITION
+    road[TOP_SPEED + car] = scenario.SPEED_LIMIT * factor
+    road[TURN_SPEED + car] = scenario.TURN_SPEEDS[turn] * factor
+    road[TURN_END + car] = STOP_LINE + scenario.TURN_LENGTHS[turn]
+    road[SPEED + car] = min(
+        road[TOP_SPEED + car], _stopping_speed(gap + _braking_distance(road[SPEED + last]))
+    )
+    road[HALTS + car] += road[SPEED + car] < HALTING
+    return True
+
+
+@lean_kernel
+def _advance(
+    roads: np.ndarray,
+    lengths: np.ndarray,
+    streams: np.ndarray,
+    old: np.ndarray,
+    new: np.ndarray,
+    clocks: np.ndarray,
+    counts: np.ndarray,
+    cars: np.ndarray,
+    seconds: int,
+    yellow_seconds: int,
+    readings: np.ndarray,
+) -> None:
+    for row in range(len(roads)):
+        road, length, reading, deepest = roads[row], lengths[row], readings[row], 0
+        reading[:] = 0
+        for second in range(seconds):
+            depth = 0
+            for lane in range(LANES):
+                depth = max(depth, length[lane])
+            deepest = max(deepest, depth + 1)
+            changing = old[row] != new[row] and second < yellow_seconds
+            span = (depth * LANES + _VECTOR - 1) // _VECTOR * _VECTOR
+            salt = np.int64(next_bits(streams, row) >> np.uint64(32))
+            _drive(road, span, -1 if changing else new[row], old[row] if changing else -1, salt)
+            for lane in range(LANES):
+                first = LANES + lane
+                if (length[lane] > 0) & (
+                    road[POSITION + first] > road[TURN_END + first] + scenario.EXIT_LENGTH
+                ):
+                    _leave(road, lane, length[lane])
+                    length[lane] -= 1
+                number = counts[row, INSIDE, lane] + int(reading[scenario.ENTERED, lane])
+                arrival, turn = car_at(cars, row, lane, number)
+                is_due = (number < counts[row, ARRIVED, lane]) & (arrival <= clocks[row] + second)
+                if is_due and _enter(road, LANES * length[lane] + lane, turn, streams, row):
+                    length[lane] += 1
+                    reading[scenario.ENTERED, lane] += 1
+                    reading[scenario.ENTERED_SECONDS, lane] += seconds - second
+        for lane in range(LANES):
+            halts, present, queue, waited = ZERO, ZERO, ZERO, ZERO
+            for place in range(deepest):
+                car = LANES * (place + 1) + lane
+                approaching = ONE if road[POSITION + car] <= STOP_LINE else ZERO
+                halts, waited, present = (
+                    halts + road[HALTS + car],
+                    waited + road[WAITED + car],
+                    present + approaching,
+                )
+                queue += approaching if road[SPEED + car] < HALTING else ZERO
+                road[HALTS + car] = ZERO
+            reading[scenario.HALTED_SECONDS, lane], reading[scenario.CARS, lane] = halts, present
+            reading[scenario.QUEUE, lane], reading[scenario.WAIT, lane] = queue, waited

@@ -1,0 +1,1 @@
+"""Running policies, scoring them, and the optima to score them against."""

@@ -1,0 +1,127 @@
+"""Playing whole episodes with a policy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from fair_envs.core.batch import EnvSource, describe, make_batch
+from fair_envs.core.options import choice, number, whole_number
+from fair_envs.core.policy import Policy
+from fair_envs.core.streams import env_seeds
+from fair_envs.evaluation.score import Score
+from fair_envs.welfare import G3F, Welfare
+
+CRITERIA = ("average", "total", "discounted")
+MAX_EPISODES = 1_000_000
+MAX_EPISODE_STEPS = 1_000_000
+
+
+def evaluation_seeds(seed: int, episodes: int) -> list[int]:
+    """One env seed for each episode. Agents never train on these."""
+    count = whole_number("episodes", episodes, 1, MAX_EPISODES)
+    return env_seeds(whole_number("seed", seed, 0, 2**53), np.arange(count), evaluation=True)
+
+
+def evaluate(
+    policy: Policy,
+    env: EnvSource,
+    *,
+    episodes: int = 20,
+    seed: int = 0,
+    welfare: Welfare | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    criterion: str | None = None,
+    gamma: float = 0.99,
+) -> Score:
+    """Score a policy on an env id, or on a function that makes an MO-Gymnasium env.
+
+    `welfare` defaults to G3F with the env's entitlements. `criterion` defaults to "average" for this
+    project's envs and to "total" for others; `gamma` applies to "discounted" only.
+    """
+    options = {"welfare": welfare, "env_kwargs": env_kwargs, "criterion": criterion, "gamma": gamma}
+    return evaluate_all([policy], env, episodes=episodes, seed=seed, **options)[0]  # type: ignore[arg-type]
+
+
+def evaluate_all(
+    policies: Sequence[Policy],
+    env: EnvSource,
+    *,
+    episodes: int = 20,
+    seed: int = 0,
+    welfare: Welfare | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    criterion: str | None = None,
+    gamma: float = 0.99,
+) -> list[Score]:
+    """`evaluate` for several policies on the same episodes, starting the simulator once."""
+    if not all(map(callable, policies)):
+        raise ValueError(
+            "a policy must be callable: pass agent.policy(), or wrap a model in fair_envs.from_sb3"
+        )
+    facts = describe(env, env_kwargs)
+    welfare = G3F(facts.entitlements) if welfare is None else welfare
+    welfare.check_users(facts.users)
+    criterion = choice("criterion", criterion or facts.criterion, CRITERIA)
+    discount = number("gamma", gamma, 0, 1) if criterion == "discounted" else None
+    seeds = evaluation_seeds(seed, episodes)
+    with closing(make_batch(env, min(len(seeds), facts.max_parallel), env_kwargs)) as envs:
+        played = [play(policy, envs, seeds, discount) for policy in policies]
+    return [
+        Score(
+            totals / lengths[:, None] if criterion == "average" else totals,
+            facts.users,
+            welfare,
+            criterion,
+            discount,
+        )
+        for totals, lengths in played
+    ]
+
+
+def play(
+    policy: Policy,
+    envs: VectorEnv,
+    seeds: Sequence[int],
+    gamma: float | None = None,
+    watch: Callable[[], bool] = lambda: True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each seed's summed rewards and episode length. `watch` runs after every step, and can end the episodes."""
+    size = envs.num_envs
+    # A row plays one episode per wave, so that short episodes count no more often than long ones.
+    waves = [
+        _wave(policy, envs, np.resize(seeds[start : start + size], size).tolist(), gamma, watch)
+        for start in range(0, len(seeds), size)
+    ]
+    totals, lengths = (np.concatenate(parts)[: len(seeds)] for parts in zip(*waves, strict=True))
+    if not np.isfinite(totals).all():
+        raise ValueError("the env gave a reward that is NaN or infinite")
+    return totals, lengths
+
+
+def _wave(
+    policy: Policy, envs: VectorEnv, seeds: list[int], gamma: float | None, watch: Callable[[], bool]
+) -> tuple[np.ndarray, np.ndarray]:
+    observations, _ = envs.reset(seed=seeds)  # type: ignore[arg-type]
+    if hasattr(policy, "reset"):
+        policy.reset(seeds)
+    observe = getattr(policy, "observe", None)
+    running: Any = 0.0
+    totals: Any = 0.0
+    lengths = np.zeros(len(seeds), np.int64)
+    for step in range(MAX_EPISODE_STEPS):
+        observations, rewards, terminated, truncated, _ = envs.step(policy(observations))
+        running = running + (rewards if gamma is None else gamma**step * rewards)
+        if observe:
+            observe(rewards)
+        ended = terminated | truncated if watch() else np.ones(len(seeds), bool)
+        if np.count_nonzero(ended):
+            first_time = ended & (lengths == 0)
+            totals = np.where(first_time[:, None], running, totals)
+            lengths[first_time] = step + 1
+            if lengths.all():
+                return totals, lengths
+            observations, _ = envs.reset(options={"reset_mask": ended})
+    raise ValueError(f"an episode ran past {MAX_EPISODE_STEPS:,} steps: pass max_episode_steps in env_kwargs")

@@ -1,0 +1,32 @@
+"""An episode as an animated GIF."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from fair_envs.core.batch import EnvList, EnvSource, make_one
+from fair_envs.core.files import atomic_write
+from fair_envs.core.policy import Policy
+from fair_envs.evaluation.rollouts import evaluation_seeds, play
+
+MAX_FRAMES = 360
+
+
+def record_video(
+    policy: Policy, env: EnvSource, path: Path, *, seed: int = 0, env_kwargs: Mapping[str, Any] | None = None
+) -> None:
+    """Film the start of the first episode that `evaluate` plays under this seed."""
+    made: Any = make_one(env, {**(env_kwargs or {}), "render_mode": "rgb_array"})
+    frames: list[Image.Image] = []
+
+    def film() -> bool:
+        frames.append(Image.fromarray(made.render()).quantize(method=Image.Quantize.FASTOCTREE))
+        return len(frames) < MAX_FRAMES
+
+    with closing(EnvList([made])) as envs:
+        play(policy, envs, evaluation_seeds(seed, 1), watch=film)
+    with atomic_write(path) as file:
+        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)
