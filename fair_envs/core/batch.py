@@ -34,6 +34,7 @@ class EnvFacts:
     entitlements: np.ndarray
     criterion: str
     max_parallel: int
+    can_jam: bool
 
 
 def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym.Env:
@@ -43,7 +44,10 @@ def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym
     if isinstance(env, str):
         import mo_gymnasium
 
-        return mo_gymnasium.make(env, **options)
+        try:
+            return mo_gymnasium.make(env, **options)
+        except TypeError as error:  # An option that the env does not take.
+            raise ValueError(f"{env}: {error}") from error
     if not callable(env):
         raise ValueError(f"env must be an id or a function that makes a new env, not {env!r}")
     return env(**options)
@@ -67,6 +71,7 @@ def describe(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> Env
             normalise_entitlements(shares, users),
             criterion="average" if isinstance(inner, View) else "total",
             max_parallel=inner.dynamics.max_parallel if isinstance(inner, View) else 16,
+            can_jam=isinstance(inner, View) and inner.dynamics.jammed() is not None,
         )
 
 

@@ -70,6 +70,13 @@ class Dynamics(ABC):
         """Further facts about the last step, one value per row."""
         return {}
 
+    def jammed(self) -> np.ndarray | None:
+        """Rows so far gone that a trainer would learn more from a new episode. Scoring ignores this.
+
+        A domain that answers keeps its unbounded observations at about 1 while it is not jammed.
+        """
+        return None
+
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         """Functions that build the domain's hand-designed policies, by name."""
         return {}

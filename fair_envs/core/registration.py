@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from fair_envs.core.dynamics import Dynamics
 
 MAX_ENVS = 100_000
+MAX_BYTES = 8 * 2**30
 
 _domains: dict[str, str | Callable[..., "Dynamics"]] = {}
 
@@ -54,7 +56,15 @@ def build_dynamics(env_id: str, num_envs: int, options: dict[str, Any]) -> "Dyna
     domain = _domains[domain_spec(env_id).id]
     build = resolve_name(domain) if isinstance(domain, str) else domain
     refuse_unknown(env_id, build, options)
-    return build(whole_number("num_envs", num_envs, 1, MAX_ENVS), **options)
+    count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    if count > 1_024:  # One copy shows what each costs, before all of them are allocated.
+        with closing(build(1, **options)) as one:
+            needed = 4 * count * one.observe().nbytes
+        if needed > MAX_BYTES:
+            raise ValueError(
+                f"{count:,} copies of this env need about {needed / 2**30:,.0f} GB; the limit is {MAX_BYTES // 2**30}"
+            )
+    return build(count, **options)
 
 
 def make_env(

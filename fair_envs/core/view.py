@@ -44,13 +44,13 @@ class View:
     def _start_episodes(self, rows: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
         if seeds is not None or not self._started:
             for row in rows:
-                self._seed_row(row, None if seeds is None else seeds[row])
+                self.seed_row(row, None if seeds is None else seeds[row])
         self.dynamics.streams[rows] = derive(self._seeds[rows], self._episodes[rows])
         self._episodes[rows] += 1
         self.dynamics.reset(rows)
         self._started = True
 
-    def _seed_row(self, row: int, seed: int | None) -> None:
+    def seed_row(self, row: int, seed: int | None) -> None:
         if seed is not None:
             self._seeds[row], self._episodes[row] = whole_number("seed", seed, 0, 2**1000) % 2**64, 0
         elif self._episodes[row] < 0:

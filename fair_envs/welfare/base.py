@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fair_envs.core.options import numbers
 from fair_envs.core.users import MAX_USERS, anonymous_users, listed, normalise_entitlements
-from fair_envs.welfare.mixture import MAX_ACTIONS, best_mixture_by_tangents
+from fair_envs.welfare.mixture import MAX_ACTIONS, best_mixture_by_tangents, one_hot_best
 
 
 class Welfare(ABC):
@@ -19,6 +19,8 @@ class Welfare(ABC):
     """
 
     needs_non_negative = False
+    ignores_scale = False
+    """Whether multiplying all utilities by one positive number leaves every choice the same."""
 
     def __init__(self, p: ArrayLike) -> None:
         if isinstance(p, Mapping):
@@ -66,7 +68,7 @@ class Welfare(ABC):
 
     def greedy(self, q: np.ndarray) -> np.ndarray:
         """All probability on the best single action: (N, A, D) -> (N, A)."""
-        return np.eye(q.shape[1])[self.ranking(q).argmax(axis=1)]
+        return one_hot_best(self.ranking(q))
 
     def ranking(self, q: np.ndarray) -> np.ndarray:
         """Numbers that order each row's actions as the welfare does: (N, A, D) -> (N, A)."""

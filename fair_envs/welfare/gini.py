@@ -1,5 +1,6 @@
 """The generalised Gini family: G3F and its special cases."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ class G3F(Welfare):
 
     `w` runs from the worst off up and never increases. By default each weight is half the one before.
     """
+
+    ignores_scale = True
 
     def __init__(self, p: ArrayLike, w: ArrayLike | None = None) -> None:
         super().__init__(p)
@@ -36,8 +39,8 @@ class G3F(Welfare):
     def __call__(self, v: ArrayLike) -> Any:
         array = self._shaped(v)
         rows = array.reshape(-1, self.n_users)
-        welfare, finite = ranks.values(rows, ranks.orders_of(rows), *self._shape)
-        if not finite:
+        welfare = ranks.values(rows, ranks.orders_of(rows), *self._shape)
+        if not math.isfinite(welfare[0] if array.ndim == 1 else welfare.sum()):
             self._checked(array)
         return welfare[0] if array.ndim == 1 else welfare.reshape(array.shape[:-1])
 
@@ -47,7 +50,7 @@ class G3F(Welfare):
 
     def ranking(self, q: np.ndarray) -> np.ndarray:
         rows = q.reshape(-1, self.n_users)
-        return ranks.values(rows, ranks.orders_of(rows), *self._shape)[0].reshape(q.shape[:2])
+        return ranks.values(rows, ranks.orders_of(rows), *self._shape).reshape(q.shape[:2])
 
     def mixtures(self, q: np.ndarray, tolerance: float = 0.0) -> np.ndarray:
         return best_mixture_by_ranks(q, self.ranking(q), *self._shape)

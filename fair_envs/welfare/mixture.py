@@ -16,13 +16,27 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.core.jit import inline, kernel, lean_kernel
 from fair_envs.welfare.ranks import rank_weights, sort_users
 
 MAX_ACTIONS = 1_000
 _TINY = 1e-12
 _MAX_TANGENTS = 5_000
 _TABLEAU_CELLS = 2**21
+
+
+@kernel
+def one_hot_best(ranking: np.ndarray) -> np.ndarray:
+    """All probability on each row's first highest entry."""
+    best = np.zeros(ranking.shape)
+    for row in range(len(ranking)):
+        first, record = 0, ranking[row, 0]
+        for action in range(1, ranking.shape[1]):
+            first, record = (
+                (action, ranking[row, action]) if ranking[row, action] > record else (first, record)
+            )
+        best[row, first] = 1.0
+    return best
 
 
 @inline
@@ -135,8 +149,8 @@ def _add_tangent(
 
 def best_mixture_by_ranks(q: np.ndarray, ranking: np.ndarray, p: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """G3F's exact best mixtures. `ranking` is the welfare of each single action."""
-    rows, actions, users = q.shape
-    best = np.zeros((rows, actions))
+    _, actions, users = q.shape
+    best = one_hot_best(ranking)
     state = np.empty((2, actions + 1, actions + 1))
     _solve_by_ranks(
         q, ranking, p, knots, best, state, _workspace(actions), np.empty((2, users)), np.arange(users)
@@ -165,14 +179,10 @@ def _solve_by_ranks(
     tableau, basis, weights = state[0], state[1], point[1]
     payoffs, mixture = work[0, :actions], work[1, :actions]
     for row in range(rows):
-        first = 0
-        for action in range(actions):
-            mixture[action] = 0.0
-            if ranking[row, action] > ranking[row, first]:
-                first = action
-        mixture[first] = best[row, first] = 1.0
         # Values are taken relative to the best single action, so a huge common offset costs no digits.
-        floor, scale, record = ranking[row, first], 0.0, 0.0
+        floor, scale, record = -np.inf, 0.0, 0.0
+        for action in range(actions):
+            mixture[action], floor = best[row, action], max(floor, ranking[row, action])
         for iteration in range(100 * (actions + users)):
             for user in range(users):
                 total = 0.0
@@ -215,7 +225,7 @@ def best_mixture_by_tangents(
     """Best mixtures for any concave function. `tangents(points)` gives its values and gradients."""
     rows, actions, _ = q.shape
     chunk = max(1, _TABLEAU_CELLS // (actions + 1) ** 2)
-    best, work = np.eye(actions)[ranking.argmax(axis=1)], _workspace(actions)
+    best, work = one_hot_best(ranking), _workspace(actions)
     for start in range(0, rows, chunk):
         part, found = q[start : start + chunk], best[start : start + chunk]
         mixtures, active = found.copy(), np.arange(len(part))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from fair_envs.core.jit import inline, kernel
+from fair_envs.core.jit import inline, kernel, lean_kernel
 
-# Past this many users NumPy's vectorised sort beats an insertion sort in the kernel.
-_FEW_USERS = 12
+# Past this many users NumPy's vectorised sort beats comparing every pair in a kernel.
+_FEW_USERS = 24
+_BLOCK = 64
 _UNSORTED = np.empty((0, 0), np.int64)
 
 
@@ -44,7 +45,8 @@ def weight_up_to(share: float, knots: np.ndarray) -> float:
     """The paper's w*: the weight of the worst-off `share` of all entitlement."""
     position = share * (len(knots) - 1)
     knot = min(int(position), len(knots) - 2)
-    return knots[knot] + (position - knot) * (knots[knot + 1] - knots[knot])
+    low, high = knots[np.uint64(knot)], knots[np.uint64(knot + 1)]
+    return low + (position - knot) * (high - low)
 
 
 @inline
@@ -59,20 +61,67 @@ def rank_weights(order: np.ndarray, p: np.ndarray, knots: np.ndarray, weights: n
 
 
 @kernel
-def values(v: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarray) -> tuple[np.ndarray, bool]:
-    """G3F of each row, and whether all input was finite."""
-    welfare, order, finite = np.empty(len(v)), np.arange(len(p)), True
+def values(v: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """G3F of each row. It is not finite where any utility is not."""
+    welfare = np.zeros(len(v))
+    if len(orders) or len(v) < 8:
+        _values_in_order(v, orders, p, knots, np.arange(len(p)), welfare)
+    else:
+        _values_in_blocks(v, p, knots, np.empty((len(p) + 2, _BLOCK)), welfare)
+    return welfare
+
+
+@lean_kernel
+def _values_in_order(
+    v: np.ndarray,
+    orders: np.ndarray,
+    p: np.ndarray,
+    knots: np.ndarray,
+    order: np.ndarray,
+    welfare: np.ndarray,
+) -> None:
     for row in range(len(v)):
         _load_order(v, row, orders, order)
         share, given, result = 0.0, 0.0, 0.0
         for place in range(len(p)):
-            finite &= np.isfinite(v[row, place])
-            share += p[order[place]]
+            user = np.uint64(order[place])
+            share += p[user]
             total = weight_up_to(share, knots)
-            result += (total - given) * v[row, order[place]]
+            result += (total - given) * v[row, user] + 0 * v[row, place]
             given = total
         welfare[row] = result
-    return welfare, finite
+
+
+@lean_kernel
+def _values_in_blocks(
+    v: np.ndarray, p: np.ndarray, knots: np.ndarray, work: np.ndarray, welfare: np.ndarray
+) -> None:
+    """For few users, sum the entitlement below each one with no sort, across many rows at once."""
+    users = len(p)
+    shares, results = work[users], work[users + 1]
+    for start in range(0, len(v), _BLOCK):
+        block = v[start : start + _BLOCK]
+        for user in range(users):
+            for row in range(len(block)):
+                work[user, row] = block[row, user]
+        results[:] = 0
+        for user in range(users):
+            own, entitled = work[user], p[user]
+            shares[:] = 0
+            for other in range(users):
+                theirs, share, wins_ties = work[other], p[other], other < user
+                for row in range(_BLOCK):
+                    shares[row] += (
+                        share if (theirs[row] < own[row]) | (wins_ties & (theirs[row] == own[row])) else 0.0
+                    )
+            # w* is concave, so it is a sum of ramps that level off at each knot.
+            for knot in range(1, users + 1):
+                later = knots[knot + 1] - knots[knot] if knot < users else 0.0
+                slope, level = users * (knots[knot] - knots[knot - 1] - later), knot / users
+                for row in range(_BLOCK):
+                    results[row] += slope * min(max(level - shares[row], 0.0), entitled) * own[row]
+        for row in range(len(block)):
+            welfare[start + row] = results[row]
 
 
 @kernel

@@ -13,6 +13,7 @@ from fair_envs.welfare.mixture import best_mixture_by_tangents
 
 class _PowerMean(Welfare):
     needs_non_negative = True
+    ignores_scale = True
     alpha = 1.0
 
     def _utilities(self, v: ArrayLike) -> np.ndarray:

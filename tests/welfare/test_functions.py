@@ -51,11 +51,13 @@ def test_values_worked_by_hand(psi, v, expected):
     assert psi(v) == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.parametrize("users", [3, 12, 13, 25])
+@pytest.mark.parametrize("users", [3, 12, 24, 25])
 def test_g3f_equals_its_lp_form(users):
     rng = np.random.default_rng(users)
     psi, v = G3F(rng.random(users), 0.8 ** np.arange(users)), rng.normal(size=users)
     assert psi(v) == pytest.approx(g3f_by_lp(v[None], psi.p, psi.w))
+    batch = rng.integers(-3, 3, (70, users))
+    np.testing.assert_allclose(psi(batch), [psi(row) for row in batch], atol=1e-12)
 
 
 @quick

@@ -13,6 +13,8 @@ from fair_envs.envs.traffic import heuristics, scenario
 from fair_envs.envs.traffic.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
 from fair_envs.envs.traffic.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
 
+_JAM = 16.5 / CAR_SCALE
+
 
 class Physics(Protocol):
     """How cars move once they have arrived."""
@@ -88,6 +90,10 @@ class Junction(Dynamics):
 
     def observe(self) -> np.ndarray:
         return self.observations
+
+    def jammed(self) -> np.ndarray:
+        """Whether some lane has more than 16 waiting cars."""
+        return self.observations[:, PHASES + LANES : PHASES + 2 * LANES].max(axis=1) > _JAM
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.BY_NAME

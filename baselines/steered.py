@@ -1,0 +1,236 @@
+"""SteeredDQN: learn the values of every weighting of the users, then steer the weights toward whoever lags."""
+
+from typing import Any
+
+import numpy as np
+
+from baselines import q_rules
+from baselines.config import SteeredConfig
+from baselines.network import Parameters
+from baselines.q_learning import DQN, Actor
+from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.core.streams import below, uniform
+from fair_envs.welfare import Welfare
+
+_REMEMBERED_WEIGHTS = 4096
+
+
+class SteeredDQN(DQN):
+    """Maximises the welfare of each episode's own return. `policy(seed, welfare=other)` re-aims it."""
+
+    config_class = SteeredConfig
+    serves_any_welfare = True
+
+    def build(self) -> None:
+        self.extra_inputs = self.users
+        super().build()
+        self.visited = np.tile(self.welfare.p, (len(self.seeds), _REMEMBERED_WEIGHTS, 1))
+        """Weights that steering has asked for lately."""
+        self.batch_weights = np.zeros((len(self.next_q), self.users))
+        self.batch_policy = np.zeros(self.next_q.shape[:2])
+
+    def new_actor(
+        self, parameters: Parameters, rows: int, scaling: np.ndarray, units: np.ndarray, welfare: Welfare
+    ) -> Actor:
+        return SteeredActor(self, parameters, rows, scaling, units, welfare)
+
+    def training_actor(self) -> Actor:
+        return ExploringActor(
+            self, self.network.parameters, 1, self.normaliser.scaling, self.scale.units, self.welfare
+        )
+
+    def shaped_errors(self) -> np.ndarray:
+        _stress_weighted(self.errors, self.batch_weights, self.config.weighted_loss)
+        return self.errors
+
+    def next_policy(self) -> np.ndarray:
+        _draw_weights(self.visited, self.config.focus, self.streams, self.batch_weights)
+        _show_weights(self.batch_weights, self.learning.inputs.array)
+        _show_weights(self.batch_weights, self.choosing.inputs.array)
+        q_rules.q_values(self.choosing.forward(), self.scale.units, self.next_q)
+        _greedy_on_weights(self.next_q, self.batch_weights, self.batch_policy)
+        return self.batch_policy
+
+    def state(self) -> dict[str, Any]:
+        return {**super().state(), "visited": self.visited}
+
+
+class SteeredActor(Actor):
+    def __init__(self, agent: DQN, parameters: Parameters, rows: int, *settings: Any) -> None:
+        super().__init__(agent, parameters, rows, *settings)
+        self.mean = np.zeros((len(self.q), agent.users))
+        """Each user's mean reward in the episode so far."""
+        self.counts, self.pressure = np.zeros(len(self.q)), np.zeros(len(self.q))
+        self.idle = np.zeros(len(self.q))
+        self.policy = np.zeros(self.q.shape[:2])
+
+    def hear(self, rewards: np.ndarray) -> None:
+        config = self.agent.config
+        _average(
+            rewards,
+            self.units,
+            config.steering_steps / config.value_scale,
+            self.mean,
+            self.counts,
+            self.pressure,
+            self.idle,
+        )
+
+    def forget(self, rows: np.ndarray) -> None:
+        self.mean[rows] = self.counts[rows] = self.pressure[rows] = self.idle[rows] = 0
+
+    def weights(self) -> np.ndarray:
+        return self.welfare.smoothed_weights(self.mean, self.pressure)
+
+    def probabilities(self) -> np.ndarray:
+        weights = self.weights()
+        _show_weights(weights, self.network.inputs.array)
+        _greedy_on_weights(self.values(), weights, self.policy)
+        _warm_when_idle(self.q, weights, self.idle, self.units, self.agent.config.temperature, self.policy)
+        return self.policy
+
+
+class ExploringActor(SteeredActor):
+    """While training, some stretches follow random weights, to gather what other entitlements would need."""
+
+    agent: SteeredDQN
+
+    def __init__(self, *settings: Any) -> None:
+        super().__init__(*settings)
+        self.detours = np.zeros_like(self.mean)
+
+    def weights(self) -> np.ndarray:
+        agent, weights = self.agent, super().weights()
+        turn = agent.steps % agent.config.detour_steps == 0
+        _explore_weights(weights, self.detours, turn, agent.config.detours, agent.visited, agent.streams)
+        return weights
+
+
+@lean_kernel
+def _average(
+    rewards: np.ndarray,
+    units: np.ndarray,
+    lag_units: float,
+    mean: np.ndarray,
+    counts: np.ndarray,
+    pressure: np.ndarray,
+    idle: np.ndarray,
+) -> None:
+    for row in range(len(mean)):
+        counts[row] += 1
+        idle[row] += 1
+        pressure[row] = counts[row] / (lag_units * units[row * len(units) // len(mean), -1])
+        for user in range(mean.shape[1]):
+            mean[row, user] += (rewards[row, user] - mean[row, user]) / counts[row]
+            idle[row] *= rewards[row, user] == 0
+
+
+@inline
+def _random_weights(streams: np.ndarray, seed: int, weights: np.ndarray) -> None:
+    """A uniform draw from the simplex."""
+    total = 0.0
+    for user in range(len(weights)):
+        weights[user] = -np.log(np.float32(uniform(streams, seed) + 1e-12)) + 1e-9
+        total += weights[user]
+    for user in range(len(weights)):
+        weights[user] /= total
+
+
+@lean_kernel
+def _explore_weights(
+    weights: np.ndarray,
+    detours: np.ndarray,
+    turn: bool,
+    chance: float,
+    visited: np.ndarray,
+    streams: np.ndarray,
+) -> None:
+    for seed in range(len(weights)):
+        if turn:
+            detours[seed] = 0
+            if uniform(streams, seed) < chance:
+                _random_weights(streams, seed, detours[seed])
+        slot = below(streams, seed, visited.shape[1])
+        for user in range(weights.shape[1]):
+            visited[seed, slot, user] = weights[seed, user]
+            if detours[seed, 0]:
+                weights[seed, user] = detours[seed, user]
+
+
+@lean_kernel
+def _draw_weights(visited: np.ndarray, focus: float, streams: np.ndarray, weights: np.ndarray) -> None:
+    batch = len(weights) // len(visited)
+    for row in range(len(weights)):
+        seed = row // batch
+        if row % batch < focus * batch:
+            slot = below(streams, seed, visited.shape[1])
+            for user in range(weights.shape[1]):
+                weights[row, user] = visited[seed, slot, user]
+        else:
+            _random_weights(streams, seed, weights[row])
+
+
+@lean_kernel
+def _show_weights(weights: np.ndarray, inputs: np.ndarray) -> None:
+    """Write (S * B, D) weights, standardised, into the last columns of (S, B, F) inputs."""
+    seeds, batch, width = inputs.shape
+    users = weights.shape[1]
+    for seed in range(seeds):
+        for item in range(batch):
+            for user in range(users):
+                inputs[seed, item, width - users + user] = (
+                    weights[seed * batch + item, user] - 1 / users
+                ) * (users + 1)
+
+
+@lean_kernel
+def _stress_weighted(errors: np.ndarray, weights: np.ndarray, share: float) -> None:
+    """Shrink the part of each error that the weights do not see, since only `weights @ Q` picks actions."""
+    for row in range(len(errors)):
+        along, length = 0.0, 0.0
+        for user in range(errors.shape[1]):
+            along += weights[row, user] * errors[row, user]
+            length += weights[row, user] ** 2
+        for user in range(errors.shape[1]):
+            errors[row, user] += share * (weights[row, user] * along / length - errors[row, user])
+
+
+@lean_kernel
+def _greedy_on_weights(q: np.ndarray, weights: np.ndarray, policy: np.ndarray) -> None:
+    for row in range(len(q)):
+        best, record = 0, -np.inf
+        for action in range(q.shape[1]):
+            policy[row, action], value = 0.0, 0.0
+            for user in range(q.shape[2]):
+                value += weights[row, user] * q[row, action, user]
+            best, record = (action, value) if value > record else (best, record)
+        policy[row, best] = 1.0
+
+
+@lean_kernel
+def _warm_when_idle(
+    q: np.ndarray,
+    weights: np.ndarray,
+    idle: np.ndarray,
+    units: np.ndarray,
+    temperature: float,
+    policy: np.ndarray,
+) -> None:
+    """Without rewards the weights stand still, so one wrong value could hold a greedy policy in a loop for ever.
+
+    The longer a row has been idle, the softer its choice among actions of nearly equal value.
+    """
+    for row in range(len(q)):
+        warmth = temperature * units[row * len(units) // len(q), -1] * min(idle[row] / 30, 2.0) ** 2
+        if warmth > 0:
+            best, total = -np.inf, 0.0
+            for action in range(q.shape[1]):
+                policy[row, action] = 0.0
+                for user in range(q.shape[2]):
+                    policy[row, action] += weights[row, user] * q[row, action, user]
+                best = max(best, policy[row, action])
+            for action in range(q.shape[1]):
+                policy[row, action] = np.exp((policy[row, action] - best) / warmth)
+                total += policy[row, action]
+            for action in range(q.shape[1]):
+                policy[row, action] /= total
