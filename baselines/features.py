@@ -85,7 +85,7 @@ def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, features: np.ndarr
         place, state = 0, 0
         for column in range(len(columns)):
             value, categories = raw[row, column], columns[column, 0]
-            if not np.isfinite(value) or (categories and not 0 <= value - columns[column, 1] < categories):
+            if not abs(value) < np.inf or (categories and not 0 <= value - columns[column, 1] < categories):
                 return False
             if categories:
                 for category in range(categories):

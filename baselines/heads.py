@@ -175,7 +175,7 @@ def _sample_gaussian(
                 normal = radius * (np.sin(angle) if part % 2 else np.cos(angle))
                 value = records[seed, item, part] = means[seed, part, item] + noise * normal
                 log_probability -= normal * normal / 2
-                value = value if np.isfinite(value) else 0.0  # A diverged seed must not stop the env.
+                value = value if abs(value) < np.inf else 0.0  # A diverged seed must not stop the env.
                 actions[row, part] = min(
                     max(ranges[0, part] + ranges[1, part] * value, ranges[2, part]), ranges[3, part]
                 )

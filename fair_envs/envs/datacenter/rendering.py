@@ -35,7 +35,9 @@ def draw(fabric: Fabric, observation: np.ndarray, users: Sequence[str], rewards:
         for number in range(count):
             label = str(number) if layer == "host" and count <= 16 else ""
             canvas.disc(pixel(layer, number), min(10, 180 / count), INK, label)
-    for user, (host, rate) in enumerate(zip(fabric.senders, observation[fabric.ports :], strict=True)):
+    for user, (host, rate) in enumerate(
+        zip(fabric.senders, observation[fabric.ports :].tolist(), strict=True)
+    ):
         left, right = (host + 0.15) / fabric.hosts, (host + 0.85) / fabric.hosts
         canvas.draw.rectangle([canvas.at(left, 0.83), canvas.at(right, 0.96)], FAINT)
         canvas.draw.rectangle([canvas.at(left, 0.96 - 0.13 * rate), canvas.at(right, 0.96)], colour(user))

@@ -14,7 +14,7 @@ def draw(ages: np.ndarray, otters: float, action: int) -> np.ndarray:
         canvas.disc(place, 10, colour(0) if dot < otters / 100 - 0.5 else FAINT)
     canvas.text(canvas.at(0, 0.37), "Abalone per square metre, by age class", size=14)
     tallest = max(0.3, ages.max())
-    for age, density in enumerate(ages):
+    for age, density in enumerate(ages.tolist()):
         left, top = age / AGES, 0.94 - 0.48 * density / tallest
         canvas.draw.rectangle([canvas.at(left + 0.01, top), canvas.at(left + 0.09, 0.94)], colour(1))
         canvas.text(canvas.at(left + 0.05, top - 0.02), f"{density:.3f}", size=11, anchor="mm")

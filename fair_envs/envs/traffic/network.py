@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Agents, Dynamics
+from fair_envs.core.errors import SimulatorError
 from fair_envs.core.users import listed
 from fair_envs.envs.traffic import heuristics
 from fair_envs.envs.traffic.scenario import CAR_SCALE, HOUR, WAIT_SCALE
@@ -29,7 +31,11 @@ class Network(Dynamics):
     ) -> None:
         super().__init__(num_envs)
         self.pool = SumoPool(num_envs, "NetworkSession", arguments, *timing)
-        facts = self.pool.worker(0).call("describe")
+        try:
+            facts = self.pool.worker(0).call("describe")
+        except SimulatorError as error:  # Some malformed files crash SUMO before it can say why.
+            files = " and ".join(file for option, file in pairwise(arguments) if option in ("-c", "-n"))
+            raise ValueError(f"SUMO could not load {files}, which is probably malformed: {error}") from None
         signals = facts["signals"]
         try:
             if not signals:

@@ -1,0 +1,58 @@
+"""The `fair-envs` command. Each subcommand parses, calls the library and prints, and imports only when it runs."""
+
+import warnings
+from typing import Any
+
+import click
+import gymnasium as gym
+
+from fair_envs import __version__
+from fair_envs.cli import agents, envs, leaderboard
+from fair_envs.core.errors import SimulatorError
+from fair_envs.core.text import one_line
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        """Bad input is one line and exit status 1, with no traceback."""
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            try:
+                return super().invoke(context)
+            except BrokenPipeError:
+                raise
+            except (
+                ValueError,
+                OSError,
+                ImportError,
+                NotImplementedError,
+                SimulatorError,
+                gym.error.Error,
+            ) as error:
+                raise click.ClickException(one_line(str(error))) from None
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(__version__)
+def main() -> None:
+    """Environments, baselines and a leaderboard for fair reinforcement learning.
+
+    \b
+    Example:
+      fair-envs train csdqn fair/SpeciesConservation-v0 --out runs/first
+      fair-envs eval runs/first
+    """
+
+
+for _command in (
+    envs.list_,
+    envs.check,
+    agents.train,
+    agents.eval_,
+    leaderboard.run,
+    leaderboard.report,
+    leaderboard.paper,
+):
+    main.add_command(_command)

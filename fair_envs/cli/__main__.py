@@ -1,0 +1,3 @@
+from fair_envs.cli import main
+
+main(prog_name="fair-envs")

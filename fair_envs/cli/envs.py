@@ -1,0 +1,66 @@
+"""`list` and `check`."""
+
+import textwrap
+
+import click
+
+from fair_envs.cli import parsing
+
+
+@click.command("list")
+def list_() -> None:
+    """Show the envs, the agents and the leaderboard's tasks.
+
+    \b
+    Example:
+      fair-envs list
+    """
+    from tabulate import tabulate
+
+    from fair_envs.core.batch import describe
+    from fair_envs.core.registration import env_ids
+    from fair_envs.evaluation.heuristics import heuristics
+    from fair_envs.leaderboard.entries import registered
+    from fair_envs.leaderboard.tasks import TASKS
+
+    rows = []
+    for env in env_ids():
+        options = {"simulator": "fast"} if "Traffic" in env else {}  # So that listing needs no SUMO.
+        facts = describe(env, options)
+        users = ", ".join(facts.users) if len(facts.users) <= 4 else f"{facts.users[0]} ... {facts.users[-1]}"
+        rows.append(
+            [
+                env,
+                users,
+                type(facts.action_space).__name__,
+                textwrap.fill(", ".join(heuristics(env, options)), 44, break_on_hyphens=False),
+            ]
+        )
+    click.echo(
+        tabulate(
+            rows,
+            ["env", "users", "actions", "heuristics"],
+        )
+    )
+    click.echo(f"\nagents: {', '.join(sorted(registered()))}\n\ntasks: {', '.join(TASKS)}")
+
+
+@click.command()
+@click.argument("envs", nargs=-1, metavar="[ENV]...")
+@parsing.env_option
+def check(envs: tuple[str, ...], env_pairs: tuple[str, ...]) -> None:
+    """Check that envs keep the contract. With no ENV, check all of this project's.
+
+    \b
+    Examples:
+      fair-envs check fair/TrafficLight-v0 --env simulator=fast
+      fair-envs check my_module:me/Pond-v0
+    """
+    from fair_envs.core.batch import make_one
+    from fair_envs.core.check import check_env
+    from fair_envs.core.registration import env_ids
+
+    for env in map(parsing.env_id, envs or env_ids()):
+        with make_one(env, parsing.settings(env_pairs)) as made:
+            check_env(made, episodes=2, max_steps=400)
+        click.echo(f"{env}: ok")

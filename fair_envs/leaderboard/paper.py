@@ -1,0 +1,65 @@
+"""The experiments of Yu, Siddique and Weng (2023), as leaderboard jobs."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fair_envs.core.errors import needs_extra
+from fair_envs.core.files import write_text
+from fair_envs.leaderboard.entries import resolve
+from fair_envs.leaderboard.paper_runs import (
+    ACTOR_CRITICS,
+    ALPHA_AGENTS,
+    CURVE_AGENTS,
+    Q_LEARNERS,
+    SHARES,
+    SWEPT,
+    Runs,
+    swept,
+)
+from fair_envs.leaderboard.paper_verdicts import verdicts
+from fair_envs.leaderboard.runner import run_experiments
+from fair_envs.leaderboard.tasks import BUDGETS, TASKS, Task
+
+
+def _plan(short: int, long: int) -> list[tuple[Task, Sequence[str], int]]:
+    otters, north = TASKS["species-otters"], TASKS["traffic-north"]
+    alpha = replace(otters, name="species-alpha", welfare_name="alpha:2")
+    return [
+        (otters, Q_LEARNERS, short),
+        (otters, ACTOR_CRITICS, long),
+        (otters, CURVE_AGENTS, short),
+        *((swept(task, share), SWEPT, short) for task in (otters, north) for share in SHARES),
+        *((TASKS[name], ACTOR_CRITICS, long) for name in ("datacenter-paper", "datacenter-tiers")),
+        *((TASKS[name], CURVE_AGENTS, short) for name in ("traffic-north", "traffic-day")),
+        (alpha, ALPHA_AGENTS[:3], short),
+        (alpha, ALPHA_AGENTS[3:], long),
+    ]
+
+
+def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
+    """Write every figure and `verdicts.md`, and return the verdicts. Finished jobs are not run again."""
+    start = time.perf_counter()
+    with needs_extra("report"):
+        from fair_envs.leaderboard.paper_figures import draw_all
+
+    short, long = (budget // (40 if quick else 1) for budget in BUDGETS)
+    experiments = [
+        (replace(task, episodes=1) if quick else task, resolve(agent, None, {})[0], budget)
+        for task, agents, budget in _plan(short, long)
+        for agent in agents
+    ]
+    started = time.time()
+    results = run_experiments(experiments, folder / "results", seeds=2 if quick else 10, **options)
+    reused = sum(path.stat().st_mtime < started for path in (folder / "results").glob("*.json"))
+    runs = Runs(results, short, long)
+    draw_all(runs, folder)
+    text = (
+        "This is the quick form: its runs are too short for the verdicts to mean anything.\n\n" * quick
+        + verdicts(runs)
+    )
+    write_text(folder / "verdicts.md", text)
+    minutes = (time.perf_counter() - start) / 60
+    return f"{text}\nWrote {folder}. Wall time: {minutes:.1f} minutes for {len(results)} jobs, of which {reused} were already done."

@@ -1,0 +1,55 @@
+"""The paper's agents and sweeps, and a way to look up their results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fair_envs.leaderboard.results import Result
+from fair_envs.leaderboard.tasks import Task
+
+Q_LEARNERS = ("blind-dqn", "ggf-dqn", "dqn", "cdqn", "csdqn")
+ACTOR_CRITICS = ("blind-a2c", "ggf-a2c", "a2c", "blind-ppo", "ggf-ppo", "ppo")
+CURVE_AGENTS = ("blind-dqn", "dqn", "cdqn", "csdqn", "a2c", "ppo")
+ALPHA_AGENTS = ("dqn", "cdqn", "csdqn", "a2c", "ppo")
+SWEPT = ("cdqn", "csdqn")
+SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+def paper_name(agent: str, welfare: str = "G3F") -> str:
+    return agent.upper().removeprefix("BLIND-") if "-" in agent else f"{welfare}-{agent.upper()}"
+
+
+def swept(task: Task, share: float) -> Task:
+    """The task with its first user entitled to `share`, and the others to equal parts of the rest."""
+    if np.isclose(task.welfare.p[0], share):
+        return task
+    others = len(task.entitlements) - 1
+    return replace(
+        task,
+        name=f"{task.name}-p{round(100 * share)}",
+        entitlements=[share, *[(1 - share) / others] * others],
+    )
+
+
+class Runs:
+    """Looks results up by task and agent, at the paper's budget for that agent unless told otherwise."""
+
+    def __init__(self, results: Sequence[Result], short: int, long: int) -> None:
+        self.short, self.long = short, long
+        self.results = {(result.task.name, result.agent, result.budget): result for result in results}
+        for result in results:
+            for cause in result.failures.values():
+                raise ValueError(
+                    f"{result.agent} failed on {result.task.name}, so the figures would be incomplete: {cause}"
+                )
+
+    def get(self, task: str, agent: str, budget: int | None = None) -> Result:
+        return self.results[task, agent, budget or (self.short if agent in Q_LEARNERS else self.long)]
+
+    def means(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
+        """(seeds, D)"""
+        return np.array([score.mean for score in self.get(task, agent, budget).scores()])
+
+    def welfare(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
+        return self.get(task, agent, budget).task.welfare(self.means(task, agent, budget))

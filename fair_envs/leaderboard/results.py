@@ -1,0 +1,125 @@
+"""Result files: one JSON file for each task, agent and budget."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fair_envs.core.files import write_text
+from fair_envs.evaluation.score import Score
+from fair_envs.leaderboard.tasks import Task
+from fair_envs.welfare import Welfare
+
+FORMAT = 1
+REFERENCE_FOLDER = Path(__file__).with_name("reference")
+MAX_FILE_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class SeedResult:
+    seed: int
+    steps: int = 0
+    seconds: float = 0.0
+    """Wall time. Seeds that trained in one pass share it equally."""
+    error: str | None = None
+    returns: list[list[float]] = field(default_factory=list)
+    """Each evaluation episode's mean reward per step, for each user."""
+    curve_steps: list[int] = field(default_factory=list)
+    curve_rewards: list[list[float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Result:
+    task: Task
+    agent: str
+    budget: int
+    """Env steps for each seed; 0 for a heuristic."""
+    config: dict[str, Any]
+    users: list[str]
+    versions: dict[str, str]
+    seeds: list[SeedResult]
+
+    @property
+    def failures(self) -> dict[int, str]:
+        return {seed.seed: seed.error for seed in self.seeds if seed.error}
+
+    def scores(self, welfare: Welfare | None = None) -> list[Score]:
+        """One score for each seed that finished, under the task's welfare function or another."""
+        welfare = welfare or self.task.welfare
+        return [
+            Score(np.array(seed.returns), tuple(self.users), welfare) for seed in self.seeds if not seed.error
+        ]
+
+    def write(self, path: Path) -> None:
+        content = json.loads(json.dumps({"format": FORMAT, **asdict(self), "task": self.task.to_dict()}))
+        write_text(
+            path, json.dumps({**content, "checksum": _checksum(content)}, separators=(",", ":")) + "\n"
+        )
+
+
+def file_name(task: str, agent: str, budget: int) -> str:
+    """A name that is not already a plain lower-case word gets a hash, so that no two share a file."""
+    parts = []
+    for name in (task, agent):
+        slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
+        parts.append(
+            slug if slug == name else f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
+        )
+    return f"{parts[0]}_{parts[1]}_{budget}.json"
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+class NewerFormat(ValueError):
+    pass
+
+
+def read(path: Path) -> Result:
+    """Raises a `ValueError` that names the file if it is cut short, edited or not a result."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        content = json.loads(path.read_bytes())
+        if content["format"] > FORMAT:
+            raise NewerFormat(f"{path} has format {content['format']}, and this release reads up to {FORMAT}")
+        if content.pop("checksum") != _checksum(content):
+            raise ValueError("its checksum does not match, so it was changed after it was written")
+        del content["format"]
+        seeds = [SeedResult(**seed) for seed in content["seeds"]]
+        result = Result(**{**content, "task": Task(**content["task"]), "seeds": seeds})
+        if any(
+            np.shape(seed.returns) != (result.task.episodes, len(result.users))
+            for seed in seeds
+            if not seed.error
+        ):
+            raise ValueError("its returns do not have one row for each episode and one column for each user")
+    except NewerFormat:
+        raise
+    except json.JSONDecodeError:
+        raise ValueError(f"{path} is damaged: it is cut short, or is not JSON") from None
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"{path} is not a result file: {error!r}") from None
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    return result
+
+
+def read_folder(folder: str | os.PathLike) -> tuple[list[Result], list[str]]:
+    """The sound results in a folder, and one line for each file that is not."""
+    path = Path(folder).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"there is no results folder {path}")
+    results, problems = [], []
+    for file in sorted(path.glob("*.json")) if path.is_dir() else [path]:
+        try:
+            results.append(read(file))
+        except (ValueError, OSError) as error:
+            problems.append(str(error))
+    return results, problems

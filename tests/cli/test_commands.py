@@ -1,0 +1,118 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from fair_envs.cli import main, parsing
+
+SPECIES = "fair/SpeciesConservation-v0 --env max_episode_steps=50"
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def call(line, status=0):
+    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.mark.parametrize("command", ["", *main.commands])
+def test_help_shows_an_example(command):
+    assert f"  fair-envs {command}" in call(f"{command} --help").partition("Example")[2]
+
+
+def test_list_and_check():
+    assert all(
+        name in call("list") for name in ("fair/DataCenter-v0", "csdqn", "max-pressure", "traffic-north")
+    )
+    assert call("check taxi fair/RandomMDP-v0").count(": ok") == 2
+
+
+def test_train_resume_and_eval_on_sumo():
+    call(
+        "train CSDQN fair/TrafficLight-v0 --entitlements north=7,*=1 --env simulator=fast --steps 600 --seeds 2 --out run"
+    )
+    assert "700 steps" in call("train csdqn trafficlight --steps 100 --out run --resume")
+    options = "--env simulator=sumo --env max_episode_steps=6 --episodes 2"
+    scored = json.loads(call(f"eval run longest-queue {options} --json --video clip.gif"))
+    assert scored["entitlements"] == pytest.approx([0.7, 0.1, 0.1, 0.1])
+    assert [len(run["seeds"]) for run in scored["runs"]] == [2, 1]
+    assert f"{scored['runs'][0]['welfare']:.4g} ±" in call(f"eval run {options}")
+    with Image.open("clip.gif") as clip:
+        assert clip.n_frames == 6
+
+
+def test_a_blind_run_is_scored_by_the_fair_function():
+    call(f"train blind-dqn {SPECIES} --entitlements 9,1 --steps 10 --out run")
+    stored = json.loads(call("eval run --json"))["runs"][0]["seeds"][0]["welfare_function"]
+    assert (stored["kind"], stored["p"]) == ("G3F", pytest.approx([0.9, 0.1]))
+
+
+def test_entitlements_re_aim_a_steered_run():
+    call("train steered-dqn randommdp --env n_users=2 --steps 5000 --set gamma=0.5 --out run")
+    first, second = (
+        json.loads(call(f"eval run --entitlements {p} --json"))["runs"][0]["mean"] for p in ("99,1", "1,99")
+    )
+    assert first[0] > second[0] and second[1] > first[1]
+
+
+def test_run_report_and_paper(tmp_path):
+    assert "optimum" in call("run optimum random --tasks Taxi,random_mdp")
+    assert "optimum (yours)" in call("report results --welfare nash")
+    assert "Wall time" in call("paper --quick")
+    assert len(list(tmp_path.glob("paper/quick/figure-*.png"))) == 5
+    assert (tmp_path / "paper/quick/verdicts.md").read_text().count("Verdict: **") == 5
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"train sac {SPECIES} --out run", "choose from a2c"),
+        ("train dqn fair/Nothing-v0 --out run", "Nothing"),
+        ("train dqn datacenter --out run", "use PPO"),
+        (f"train dqn {SPECIES} --entitlements otters=1,whales=2 --out run", "whales"),
+        (f"train dqn {SPECIES} --entitlements 0,7;0,3 --out run", "decimals with a point"),
+        (f"train dqn {SPECIES} --env colour=red --out run", "no option 'colour'"),
+        ("train dqn fruit-tree-v0 --env colour=red --out run", "colour"),
+        (f"train dqn {SPECIES} --env noise --out run", "KEY=VALUE"),
+        (f"train dqn {SPECIES} --set gamma=nan --out run", "gamma"),
+        (f"train dqn {SPECIES} --out taken", "another run"),
+        (f"train cdqn {SPECIES} --out taken --resume", "another agent"),
+        ("eval nowhere", "not a saved run"),
+        ("eval taken --on taxi", "was trained with"),
+        ("eval taken --video clip.mp4", ".gif"),
+        ("check CartPole-v1", "reward_space"),
+        ("run missing.py:Agent", "does not exist"),
+        ("run dqn --tasks matthew", "need ppo"),
+        ("run dqn --tasks chess", "species-otters"),
+        ("report nowhere", "no results folder"),
+        ("report --out table.pdf", ".html"),
+        ("report --entitlements whales=1", "whales"),
+    ],
+)
+def test_a_mistake_gets_one_line(line, cause):
+    call(f"train dqn {SPECIES} --steps 1 --out taken")
+    (message,) = call(line, status=1).splitlines()
+    assert message.startswith("Error: ") and cause in message
+
+
+@pytest.mark.parametrize(
+    "text", ["7,3", "7, 3", "7 3", "7;3", "7:3", "[7, 3]", "0.7,0.3", "70%,30%", "7/10,3/10", "7e0:3"]
+)
+def test_entitlement_lists(text):
+    first, second = parsing.entitlements(text)
+    assert first / second == pytest.approx(7 / 3)
+
+
+@pytest.mark.parametrize("text", ["a=7,b=3", "a = 7; b = 3", "a:7 b:3", '{"a": 7, "b": 3}'])
+def test_named_entitlements(text):
+    assert parsing.entitlements(text) == {"a": 7, "b": 3}
+
+
+@pytest.mark.parametrize("text", ["60000", "60,000", "60_000", "6e4", "60K", "0.06m"])
+def test_counts(text):
+    assert parsing.Count().convert(text, None, None) == 60_000

@@ -1,0 +1,103 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+from mo_gymnasium.wrappers import LinearReward
+from numpy.testing import assert_allclose, assert_array_equal
+from stable_baselines3 import PPO
+from toys import Share
+
+import fair_envs
+from fair_envs.core.streams import env_seeds
+from fair_envs.evaluation.rollouts import evaluation_seeds
+from fair_envs.welfare import G3F, MaxMin, Nash
+
+SPECIES = "fair/SpeciesConservation-v0"
+
+
+def first(observations):
+    return np.zeros(len(observations), int)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "expected"), [(None, 2), ("total", 2), ("Average", 1), ("discounted", 1.5)]
+)
+def test_criteria(criterion, expected):
+    score = fair_envs.evaluate(first, lambda: Share(2), episodes=40, criterion=criterion, gamma=0.5)
+    assert_array_equal(score.returns, [[expected, 0]] * 40)
+    assert score.criterion == (criterion or "total").lower()
+
+
+def test_taking_turns_across_episodes_is_fair_only_ex_ante():
+    score = fair_envs.evaluate(
+        lambda seen: np.arange(len(seen)) % 2, lambda: Share(1), episodes=4, welfare=MaxMin(2)
+    )
+    assert (score.welfare, score.ex_post_welfare, score.cv, score.min, score.max) == (0.5, 0, 0, 0.5, 0.5)
+
+
+def test_every_episode_counts_once_whatever_its_length():
+    class Uneven(Share):
+        def reset(self, *, seed=None, options=None):
+            self.length = 1 if seed is None else 1 + seed % 7
+            return super().reset(seed=seed)
+
+    score = fair_envs.evaluate(first, Uneven, episodes=37, seed=4)
+    assert score.returns[:, 0].tolist() == [1 + seed % 7 for seed in evaluation_seeds(4, 37)]
+
+
+def test_an_episode_does_not_depend_on_how_many_are_played():
+    policy, options = fair_envs.heuristic(SPECIES, "random"), {"max_episode_steps": 50}
+    few, many = (
+        fair_envs.evaluate(policy, SPECIES, episodes=count, env_kwargs=options).returns for count in (3, 300)
+    )
+    assert_array_equal(few, many[:3])
+    assert len(np.unique(many[:, 1])) == 300
+
+
+def test_evaluation_and_training_seeds_are_apart():
+    assert max(env_seeds(np.arange(5000), 0, evaluation=False)) < min(evaluation_seeds(0, 5000))
+
+
+def test_a_subset_of_users():
+    score = fair_envs.Score(np.array([[9.0, 1, 3]]), ("a", "b", "c"), G3F([1, 1, 1])).subset(["b", "c"])
+    assert (score.cv, score.min, score.max, score.gini, score.jain) == (0.5, 1, 3, 0.25, 0.8)
+
+
+@pytest.mark.parametrize(
+    ("env", "options", "cause"),
+    [
+        (lambda: LinearReward(gym.make(SPECIES)), {}, "scalar reward"),
+        ("CartPole-v1", {}, "scalar reward"),
+        (lambda: Share(pay=(np.nan, 1)), {}, "NaN"),
+        (SPECIES, {"welfare": G3F([1, 1, 1])}, "otters, abalone"),
+        (SPECIES, {"episodes": 0}, "episodes"),
+        (Share(), {}, "function that makes"),
+        ("fair/TrafficLight-v0", {"welfare": Nash([1] * 4), "env_kwargs": {"simulator": "fast"}}, "east has"),
+    ],
+)
+def test_refusals(env, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        fair_envs.evaluate(first, env, **options)
+
+
+def test_a_single_observation_function_on_dict_observations():
+    space = spaces.Dict({"side": spaces.Discrete(1, start=1), "other": spaces.Box(0, 1, (2,))})
+    score = fair_envs.evaluate(
+        fair_envs.from_single(lambda seen: seen["side"]), lambda: Share(observation_space=space)
+    )
+    assert score.mean.tolist() == [0, 20]
+
+
+@pytest.mark.parametrize("name", [SPECIES, "fair/TrafficLight-v0", "fair/DataCenter-v0", "fair/Taxi-v0"])
+def test_stable_baselines3_trains_and_is_scored_per_user(name):
+    with gym.make(name) as env:
+        model = PPO("MlpPolicy", LinearReward(env, env.unwrapped.entitlements), n_steps=64, seed=0).learn(64)
+    batched, looped = (
+        fair_envs.evaluate(policy, name, episodes=2, env_kwargs={"max_episode_steps": 20})
+        for policy in (
+            fair_envs.from_sb3(model),
+            fair_envs.from_single(lambda seen: model.predict(seen, deterministic=True)[0]),
+        )
+    )
+    assert batched.users == env.unwrapped.users
+    assert_allclose(batched.returns, looped.returns, atol=1e-5)

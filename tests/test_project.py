@@ -1,0 +1,56 @@
+"""The layout's rules, and the wheel."""
+
+import ast
+import site
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+LAYERS = ["core", "welfare", "envs", "evaluation", "leaderboard", "cli"]
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_point_one_way():
+    for level, layer in enumerate(LAYERS):
+        forbidden = ("torch", "baselines", *(f"fair_envs.{higher}" for higher in LAYERS[level + 1 :]))
+        for path in (ROOT / "fair_envs" / layer).rglob("*.py"):
+            assert not [name for name in imported(path) if name.startswith(forbidden)], path
+
+
+def test_importing_the_package_and_the_command_loads_nothing_heavy():
+    code = "import sys, fair_envs.cli; print(*{'numba', 'libsumo', 'torch', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_the_wheel_runs_sumo_outside_the_checkout_without_torch(tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    code = f"""
+import sys
+sys.path += {[str(tmp_path / "site"), *site.getsitepackages()]}
+sys.modules["torch"] = None
+import gymnasium as gym, fair_envs
+env = gym.make("fair/TrafficLight-v0")
+env.reset(seed=0)
+print(fair_envs.__file__, env.step(0)[1].shape, len(fair_envs.leaderboard.report(out="page.html").boards))
+import baselines
+"""
+    result = subprocess.run([sys.executable, "-S", "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout.strip() == f"{tmp_path}/site/fair_envs/__init__.py (4,) 11", result.stderr
+    assert 'pip install ".[baselines]"' in result.stderr.splitlines()[-1]
+    assert (tmp_path / "site/fair_envs/py.typed").exists()
