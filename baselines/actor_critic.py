@@ -84,9 +84,7 @@ class A2C(Agent):
         for _ in range(config.epochs):
             advantages.shuffle(rollout.orders, self.streams)
             for start in range(0, rollout.items - rollout.batch + 1, rollout.batch):
-                advantages.gather(
-                    rollout.values.inputs.array, rollout.orders, start, rollout.actor.inputs.array
-                )
+                advantages.gather(rollout.values.inputs.array, rollout.orders, start, rollout.actor.inputs.array)
                 advantages.gather(rollout.records, rollout.orders, start, rollout.batch_records)
                 advantages.gather(rollout.advantages, rollout.orders, start, rollout.batch_targets)
                 self.head.errors(
@@ -99,9 +97,7 @@ class A2C(Agent):
                 )
                 rollout.actor.backward()
                 self.actor.step(actor_rate, config.max_grad_norm)
-                advantages.value_errors(
-                    rollout.critic.forward(), rollout.batch_targets, rollout.critic.errors.array
-                )
+                advantages.value_errors(rollout.critic.forward(), rollout.batch_targets, rollout.critic.errors.array)
                 rollout.critic.backward()
                 self.critic.step(rate, config.max_grad_norm)
 

@@ -101,9 +101,7 @@ class Agent(ABC):
 
     def check_welfare(self, welfare: Welfare) -> None:
         if not isinstance(welfare, Welfare):
-            raise ValueError(
-                f"welfare must be a fair_envs.welfare.Welfare, such as G3F([...]), not {welfare!r}"
-            )
+            raise ValueError(f"welfare must be a fair_envs.welfare.Welfare, such as G3F([...]), not {welfare!r}")
         welfare.check_users(self.facts.users)
         only_costs = (self.facts.reward_space.high <= 0) & (welfare.p > 0)
         if welfare.needs_non_negative and only_costs.any():
@@ -149,9 +147,7 @@ class Agent(ABC):
         Ctrl-C stops at the next step and returns the agent as it is. The bar shows on a terminal by default.
         """
         if self.env is None:
-            raise ValueError(
-                "the checkpoint does not name its env, which was a function: use load(path, env=...)"
-            )
+            raise ValueError("the checkpoint does not name its env, which was a function: use load(path, env=...)")
         if steps is not None:
             self.planned_steps = self.steps + whole_number("steps", steps, self.envs_per_seed, 10**12)
         elif self.planned_steps - self.steps < self.envs_per_seed:
@@ -163,9 +159,7 @@ class Agent(ABC):
         with (
             closing(TrainingEnvs(self)) as envs,
             self._training_mode(),
-            tqdm(
-                total=self.planned_steps - first, desc=type(self).__name__, unit="step", disable=hidden
-            ) as bar,
+            tqdm(total=self.planned_steps - first, desc=type(self).__name__, unit="step", disable=hidden) as bar,
         ):
             for rewards in self.train(envs):
                 window += rewards
@@ -221,9 +215,7 @@ class Agent(ABC):
         if seed in self.diverged:
             raise ValueError(f"seed {seed} diverged: its network holds NaN")
         if welfare is not None and not self.serves_any_welfare:
-            raise ValueError(
-                f"{type(self).__name__} serves only the welfare that it trained on; SteeredDQN serves any"
-            )
+            raise ValueError(f"{type(self).__name__} serves only the welfare that it trained on; SteeredDQN serves any")
         welfare = self.welfare if welfare is None else welfare
         self.check_welfare(welfare)
         return self.build_policy(self.seeds.index(seed), welfare)
@@ -267,8 +259,7 @@ class Agent(ABC):
             "planned_steps": self.planned_steps,
         }
         arrays = {
-            name: part.cpu().numpy() if isinstance(part, torch.Tensor) else part
-            for name, part in self.state().items()
+            name: part.cpu().numpy() if isinstance(part, torch.Tensor) else part for name, part in self.state().items()
         }
         checkpoint.write(
             folder,
@@ -288,7 +279,9 @@ class TrainingEnvs:
         copies = np.tile(np.arange(agent.envs_per_seed), len(agent.seeds))
         self.seeds = env_seeds(rows, agent.steps * agent.envs_per_seed + copies, evaluation=False)
         self.batch: VectorEnv = make_batch(agent.env, len(rows), agent.env_kwargs)  # type: ignore[arg-type]
-        self.jammed = getattr(getattr(self.batch, "dynamics", None), "jammed", lambda: None)
+        dynamics = getattr(self.batch, "dynamics", None)
+        self.jammed = dynamics.jammed if dynamics else lambda: None
+        self.is_endless = dynamics is not None and dynamics.horizon is None and dynamics.terminated is None
         self.agent, self.clock, self.jam_steps = agent, 0, np.zeros(len(rows), np.int64)
 
     def start(self) -> Any:
@@ -315,8 +308,7 @@ class TrainingEnvs:
 def _seeds(seeds: Any) -> tuple[int, ...]:
     listed = seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds, 1, MAX_SEEDS))
     clean = tuple(
-        whole_number("a seed", seed, 0, 2**32 - 1)
-        for seed, _ in zip(listed, range(MAX_SEEDS + 1), strict=False)
+        whole_number("a seed", seed, 0, 2**32 - 1) for seed, _ in zip(listed, range(MAX_SEEDS + 1), strict=False)
     )
     if not 1 <= len(set(clean)) == len(clean) <= MAX_SEEDS:
         raise ValueError(f"seeds must be a count, or 1 to {MAX_SEEDS:,} different seeds")
@@ -327,6 +319,4 @@ def _device(device: str | torch.device) -> torch.device:
     try:
         return torch.zeros(1, device=device.lower() if isinstance(device, str) else device).device
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise ValueError(
-            f"the device {str(device)!r} is not available: {str(error).splitlines()[0]}"
-        ) from None
+        raise ValueError(f"the device {str(device)!r} is not available: {str(error).splitlines()[0]}") from None

@@ -47,9 +47,7 @@ def read(folder: Path, header_only: bool = False) -> tuple[dict[str, Any], dict[
     ) as error:
         raise ValueError(f"the checkpoint {path} is damaged: {error}") from None
     if version != FORMAT:
-        raise ValueError(
-            f"the checkpoint {path} has format {version}, and this release reads format {FORMAT}"
-        )
+        raise ValueError(f"the checkpoint {path} has format {version}, and this release reads format {FORMAT}")
     return header, arrays
 
 

@@ -54,7 +54,13 @@ class QConfig(Config):
 
 
 @dataclass(frozen=True)
-class CSDQNConfig(QConfig):
+class CDQNConfig(QConfig):
+    restart_every: int = setting(1000, 1, 10**12)
+    """In a task with no end and no schedule, training restarts this often, to meet more accrued rewards."""
+
+
+@dataclass(frozen=True)
+class CSDQNConfig(CDQNConfig):
     gamma: float = 0.995
 
 

@@ -51,8 +51,6 @@ class Baseline:
         return [partial(agent.policy, seed) for seed in job.seeds]
 
 
-dqn, cdqn, csdqn, a2c, ppo, steered_dqn, dual_ppo = map(
-    Baseline, (DQN, CDQN, CSDQN, A2C, PPO, SteeredDQN, DualPPO)
-)
+dqn, cdqn, csdqn, a2c, ppo, steered_dqn, dual_ppo = map(Baseline, (DQN, CDQN, CSDQN, A2C, PPO, SteeredDQN, DualPPO))
 blind_dqn, blind_a2c, blind_ppo = (Baseline(algorithm, _blind) for algorithm in (DQN, A2C, PPO))
 ggf_dqn, ggf_a2c, ggf_ppo = (Baseline(algorithm, _equal) for algorithm in (DQN, A2C, PPO))

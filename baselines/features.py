@@ -21,9 +21,7 @@ def _leaves(space: spaces.Space, path: tuple = ()) -> list[tuple[tuple, Any]]:
         parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
         return [leaf for key, part in parts for leaf in _leaves(part, (*path, key))]
     if not isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
-        raise ValueError(
-            f"observations must be Box, Discrete, MultiDiscrete, or a Dict or Tuple of them, not {space}"
-        )
+        raise ValueError(f"observations must be Box, Discrete, MultiDiscrete, or a Dict or Tuple of them, not {space}")
     return [(path, space)]
 
 
@@ -33,13 +31,12 @@ class Encoder:
     def __init__(self, space: spaces.Space, unit_scale: bool = False) -> None:
         """With `unit_scale`, unbounded values are known to be about 1 unless the env has jammed."""
         self.leaves = _leaves(space)
-        columns = []  # For each raw value: its number of categories (0 if none), its start, how to compress it.
+        # For each raw value: its number of categories (0 if none), its start, and how to compress it.
+        columns: list[tuple] = []
         for _, leaf in self.leaves:
             if isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete):
                 counts = np.ravel(leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec)
-                columns += [
-                    (count, start, 0) for count, start in zip(counts, np.ravel(leaf.start), strict=True)
-                ]
+                columns += [(count, start, 0) for count, start in zip(counts, np.ravel(leaf.start), strict=True)]
             elif isinstance(leaf, spaces.Box):
                 columns += [
                     (0, 0, unbounded * (1 + unit_scale))
@@ -54,9 +51,7 @@ class Encoder:
         widths = np.maximum(self.columns[:, 0], 1)
         self.size = int(widths.sum()) + self.joint
         if self.size > MAX_FEATURES:
-            raise ValueError(
-                f"the observation flattens to {self.size:,} numbers; the limit is {MAX_FEATURES:,}"
-            )
+            raise ValueError(f"the observation flattens to {self.size:,} numbers; the limit is {MAX_FEATURES:,}")
         self.standardised = np.append(
             np.repeat((self.columns[:, 0] == 0) & (self.columns[:, 2] < 2), widths), np.zeros(self.joint)
         )
@@ -92,9 +87,7 @@ def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, features: np.ndarr
                     features[row, place + category] = category == value - columns[column, 1]
                 place, state = place + categories, state * categories + int(value) - columns[column, 1]
             else:
-                features[row, place] = (
-                    np.copysign(np.log1p(abs(value)), value) if columns[column, 2] else value
-                )
+                features[row, place] = np.copysign(np.log1p(abs(value)), value) if columns[column, 2] else value
                 if columns[column, 2] == 2:
                     features[row, place] = min(features[row, place], _SATURATION)
                 place += 1
@@ -119,9 +112,7 @@ class Normaliser:
 
 
 @lean_kernel
-def _update_features(
-    features: np.ndarray, counts: np.ndarray, moments: np.ndarray, scaling: np.ndarray
-) -> None:
+def _update_features(features: np.ndarray, counts: np.ndarray, moments: np.ndarray, scaling: np.ndarray) -> None:
     rows = len(features) // len(counts)
     for seed in range(len(counts)):
         mean, squares, adapts = moments[seed, CENTRE], moments[seed, _SQUARES], moments[seed, _ADAPTS]
@@ -141,9 +132,7 @@ def _update_features(
 @inline
 def normalise_into(inputs: np.ndarray, features: np.ndarray, scaling: np.ndarray) -> None:
     for column in range(scaling.shape[1]):
-        inputs[column] = min(
-            max((features[column] - scaling[CENTRE, column]) * scaling[FACTOR, column], -_CLIP), _CLIP
-        )
+        inputs[column] = min(max((features[column] - scaling[CENTRE, column]) * scaling[FACTOR, column], -_CLIP), _CLIP)
 
 
 @lean_kernel

@@ -26,9 +26,7 @@ class Categorical:
     def act(self, outputs: np.ndarray, noise: float, streams: np.ndarray, records: np.ndarray) -> np.ndarray:
         """Sample into (S, B, width + 2) records, and return the env's (S * B, ...) actions."""
         actions = np.empty((len(streams), *self.space.shape), np.int64)  # type: ignore[misc]
-        _sample_choices(
-            outputs, _exponentials(outputs), self.starts, streams, records, actions.reshape(-1, self.width)
-        )
+        _sample_choices(outputs, _exponentials(outputs), self.starts, streams, records, actions.reshape(-1, self.width))
         return actions + self.space.start
 
     def errors(
@@ -145,9 +143,7 @@ def _choice_errors(
                 log_probability += logit[starts[part] + int(record[part]), item] - np.log(total)
                 for output in range(starts[part], starts[part + 1]):
                     mass[output, item] /= total
-                    error[output, item] = (
-                        entropy * mass[output, item] * (logit[output, item] - mean_logit / total)
-                    )
+                    error[output, item] = entropy * mass[output, item] * (logit[output, item] - mean_logit / total)
             slope = _slope(log_probability, record, clip)
             for output in range(len(error)):
                 error[output, item] = (error[output, item] - slope * mass[output, item]) / batch
@@ -198,7 +194,5 @@ def _gaussian_errors(
                 mean = means[seed, part, item]
                 # Past a bound every sample clips to the same action, so only this pull brings a mean back.
                 action = ranges[0, part] + ranges[1, part] * mean
-                outside = (action - min(max(action, ranges[2, part]), ranges[3, part])) / max(
-                    ranges[1, part], 1e-12
-                )
+                outside = (action - min(max(action, ranges[2, part]), ranges[3, part])) / max(ranges[1, part], 1e-12)
                 errors[seed, part, item] = (slope * (record[part] - mean) / noise**2 + outside) / batch

@@ -16,9 +16,7 @@ from fair_envs.core.batch import EnvSource, describe
 from fair_envs.core.stored import facts_from_dict
 from fair_envs.welfare import Welfare, from_dict
 
-AGENTS: dict[str, type[Agent]] = {
-    agent.__name__: agent for agent in (DQN, CDQN, CSDQN, SteeredDQN, A2C, PPO, DualPPO)
-}
+AGENTS: dict[str, type[Agent]] = {agent.__name__: agent for agent in (DQN, CDQN, CSDQN, SteeredDQN, A2C, PPO, DualPPO)}
 
 
 def load(

@@ -72,18 +72,14 @@ class Network:
                 bound = (0.01 if weight is self.parameters.weights[-1] else 1) / weight.shape[2] ** 0.5
                 weight[index] = torch.from_numpy(random.uniform(-bound, bound, weight.shape[1:]) * 3**0.5)
                 bias[index] = torch.from_numpy(random.uniform(-bound, bound, bias.shape[1:]))
-        self._norms = torch.zeros(
-            len(self.gradient.blocks), len(seeds), 1, dtype=torch.float32, device=device
-        )
+        self._norms = torch.zeros(len(self.gradient.blocks), len(seeds), 1, dtype=torch.float32, device=device)
         self._block_norms = list(self._norms)
 
     def clip_gradient(self, max_norm: float) -> None:
         for block, norm in zip(self.gradient.blocks, self._block_norms, strict=True):
             torch.linalg.vector_norm(block, dim=1, keepdim=True, out=norm)
         excess = torch.linalg.vector_norm(self._norms, dim=0).clamp_(min=max_norm)
-        torch._foreach_mul_(
-            self.gradient.blocks, [excess.reciprocal_().mul_(max_norm)] * len(self._block_norms)
-        )
+        torch._foreach_mul_(self.gradient.blocks, [excess.reciprocal_().mul_(max_norm)] * len(self._block_norms))
 
     def step(self, learning_rate: float, max_grad_norm: float) -> None:
         if max_grad_norm:
@@ -126,9 +122,7 @@ class Pass:
         self.outputs = Shared((seeds, sizes[-1], batch), device)
         hidden = [torch.zeros(seeds, size, batch, dtype=torch.float32, device=device) for size in sizes[1:-1]]
         self.activations = [self.inputs.tensor.mT, *hidden, self.outputs.tensor]
-        layers = zip(
-            parameters.biases, parameters.weights, self.activations, self.activations[1:], strict=False
-        )
+        layers = zip(parameters.biases, parameters.weights, self.activations, self.activations[1:], strict=False)
         *self._hidden_layers, self._last_layer = layers
 
     def forward(self) -> np.ndarray:

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from baselines import q_rules, replay
 from baselines.agent import Agent, TrainingEnvs
-from baselines.config import CSDQNConfig, QConfig
+from baselines.config import CDQNConfig, CSDQNConfig, QConfig
 from baselines.features import Normaliser, normalise
 from baselines.network import Parameters, Pass, TrainingPass
 from fair_envs.core.accrued import Accrued
@@ -35,12 +35,11 @@ class DQN(Agent):
         space, config, seeds = self.facts.action_space, self.config, len(self.seeds)
         if not isinstance(space, spaces.Discrete) or space.n > MAX_ACTIONS:
             raise ValueError(
-                f"{type(self).__name__} needs up to {MAX_ACTIONS:,} Discrete actions, not {space}; use PPO, A2C or DualPPO"
+                f"{type(self).__name__} needs up to {MAX_ACTIONS:,} Discrete actions, not {space}; use PPO, A2C "
+                "or DualPPO"
             )
         self.choices, self.first_action = int(space.n), int(space.start)
-        adapts = np.append(
-            self.encoder.standardised, np.full(self.users * self.sees_accrued, _ACCRUED_DEVIATION)
-        )
+        adapts = np.append(self.encoder.standardised, np.full(self.users * self.sees_accrued, _ACCRUED_DEVIATION))
         self.width = len(adapts)
         self.refuse_memory(4 * config.replay_size * (self.width + self.users + 4))
         self.normaliser = Normaliser(seeds, adapts)
@@ -50,9 +49,7 @@ class DQN(Agent):
         self.networks = {"q": self.network}
         self.target = self.network.parameters.like()
         self.target.flat.copy_(self.network.parameters.flat)
-        self.replay = replay.Replay(
-            seeds, config.replay_size, self.width, self.users, self.encoder.is_discrete
-        )
+        self.replay = replay.Replay(seeds, config.replay_size, self.width, self.users, self.encoder.is_discrete)
         self.learning = TrainingPass(self.network, config.batch_size)
         self.choosing = Pass(self.network.parameters, config.batch_size)
         self.bootstrapping = Pass(self.target, config.batch_size, self.choosing.inputs)
@@ -71,9 +68,7 @@ class DQN(Agent):
         return Actor(self, parameters, rows, scaling, units, welfare)
 
     def training_actor(self) -> "Actor":
-        return self.new_actor(
-            self.network.parameters, 1, self.normaliser.scaling, self.scale.units, self.welfare
-        )
+        return self.new_actor(self.network.parameters, 1, self.normaliser.scaling, self.scale.units, self.welfare)
 
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
         config, memory, actor = self.config, self.replay, self.training_actor()
@@ -82,14 +77,14 @@ class DQN(Agent):
         replay.begin(memory.slots, memory.heads, np.ones(len(self.seeds), bool), actor.features)
         while self.steps < self.planned_steps:
             explored = min(1.0, (1 - self.remaining) / config.exploration_fraction)
-            q_rules.explore(
-                actor.probabilities(), 1 - explored * (1 - config.final_epsilon), self.streams, actions
-            )
+            q_rules.explore(actor.probabilities(), 1 - explored * (1 - config.final_epsilon), self.streams, actions)
             if config.novelty and self.encoder.is_discrete and self.remaining > 0.5:
                 replay.prefer_untried(
                     memory.visits, actor.features, self.encoder.size, self.choices, self.streams, actions
                 )
             observations, rewards, terminated, ended = envs.step(actions + self.first_action)
+            if self.sees_accrued and envs.is_endless and envs.clock % config.restart_every == 0:
+                ended[:] = True
             actor.hear(rewards)
             actor.see(observations)
             replay.add(
@@ -175,6 +170,7 @@ class DQN(Agent):
 class CDQN(DQN):
     """ψ-CDQN: DQN that also observes the reward accrued so far, so that its policy need not be Markov."""
 
+    config_class = CDQNConfig
     sees_accrued = True
     target_includes_reward = False
 
@@ -205,9 +201,7 @@ class Actor:
         self.network = Pass(parameters, rows)
         self.features = np.zeros((parameters.seeds * rows, agent.width), np.float32)
         self.q = np.zeros((len(self.features), agent.choices, agent.users))
-        self.accrued = (
-            Accrued(len(self.features), agent.users, agent.config.gamma) if agent.sees_accrued else None
-        )
+        self.accrued = Accrued(len(self.features), agent.users, agent.config.gamma) if agent.sees_accrued else None
 
     def see(self, observations: Any) -> None:
         self.agent.encoder.encode(observations, self.features)

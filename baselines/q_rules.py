@@ -67,9 +67,7 @@ def td_errors(
                 )
                 for action in range(choices):
                     value += ((action == taken) - 1 / choices) * now[action * users + user, item]
-                    next_value += (next_policy[row, action] - 1 / choices) * later[
-                        action * users + user, item
-                    ]
+                    next_value += (next_policy[row, action] - 1 / choices) * later[action * users + user, item]
                 reward = (returns[row, user] - (1 - discount) * units[seed, user]) * per_unit
                 errors[row, user] = value - reward - discount * next_value
 

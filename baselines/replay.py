@@ -40,9 +40,7 @@ class Replay:
             (self.visits[:, LATEST], capacity),
             (self.visits[:, LISTED], cells),
         ]
-        return self.heads.min() >= -1 and all(
-            ((values >= 0) & (values < limit)).all() for values, limit in checks
-        )
+        return self.heads.min() >= -1 and all(((values >= 0) & (values < limit)).all() for values, limit in checks)
 
 
 @inline
@@ -58,9 +56,7 @@ def _cell(features: np.ndarray, observed: int, action: int, table: np.ndarray) -
     bits = np.uint64(0)
     for column in range(observed if table.shape[1] > 2 else 0):
         if features[column]:
-            bits += scramble(
-                np.uint64(np.float32(features[column]).view(np.uint32)) + np.uint64(column << 32)
-            )
+            bits += scramble(np.uint64(np.float32(features[column]).view(np.uint32)) + np.uint64(column << 32))
     return (np.int64(bits >> np.uint64(2)) + action) % (table.shape[1] - 1)
 
 
@@ -157,9 +153,7 @@ def sample(
             slot, total = memory[actions[seed, item]], returns[seed * batch + item]
             later = actions[seed, item] + int(slot[REACH])
             normalise_into(inputs[seed, item], slot, scaling[seed])
-            normalise_into(
-                next_inputs[seed, item], memory[later - capacity * (later >= capacity)], scaling[seed]
-            )
+            normalise_into(next_inputs[seed, item], memory[later - capacity * (later >= capacity)], scaling[seed])
             bonus = novelty * deviation[seed] / np.sqrt(table[COUNT, int(slot[CELL])]) if novelty else 0.0
             for user in range(len(total) - 1):
                 total[user] = slot[np.uint64(width + user)] + bonus

@@ -35,9 +35,7 @@ class SteeredDQN(DQN):
         return SteeredActor(self, parameters, rows, scaling, units, welfare)
 
     def training_actor(self) -> Actor:
-        return ExploringActor(
-            self, self.network.parameters, 1, self.normaliser.scaling, self.scale.units, self.welfare
-        )
+        return ExploringActor(self, self.network.parameters, 1, self.normaliser.scaling, self.scale.units, self.welfare)
 
     def shaped_errors(self) -> np.ndarray:
         _stress_weighted(self.errors, self.batch_weights, self.config.weighted_loss)
@@ -178,9 +176,9 @@ def _show_weights(weights: np.ndarray, inputs: np.ndarray) -> None:
     for seed in range(seeds):
         for item in range(batch):
             for user in range(users):
-                inputs[seed, item, width - users + user] = (
-                    weights[seed * batch + item, user] - 1 / users
-                ) * (users + 1)
+                inputs[seed, item, width - users + user] = (weights[seed * batch + item, user] - 1 / users) * (
+                    users + 1
+                )
 
 
 @lean_kernel

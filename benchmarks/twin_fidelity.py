@@ -46,9 +46,7 @@ def main(hours: int) -> None:
         for controller, true, ours in zip(CONTROLLERS, sumo, twin, strict=True):
             error, counted = ours.mean / true.mean - 1, true.mean < -1
             errors += error[counted].tolist()
-            noises += ((ours.returns - true.returns).std(axis=0, ddof=1) / episodes**0.5 / -true.mean)[
-                counted
-            ].tolist()
+            noises += ((ours.returns - true.returns).std(axis=0, ddof=1) / episodes**0.5 / -true.mean)[counted].tolist()
             rows.append(
                 [
                     scenario,
@@ -64,7 +62,8 @@ def main(hours: int) -> None:
         )
     )
     print(
-        f"\n{len(errors)} cells above one car: mean error {np.abs(errors).mean():.2%}, worst {np.abs(errors).max():.2%}, bias {np.mean(errors):+.2%}."
+        f"\n{len(errors)} cells above one car: mean error {np.abs(errors).mean():.2%}, worst "
+        f"{np.abs(errors).max():.2%}, bias {np.mean(errors):+.2%}."
     )
     print(f"Standard error of a cell: mean {np.mean(noises):.2%}, worst {np.max(noises):.2%}.")
 

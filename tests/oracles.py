@@ -8,9 +8,7 @@ def g3f_by_lp(q, p, w):
     """The best G3F over mixtures of q's rows, from the Lorenz-curve LP."""
     actions, users = q.shape
     steps = users * (w - np.append(w[1:], 0))
-    cost = np.concatenate(
-        [np.zeros(actions), -steps * np.arange(1, users + 1) / users, np.outer(steps, p).ravel()]
-    )
+    cost = np.concatenate([np.zeros(actions), -steps * np.arange(1, users + 1) / users, np.outer(steps, p).ravel()])
     rows = np.hstack([-np.tile(q.T, (users, 1)), np.repeat(np.eye(users), users, axis=0), -np.eye(users**2)])
     total = [np.arange(len(cost)) < actions]
     bounds = [(0, None)] * actions + [(None, None)] * users + [(0, None)] * users**2

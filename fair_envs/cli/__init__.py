@@ -32,9 +32,7 @@ class _Commands(click.Group):
                 raise click.ClickException(one_line(str(error))) from None
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
 def main() -> None:
     """Environments, baselines and a leaderboard for fair reinforcement learning.

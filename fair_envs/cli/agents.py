@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 
 from fair_envs.cli import parsing
 from fair_envs.core.options import choice
@@ -106,9 +107,7 @@ def _welfare(
 
 @click.command("eval")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
-@click.option(
-    "--episodes", type=parsing.Count(), default=20, show_default=True, help="Episodes for each seed."
-)
+@click.option("--episodes", type=parsing.Count(), default=20, show_default=True, help="Episodes for each seed.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Picks the evaluation episodes.")
 @parsing.entitlements_option
 @parsing.welfare_option
@@ -146,9 +145,7 @@ def eval_(
 
     if video and video.suffix.lower() != ".gif":
         raise ValueError(f"--video writes a GIF, so its name must end in .gif, not {video.name}")
-    saved = [run for run in runs if Path(run).expanduser().exists() or "/" in run] or (
-        [] if env else runs[:1]
-    )
+    saved = [run for run in runs if Path(run).expanduser().exists() or "/" in run] or ([] if env else runs[:1])
     agents = {run: load_registered("dqn").load(run) for run in saved}
     first = next(iter(agents.values()), None)
     inherits = first is not None and (env is None or first.env in (None, parsing.env_id(env)))
@@ -157,9 +154,7 @@ def eval_(
         raise ValueError("this run does not name an env that is safe to make unasked: pass --on ENV")
     options = (first.env_kwargs if first and inherits else {}) | parsing.settings(env_pairs)
     facts, base = describe(env, options), first and first.scored_by
-    welfare = _welfare(
-        welfare_name or (None if base else "g3f"), shares, facts.users, base, facts.entitlements
-    )
+    welfare = _welfare(welfare_name or (None if base else "g3f"), shares, facts.users, base, facts.entitlements)
     policies: dict[str, dict[Any, Any]] = {}
     for run in runs:
         if agent := agents.get(run):
@@ -174,16 +169,13 @@ def eval_(
                 raise ValueError(f"every seed of {run} diverged")
         else:
             known = heuristics(env, options)
-            policies[run] = {
-                None: heuristic(env, choice("run folder or heuristic", run, known), env_kwargs=options)
-            }
+            policies[run] = {None: heuristic(env, choice("run folder or heuristic", run, known), env_kwargs=options)}
     flat = [policy for by_seed in policies.values() for policy in by_seed.values()]
     scored = iter(evaluate_all(flat, env, episodes=episodes, seed=seed, welfare=welfare, env_kwargs=options))
     scores = {run: {number: next(scored) for number in by_seed} for run, by_seed in policies.items()}
     if as_json:
         entries = [
-            _summary(run, by_seed, agents[run].diverged if run in agents else [])
-            for run, by_seed in scores.items()
+            _summary(run, by_seed, agents[run].diverged if run in agents else []) for run, by_seed in scores.items()
         ]
         text = json.dumps(
             {
@@ -208,7 +200,7 @@ def _summary(run: str, scores: dict[int | None, Any], diverged: list[int]) -> di
     return {
         "run": run,
         "welfare": sum(score.welfare for score in scores.values()) / len(scores),
-        "mean": (sum(score.mean for score in scores.values()) / len(scores)).tolist(),  # type: ignore[attr-defined]
+        "mean": np.mean([score.mean for score in scores.values()], axis=0).tolist(),
         "diverged": diverged,
         "seeds": [{"seed": seed, **score.to_dict()} for seed, score in scores.items()],
     }

@@ -66,11 +66,7 @@ def run(
     rows = []
     for result in results:
         scores, failures = [score.welfare for score in result.scores()], list(result.failures.values())
-        note = (
-            f"{len(failures)} of {len(result.seeds)} seeds failed: {one_line(failures[0])}"
-            if failures
-            else ""
-        )
+        note = f"{len(failures)} of {len(result.seeds)} seeds failed: {one_line(failures[0])}" if failures else ""
         rows.append(
             [
                 result.task.name,
@@ -88,9 +84,7 @@ def run(
 
 @click.command()
 @click.argument("results", nargs=-1, type=Path)
-@click.option(
-    "--out", type=Path, multiple=True, help="A .html, .md, .csv or .tex file. Repeatable.  [default: print]"
-)
+@click.option("--out", type=Path, multiple=True, help="A .html, .md, .csv or .tex file. Repeatable.  [default: print]")
 @parsing.welfare_option
 @parsing.entitlements_option
 @click.option("--reference/--no-reference", default=True, help="Whether to show the reference results too.")

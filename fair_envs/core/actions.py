@@ -29,9 +29,7 @@ class ActionBuffer:
         self.bounds = np.array([np.ravel(low), np.ravel(high)], np.float64)
         self.shape = np.shape(low)
         self.values = np.zeros((num_envs, *self.shape), dtype)
-        self.plain_choices = (
-            range(int(low), int(high) + 1) if isinstance(space, spaces.Discrete) else range(0)
-        )
+        self.plain_choices = range(int(low), int(high) + 1) if isinstance(space, spaces.Discrete) else range(0)
 
     def load_one(self, action: Any) -> np.ndarray:
         if (type(action) is int or type(action) is np.int64) and int(action) in self.plain_choices:
@@ -48,9 +46,7 @@ class ActionBuffer:
             if given.dtype.char not in "lqfd":
                 given = given.astype(np.float64, casting="same_kind")
         except (TypeError, ValueError):
-            raise ValueError(
-                f"action {actions!r} is not made of numbers; the space is {self.space}"
-            ) from None
+            raise ValueError(f"action {actions!r} is not made of numbers; the space is {self.space}") from None
         if given.shape != shape:
             raise ValueError(f"action has shape {given.shape}, expected {shape}; the space is {self.space}")
         flat = given.ravel()

@@ -1,6 +1,7 @@
 """Any MO-Gymnasium env as a batch, for trainers and for scoring."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,7 +55,7 @@ def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym
 
 
 def describe(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> EnvFacts:
-    with make_one(env, env_kwargs) as made:
+    with closing(make_one(env, env_kwargs)) as made:
         if not made.has_wrapper_attr("reward_space"):
             raise ValueError(SCALAR_REWARD)
         reward_space, inner = made.get_wrapper_attr("reward_space"), made.unwrapped
@@ -98,7 +99,7 @@ class EnvList(VectorEnv):
 
     def reset(self, *, seed: Any = None, options: dict | None = None) -> tuple[Any, dict]:
         seeds = row_seeds(seed, self.num_envs) or [None] * self.num_envs
-        for row in np.flatnonzero((options or {}).get("reset_mask", [True] * self.num_envs)):
+        for row in np.flatnonzero((options or {}).get("reset_mask", [True] * self.num_envs)).tolist():
             self._observations[row], _ = self.envs[row].reset(seed=seeds[row])
         return self._stacked(), {}
 
@@ -109,11 +110,9 @@ class EnvList(VectorEnv):
         terminated, truncated = np.empty(self.num_envs, bool), np.empty(self.num_envs, bool)
         for row, env in enumerate(self.envs):
             self._observations[row], reward, terminated[row], truncated[row], _ = env.step(actions[row])
-            shape = np.shape(reward)  # type: ignore[arg-type]
+            shape = np.shape(reward)  # type: ignore[call-overload]
             if shape != self._reward_shape:
-                mismatch = (
-                    f"the env's reward has shape {shape}, but its reward_space has {self._reward_shape}"
-                )
+                mismatch = f"the env's reward has shape {shape}, but its reward_space has {self._reward_shape}"
                 raise ValueError(mismatch if shape else SCALAR_REWARD)
             rewards[row] = reward
         if not np.isfinite(rewards).all():
@@ -124,7 +123,8 @@ class EnvList(VectorEnv):
         space = self.single_observation_space
         if space.shape is not None:
             return np.array(self._observations, space.dtype)
-        return concatenate(space, self._observations, create_empty_array(space, self.num_envs))
+        empty: Any = create_empty_array(space, self.num_envs)
+        return concatenate(space, self._observations, empty)
 
     def close_extras(self, **kwargs: Any) -> None:
         for env in self.envs:

@@ -48,9 +48,7 @@ class Canvas:
         left, top, right, bottom = SCENE
         return left + x * (right - left), top + y * (bottom - top)
 
-    def text(
-        self, pixel: tuple[float, float], text: str, size: int = 13, fill: str = INK, anchor: str = "lm"
-    ) -> None:
+    def text(self, pixel: tuple[float, float], text: str, size: int = 13, fill: str = INK, anchor: str = "lm") -> None:
         self.draw.text(pixel, text, font=_font(size), fill=fill, anchor=anchor)
 
     def disc(self, pixel: tuple[float, float], radius: float, fill: str, label: str = "") -> None:
@@ -67,7 +65,7 @@ class Canvas:
         return self.at((column + 0.5) / size, (row + 0.5) / size)
 
     def bars(self, heading: str, names: Sequence[str], values: Any, full: float) -> None:
-        """One bar per user. A bar of `full` fills the panel; larger values rescale it."""
+        """One bar per user, hollow if negative. A bar of `full` fills the panel; larger values rescale it."""
         if len(names) > _BARS_SHOWN:
             heading += f" (first {_BARS_SHOWN})"
         self.text((455, 58), heading, size=14)
@@ -76,7 +74,8 @@ class Canvas:
         for index, (name, value) in enumerate(shown):
             y, length = 78 + pitch * (index + 0.5), 115 * abs(value) / full
             self.text((455, y), name[:13], size=12)
-            self.draw.rectangle([545, y - pitch * 0.32, 545 + length, y + pitch * 0.32], colour(index))
+            box = [545, y - pitch * 0.32, 545 + length, y + pitch * 0.32]
+            self.draw.rectangle(box, colour(index) if value >= 0 else PAPER, colour(index))
             self.text((550 + length, y), f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}", size=12)
 
     def frame(self) -> np.ndarray:

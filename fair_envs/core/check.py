@@ -1,6 +1,7 @@
 """An executable form of the env contract, for the vector rewards that Gymnasium's checker ignores."""
 
 import copy
+from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
@@ -15,16 +16,14 @@ from fair_envs.core.users import normalise_entitlements
 def check_env(env: gym.Env | str, *, episodes: int = 3, max_steps: int = 2_000) -> None:
     """Play seeded random episodes twice, and raise a `ValueError` that names the first fault."""
     if isinstance(env, str):
-        with make_one(env) as made:
+        with closing(make_one(env)) as made:
             return check_env(made, episodes=episodes, max_steps=max_steps)
     _check_users(env.unwrapped)
     first = _play(env, episodes, max_steps)
     if env.spec and env.spec.nondeterministic:
         return None
     for episode, pair in enumerate(zip(first, _play(env, episodes, max_steps), strict=True)):
-        _require(
-            data_equivalence(*pair, exact=True), f"episode {episode} differs between two runs of one seed"
-        )
+        _require(data_equivalence(*pair, exact=True), f"episode {episode} differs between two runs of one seed")
     return None
 
 
@@ -35,9 +34,7 @@ def _require(condition: Any, fault: str) -> None:
 
 def _check_users(env: Any) -> None:
     space: Any = getattr(env, "reward_space", None)
-    _require(
-        isinstance(space, spaces.Box) and len(space.shape) == 1, "reward_space must be a Box of shape (D,)"
-    )
+    _require(isinstance(space, spaces.Box) and len(space.shape) == 1, "reward_space must be a Box of shape (D,)")
     size = space.shape[0]
     _require(getattr(env, "reward_dim", size) == size, f"reward_dim must be {size}, as in reward_space")
     if hasattr(env, "users"):
@@ -59,15 +56,11 @@ def _play(env: gym.Env, episodes: int, max_steps: int) -> list[list]:
             place = f"step {step} of episode {episode}"
             _check_observation(env, observation, place)
             _check_reward(env, reward, place)
-            _require(
-                np.asarray([terminated, truncated]).dtype == bool, f"the end flags at {place} are not bool"
-            )
+            _require(np.asarray([terminated, truncated]).dtype == bool, f"the end flags at {place} are not bool")
             _require(isinstance(info, dict), f"the info at {place} is not a dict")
             now = {"observation": observation, "reward": reward, "info": info}
             for name, old in before.items():
-                _require(
-                    not _shared(old, now[name]), f"the {name} at {place} reuses the previous one's memory"
-                )
+                _require(not _shared(old, now[name]), f"the {name} at {place} reuses the previous one's memory")
             steps.append(copy.deepcopy((observation, reward, terminated, truncated)))
             before = now
             if terminated or truncated:
@@ -85,9 +78,7 @@ def _check_reward(env: gym.Env, reward: Any, place: str) -> None:
     space = env.get_wrapper_attr("reward_space")
     _require(np.ndim(reward) > 0, SCALAR_REWARD)
     _require(isinstance(reward, np.ndarray), f"the reward at {place} is not a NumPy array")
-    _require(
-        reward.shape == space.shape, f"the reward at {place} has shape {reward.shape}, not {space.shape}"
-    )
+    _require(reward.shape == space.shape, f"the reward at {place} has shape {reward.shape}, not {space.shape}")
     _require(np.isfinite(reward).all(), f"the reward at {place} is NaN or infinite")
     slack = 1e-6 * (1 + np.abs(reward))
     if ((reward < space.low - slack) | (reward > space.high + slack)).any():

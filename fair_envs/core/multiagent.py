@@ -76,17 +76,13 @@ class FairParallelEnv(View, ParallelEnv):
         else:
             rewards = {agent: reward.copy() for agent in agents}
         facts = dynamics.info().items()
-        infos = {
-            agent: {name: values[0].copy() for name, values in facts} if facts else {} for agent in agents
-        }
+        infos = {agent: {name: values[0].copy() for name, values in facts} if facts else {} for agent in agents}
         ended = dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
         return self._observations(), rewards, *ended, infos
 
     def _joint_action(self, actions: dict[str, Any]) -> np.ndarray:
         if actions.keys() != self.action_spaces.keys():
-            raise ValueError(
-                f"need one action for each of {listed(self.agents)}; got {listed([*map(str, actions)])}"
-            )
+            raise ValueError(f"need one action for each of {listed(self.agents)}; got {listed([*map(str, actions)])}")
         parts = [actions[agent] for agent in self.agents]
         if len(parts) == 1 and np.shape(parts[0]) == self._actions.shape:
             return self._actions.load_one(parts[0])

@@ -20,9 +20,7 @@ MAX_BYTES = 8 * 2**30
 _domains: dict[str, str | Callable[..., "Dynamics"]] = {}
 
 
-def register(
-    env_id: str, domain: str | Callable[..., "Dynamics"], max_episode_steps: int | None = None
-) -> None:
+def register(env_id: str, domain: str | Callable[..., "Dynamics"], max_episode_steps: int | None = None) -> None:
     """Give a domain an id for `gym.make`, `gym.make_vec`, `parallel_env` and `aec_env`.
 
     `domain` is a `Dynamics` class, or its "module:name". It is called as `domain(num_envs, **options)`.
@@ -67,9 +65,7 @@ def build_dynamics(env_id: str, num_envs: int, options: dict[str, Any]) -> "Dyna
     return build(count, **options)
 
 
-def make_env(
-    domain: str, entitlements: Any = None, render_mode: str | None = None, **options: Any
-) -> gym.Env:
+def make_env(domain: str, entitlements: Any = None, render_mode: str | None = None, **options: Any) -> gym.Env:
     from fair_envs.core.single import FairEnv
 
     env = FairEnv(build_dynamics(domain, 1, options), entitlements, render_mode)

@@ -23,6 +23,7 @@ def serve(parent: int) -> None:
     os.dup2(2, 1)
     served: Any = None
     refusal = None
+    reply: tuple[str, Any]
     while True:
         method, arguments = pickle.load(requests)
         try:

@@ -15,9 +15,7 @@ class FairEnv(View, gym.Env):
 
     metadata = RENDER_METADATA
 
-    def __init__(
-        self, dynamics: Dynamics, entitlements: Entitlements = None, render_mode: str | None = None
-    ) -> None:
+    def __init__(self, dynamics: Dynamics, entitlements: Entitlements = None, render_mode: str | None = None) -> None:
         super().__init__(dynamics, entitlements, render_mode)
         self.observation_space = dynamics.observation_space
         self.action_space = dynamics.action_space

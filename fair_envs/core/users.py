@@ -41,11 +41,9 @@ def _shares(entitlements: Any, users: Sequence[str]) -> np.ndarray:
         entitlements = _in_user_order(entitlements, users)
     shares = numbers("entitlements", entitlements)
     if shares.shape != (len(users),):
-        raise ValueError(
-            f"entitlements need one number for each of {len(users)} users, got shape {shares.shape}"
-        )
+        raise ValueError(f"entitlements need one number for each of {len(users)} users, got shape {shares.shape}")
     if (shares < 0).any():
-        raise ValueError(f"the entitlement of {users[shares.argmin()]} is negative: {shares.min():g}")
+        raise ValueError(f"the entitlement of {users[int(shares.argmin())]} is negative: {shares.min():g}")
     if not shares.any():
         raise ValueError("entitlements are all zero")
     return shares
@@ -64,7 +62,5 @@ def _in_user_order(named: Mapping[str, float], users: Sequence[str]) -> list[flo
         shares[user] = share
     missing = [user for user in users if user not in shares]
     if missing and "*" not in shares:
-        raise ValueError(
-            f"entitlements leave out {listed(missing)}; name them, or give '*' a share for the rest"
-        )
+        raise ValueError(f"entitlements leave out {listed(missing)}; name them, or give '*' a share for the rest")
     return [shares[user if user in shares else "*"] for user in users]

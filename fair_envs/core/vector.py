@@ -64,9 +64,7 @@ class FairVectorEnv(View, VectorEnv):
         dynamics, ended = self.dynamics, self._ended
         checked = self._actions.load(actions)
         if ended is not None and self.autoreset_mode is AutoresetMode.DISABLED:
-            raise ValueError(
-                f"rows {np.flatnonzero(ended).tolist()} have ended: reset them before the next step"
-            )
+            raise ValueError(f"rows {np.flatnonzero(ended).tolist()} have ended: reset them before the next step")
         self._clock += 1
         if ended is not None and ended.all():
             rewards = np.zeros((self.num_envs, self.reward_dim))
@@ -99,9 +97,7 @@ class FairVectorEnv(View, VectorEnv):
                 for row in np.flatnonzero(done):
                     final[row] = last[row].copy()
                 final_info = {name: values.copy() for name, values in info.items()}
-                info.update(
-                    final_obs=final, _final_obs=done.copy(), final_info=final_info, _final_info=done.copy()
-                )
+                info.update(final_obs=final, _final_obs=done.copy(), final_info=final_info, _final_info=done.copy())
                 self._restart(done)
         return terminated, truncated
 

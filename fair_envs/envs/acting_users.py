@@ -20,9 +20,7 @@ class ActingUsers(Dynamics):
         self.action_space = spaces.MultiDiscrete([len(MOVES)] * count)
         self.reward_space = spaces.Box(0, most_reward, (count,), np.float64)
         local = [spaces.Box(-1, 1, (local_size,)) for _ in self.users]
-        self.agents = Agents(
-            self.users, local, [spaces.Discrete(len(MOVES)) for _ in self.users], are_users=True
-        )
+        self.agents = Agents(self.users, local, [spaces.Discrete(len(MOVES)) for _ in self.users], are_users=True)
         self.observations = np.zeros((num_envs, count * local_size), np.float32)
         self.rewards = np.zeros((num_envs, count))
         self.earned = np.zeros((num_envs, count))

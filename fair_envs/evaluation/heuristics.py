@@ -1,6 +1,7 @@
 """Hand-designed policies by name."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from typing import Any
 
 from fair_envs.core.batch import EnvSource, make_one
@@ -9,18 +10,14 @@ from fair_envs.core.policy import Policy
 from fair_envs.evaluation.policies import RandomPolicy
 
 
-def heuristics(
-    env: EnvSource, env_kwargs: Mapping[str, Any] | None = None
-) -> dict[str, Callable[..., Policy]]:
+def heuristics(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> dict[str, Callable[..., Policy]]:
     """The functions that build an env's heuristics. Every env has "random"."""
-    with make_one(env, env_kwargs) as made:
+    with closing(make_one(env, env_kwargs)) as made:
         dynamics, space = getattr(made.unwrapped, "dynamics", None), made.action_space
         return {"random": lambda: RandomPolicy(space), **(dynamics.heuristics() if dynamics else {})}
 
 
-def heuristic(
-    env: EnvSource, name: str, *, env_kwargs: Mapping[str, Any] | None = None, **settings: Any
-) -> Policy:
+def heuristic(env: EnvSource, name: str, *, env_kwargs: Mapping[str, Any] | None = None, **settings: Any) -> Policy:
     """For example, `heuristic("fair/TrafficLight-v0", "max-pressure", hold=2)`."""
     known = heuristics(env, env_kwargs)
     build = known[choice("heuristic", name, known)]

@@ -29,9 +29,7 @@ class Optimum:
     policy: Policy
 
 
-def optimum(
-    env: EnvSource, *, welfare: Welfare | None = None, env_kwargs: Mapping[str, Any] | None = None
-) -> Optimum:
+def optimum(env: EnvSource, *, welfare: Welfare | None = None, env_kwargs: Mapping[str, Any] | None = None) -> Optimum:
     """The best long-run average welfare of a tabular env or the data centre.
 
     For your own arrays use "fair/RandomMDP-v0" with `env_kwargs={"transitions": P, "rewards": R}`.
@@ -61,9 +59,7 @@ def _graph(table: Table, weights: np.ndarray) -> sparse.csr_array:
     """The (S, S) matrix of moves under (S, A) action weights."""
     flows = table.chances * weights[..., None]
     used = flows > 0
-    return sparse.csr_array(
-        (flows[used], (np.nonzero(used)[0], table.successors[used])), shape=(len(weights),) * 2
-    )
+    return sparse.csr_array((flows[used], (np.nonzero(used)[0], table.successors[used])), shape=(len(weights),) * 2)
 
 
 def _steps_from(graph: Any, sources: np.ndarray) -> np.ndarray:
@@ -84,9 +80,7 @@ def _best_occupancy(table: Table, welfare: Welfare) -> np.ndarray:
         )
     refuse_large(np.count_nonzero(table.chances) + np.count_nonzero(table.rewards) + 2 * pairs, users)
     pair = np.repeat(np.arange(pairs), table.chances.shape[2])
-    inflow = sparse.csr_array(
-        (table.chances.ravel(), (table.successors.ravel(), pair)), shape=(states, pairs)
-    )
+    inflow = sparse.csr_array((table.chances.ravel(), (table.successors.ravel(), pair)), shape=(states, pairs))
     outflow = sparse.kron(sparse.eye_array(states), np.ones((1, actions)))
     unreachable = np.repeat(~_reachable(table), actions)
     rows = sparse.vstack([inflow - outflow, sparse.csr_array(np.array([unreachable, np.ones(pairs)]))])

@@ -11,19 +11,13 @@ from fair_envs.core.policy import Policy, StatefulPolicy, batch_size
 
 def from_single(act: Callable[[Any], Any]) -> Policy:
     """A policy from a function of one observation. It must keep no state: rows are interleaved."""
-    return lambda observations: np.array(
-        [act(_row(observations, row)) for row in range(batch_size(observations))]
-    )
+    return lambda observations: np.array([act(_row(observations, row)) for row in range(batch_size(observations))])
 
 
 def _row(observations: Any, row: int) -> Any:
     if isinstance(observations, dict):
         return {key: _row(part, row) for key, part in observations.items()}
-    return (
-        tuple(_row(part, row) for part in observations)
-        if isinstance(observations, tuple)
-        else observations[row]
-    )
+    return tuple(_row(part, row) for part in observations) if isinstance(observations, tuple) else observations[row]
 
 
 def from_sb3(model: Any, deterministic: bool = True) -> Policy:
@@ -41,6 +35,4 @@ class RandomPolicy(StatefulPolicy):
         draws = self.uniform(int(np.prod(space.shape))).reshape(-1, *space.shape)
         if isinstance(space, spaces.Box):
             return space.low + draws * (space.high - space.low)
-        return space.start + (draws * (space.n if isinstance(space, spaces.Discrete) else space.nvec)).astype(
-            np.int64
-        )
+        return space.start + (draws * (space.n if isinstance(space, spaces.Discrete) else space.nvec)).astype(np.int64)

@@ -58,9 +58,7 @@ def evaluate_all(
 ) -> list[Score]:
     """`evaluate` for several policies on the same episodes, starting the simulator once."""
     if not all(map(callable, policies)):
-        raise ValueError(
-            "a policy must be callable: pass agent.policy(), or wrap a model in fair_envs.from_sb3"
-        )
+        raise ValueError("a policy must be callable: pass agent.policy(), or wrap a model in fair_envs.from_sb3")
     facts = describe(env, env_kwargs)
     welfare = G3F(facts.entitlements) if welfare is None else welfare
     welfare.check_users(facts.users)

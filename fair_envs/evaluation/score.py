@@ -66,9 +66,7 @@ class Score:
         """The score of some users only, for its inequality figures. Its welfare is their plain mean."""
         columns = [self.users.index(choice("user", name, self.users)) for name in users]
         names = tuple(self.users[column] for column in columns)
-        return Score(
-            self.returns[:, columns], names, Utilitarian(np.ones(len(names))), self.criterion, self.gamma
-        )
+        return Score(self.returns[:, columns], names, Utilitarian(np.ones(len(names))), self.criterion, self.gamma)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -85,9 +85,7 @@ def _sources(agent: Any, module: str) -> tuple[bytes, str]:
     if module == "__main__" or top is None or file is None:
         return b"", hashlib.sha256(_compiled(agent).encode()).hexdigest()[:16]
     folders = [Path(folder) for folder in getattr(top, "__path__", [])]
-    files = {
-        path.relative_to(folder.parent): path for folder in folders for path in sorted(folder.rglob("*.py"))
-    }
+    files = {path.relative_to(folder.parent): path for folder in folders for path in sorted(folder.rglob("*.py"))}
     archive, digest = io.BytesIO(), hashlib.sha256(getattr(agent, "__qualname__", "").encode())
     with zipfile.ZipFile(archive, "w") as packed:
         for name, path in (files or {Path(Path(file).name): Path(file)}).items():
@@ -95,9 +93,7 @@ def _sources(agent: Any, module: str) -> tuple[bytes, str]:
             packed.writestr(name.as_posix(), source)
             digest.update(source)
             if archive.tell() > MAX_SOURCE_BYTES:
-                raise ValueError(
-                    f"the Python files of {top.__name__} exceed the limit of {MAX_SOURCE_BYTES:,} bytes"
-                )
+                raise ValueError(f"the Python files of {top.__name__} exceed the limit of {MAX_SOURCE_BYTES:,} bytes")
     return archive.getvalue(), digest.hexdigest()[:16]
 
 

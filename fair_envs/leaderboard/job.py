@@ -61,9 +61,7 @@ class Job:
         view = env.unwrapped
         copies, extra = divmod(view.dynamics.num_envs, len(self.seeds))
         if extra:
-            raise ValueError(
-                f"a batched agent needs the same number of envs for each of its {len(self.seeds)} seeds"
-            )
+            raise ValueError(f"a batched agent needs the same number of envs for each of its {len(self.seeds)} seeds")
         owners = np.repeat(self.seeds, copies)
         view.dynamics = Counted(view.dynamics, self.meter, owners)
         # An agent that never seeds its envs is still repeatable.

@@ -24,8 +24,7 @@ def html(leaderboard: Leaderboard) -> str:
     )
     template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
     helpers = {
-        function.__name__: function
-        for function in (colour, interval_bar, rivals, user_bars, user_range, curves)
+        function.__name__: function for function in (colour, interval_bar, rivals, user_bars, user_range, curves)
     }
     return template.render(leaderboard=leaderboard, tables=tables, **helpers)
 
@@ -40,10 +39,7 @@ def rivals(ranking: Ranking) -> list[tuple[str, list[float]]]:
     ranked = [standing for standing in ranking.standings if not standing.gaps]
     yours = [standing for standing in ranked[_MOST_RIVALS:] if not standing.is_reference]
     shown = ranked[:_MOST_RIVALS] + yours[:4]
-    return [
-        (tables.label(ours), [chance_to_beat(ours.scores, theirs.scores) for theirs in shown])
-        for ours in shown
-    ]
+    return [(tables.label(ours), [chance_to_beat(ours.scores, theirs.scores) for theirs in shown]) for ours in shown]
 
 
 def user_range(board: Board) -> tuple[float, float]:
@@ -67,18 +63,14 @@ def user_bars(board: Board, row: Row, limits: tuple[float, float]) -> list[dict[
             "height": round(max(abs(tip - zero), 0.4), 1),
             "title": f"{user}: {mean:.3g}",
         }
-        for index, (user, mean, tip) in enumerate(
-            zip(board.users, means.tolist(), tips.tolist(), strict=True)
-        )
+        for index, (user, mean, tip) in enumerate(zip(board.users, means.tolist(), tips.tolist(), strict=True))
     ]
 
 
 def _curve(board: Board, row: Row) -> tuple[np.ndarray, np.ndarray]:
     seeds = [seed for seed in row.result.seeds if not seed.error]
     points = min(len(seed.curve_steps) for seed in seeds)
-    rewards = np.array([seed.curve_rewards[:points] for seed in seeds]).reshape(
-        len(seeds), points, len(board.users)
-    )
+    rewards = np.array([seed.curve_rewards[:points] for seed in seeds]).reshape(len(seeds), points, len(board.users))
     return np.array(seeds[0].curve_steps[:points]), board.psi(
         rewards.clip(0) if board.psi.needs_non_negative else rewards
     ).mean(axis=0)
@@ -105,8 +97,6 @@ def curves(board: Board) -> list[dict[str, Any]]:
                 bottom - (bottom - top) * ((welfare - low) / (high - low)).clip(0, 1),
             )
             drawn.append((name, " ".join(f"{x:.0f},{y:.1f}" for x, y in zip(xs, ys, strict=True))))
-        ticks = [
-            (bottom - (bottom - top) * share, f"{low + share * (high - low):.3g}") for share in (0, 0.5, 1)
-        ]
+        ticks = [(bottom - (bottom - top) * share, f"{low + share * (high - low):.3g}") for share in (0, 0.5, 1)]
         plots.append({"budget": budget, "lines": drawn, "ticks": ticks})
     return plots

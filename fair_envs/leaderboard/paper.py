@@ -56,10 +56,10 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
     reused = sum(path.stat().st_mtime < started for path in (folder / "results").glob("*.json"))
     runs = Runs(results, short, long)
     draw_all(runs, folder)
-    text = (
-        "This is the quick form: its runs are too short for the verdicts to mean anything.\n\n" * quick
-        + verdicts(runs)
+    text = "This is the quick form: its runs are too short for the verdicts to mean anything.\n\n" * quick + verdicts(
+        runs
     )
     write_text(folder / "verdicts.md", text)
     minutes = (time.perf_counter() - start) / 60
-    return f"{text}\nWrote {folder}. Wall time: {minutes:.1f} minutes for {len(results)} jobs, of which {reused} were already done."
+    timing = f"Wall time: {minutes:.1f} minutes for {len(results)} jobs, of which {reused} were already done."
+    return f"{text}\nWrote {folder}. {timing}"

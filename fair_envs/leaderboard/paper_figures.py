@@ -37,9 +37,7 @@ def _panels(path: Path, rows: int, columns: int) -> Iterator[Any]:
         figure.savefig(file, format="png", dpi=90)
 
 
-def _bars(
-    axes: Any, title: str, means: Means, series: Mapping[str, Callable[[np.ndarray], np.ndarray]]
-) -> None:
+def _bars(axes: Any, title: str, means: Means, series: Mapping[str, Callable[[np.ndarray], np.ndarray]]) -> None:
     width = 0.8 / len(series)
     for index, (name, measure) in enumerate(series.items()):
         values, lows, highs = np.array(
@@ -142,7 +140,5 @@ def draw_all(runs: Runs, folder: Path) -> None:
         }
         psi = named("alpha:2", otters.entitlements)
         # At α = 2 an extinct species scores minus infinity. The harmonic mean ranks alike and can be drawn.
-        _bars(
-            a, "Species, α = 2: weighted harmonic mean density", agents, {"α": lambda means: -1 / psi(means)}
-        )
+        _bars(a, "Species, α = 2: weighted harmonic mean density", agents, {"α": lambda means: -1 / psi(means)})
         _bars(b, "Densities", agents, species)

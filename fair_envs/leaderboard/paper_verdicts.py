@@ -33,9 +33,7 @@ def _control(runs: Runs) -> Comparisons:
     """How much control does p give? The paper: a user gets more as its entitlement rises."""
     for task, user in (("species-otters", "otters"), ("traffic-north", "north")):
         for agent in SWEPT:
-            low, high = (
-                runs.means(swept(TASKS[task], share).name, agent)[:, 0] for share in (SHARES[0], SHARES[-1])
-            )
+            low, high = (runs.means(swept(TASKS[task], share).name, agent)[:, 0] for share in (SHARES[0], SHARES[-1]))
             yield (
                 f"{task}, {paper_name(agent)}: reward of {user} at p = 0.9 minus at p = 0.1",
                 difference(high, low),
@@ -86,7 +84,5 @@ def verdicts(runs: Runs) -> str:
         heading, _, claim = str(question.__doc__).partition("? ")
         table = tabulate(rows, ["Comparison", "Difference, with its 95% interval", "Verdict"], "github")
         tally = f"{each.count(HOLDS)} for, {each.count(FAILS)} against, {each.count(UNCLEAR)} unclear"
-        sections.append(
-            f"## {number}. {heading}?\n\n{claim}\n\nVerdict: **{overall(each)}** ({tally}).\n\n{table}\n"
-        )
+        sections.append(f"## {number}. {heading}?\n\n{claim}\n\nVerdict: **{overall(each)}** ({tally}).\n\n{table}\n")
     return "\n".join(sections)

@@ -51,15 +51,11 @@ class Result:
     def scores(self, welfare: Welfare | None = None) -> list[Score]:
         """One score for each seed that finished, under the task's welfare function or another."""
         welfare = welfare or self.task.welfare
-        return [
-            Score(np.array(seed.returns), tuple(self.users), welfare) for seed in self.seeds if not seed.error
-        ]
+        return [Score(np.array(seed.returns), tuple(self.users), welfare) for seed in self.seeds if not seed.error]
 
     def write(self, path: Path) -> None:
         content = json.loads(json.dumps({"format": FORMAT, **asdict(self), "task": self.task.to_dict()}))
-        write_text(
-            path, json.dumps({**content, "checksum": _checksum(content)}, separators=(",", ":")) + "\n"
-        )
+        write_text(path, json.dumps({**content, "checksum": _checksum(content)}, separators=(",", ":")) + "\n")
 
 
 def file_name(task: str, agent: str, budget: int) -> str:
@@ -67,9 +63,7 @@ def file_name(task: str, agent: str, budget: int) -> str:
     parts = []
     for name in (task, agent):
         slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
-        parts.append(
-            slug if slug == name else f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-")
-        )
+        parts.append(slug if slug == name else f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}".lstrip("-"))
     return f"{parts[0]}_{parts[1]}_{budget}.json"
 
 
@@ -94,11 +88,7 @@ def read(path: Path) -> Result:
         del content["format"]
         seeds = [SeedResult(**seed) for seed in content["seeds"]]
         result = Result(**{**content, "task": Task(**content["task"]), "seeds": seeds})
-        if any(
-            np.shape(seed.returns) != (result.task.episodes, len(result.users))
-            for seed in seeds
-            if not seed.error
-        ):
+        if any(np.shape(seed.returns) != (result.task.episodes, len(result.users)) for seed in seeds if not seed.error):
             raise ValueError("its returns do not have one row for each episode and one column for each user")
     except NewerFormat:
         raise

@@ -20,9 +20,7 @@ from fair_envs.welfare import Welfare, named
 
 
 def _grid(name: str, **axes: Any) -> list[dict[str, Any]]:
-    return [
-        {"name": name, **dict(zip(axes, point, strict=True))} for point in itertools.product(*axes.values())
-    ]
+    return [{"name": name, **dict(zip(axes, point, strict=True))} for point in itertools.product(*axes.values())]
 
 
 _CANDIDATES = {

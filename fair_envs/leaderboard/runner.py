@@ -47,8 +47,7 @@ def run(
         named = [(None, agent) for agent in (agents if isinstance(agents, list | tuple) else [agents])]
     entries = [entry for name, agent in named for entry in resolve(agent, name, settings or {})]
     budgets = [
-        whole_number("steps", budget, 1, 10**12)
-        for budget in (steps if isinstance(steps, Iterable) else [steps])
+        whole_number("steps", budget, 1, 10**12) for budget in (steps if isinstance(steps, Iterable) else [steps])
     ]
     experiments = []
     for task in select(tasks):
@@ -56,8 +55,7 @@ def run(
         for entry in entries:
             if _fits(entry.agent, task, facts):
                 experiments += [
-                    (task, entry, budget)
-                    for budget in ([0] if isinstance(entry.agent, Heuristic) else budgets)
+                    (task, entry, budget) for budget in ([0] if isinstance(entry.agent, Heuristic) else budgets)
                 ]
     if not experiments:
         raise ValueError(
@@ -94,9 +92,7 @@ def run_experiments(
         if files.setdefault(path, file).entry.config != entry.config:
             raise ValueError(f"two different agents are named {entry.name!r}")
     # Every clash is found before any work starts. The longest jobs go first, so that all workers end together.
-    waiting = sorted(
-        (file for file in files.values() if not file.is_finished()), key=lambda file: -file.budget
-    )
+    waiting = sorted((file for file in files.values() if not file.is_finished()), key=lambda file: -file.budget)
     if waiting:
         with (
             closing(LocalPool(workers) if ray is None else RayPool(ray, workers)) as pool,
@@ -156,7 +152,8 @@ class _File:
                 if len(old.failures) == len(old.seeds):  # It holds no score to protect.
                     return False
                 raise ValueError(
-                    f"{self.path} comes from another experiment ({key} was {theirs.get(key)!r} and is now {ours.get(key)!r}): "
+                    f"{self.path} comes from another experiment ({key} was {theirs.get(key)!r} and is now "
+                    f"{ours.get(key)!r}): "
                     "use another folder or name, or delete the file"
                 )
         return True
@@ -220,7 +217,5 @@ def _schedule(
                 file = running.pop(future)
                 file.outcomes.append(future.result())
                 if result := file.finish():
-                    bar.set_postfix_str(
-                        f"{result.task.name} {'failed' if result.failures else 'done'}", refresh=False
-                    )
+                    bar.set_postfix_str(f"{result.task.name} {'failed' if result.failures else 'done'}", refresh=False)
                     bar.update()

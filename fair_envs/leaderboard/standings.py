@@ -90,11 +90,7 @@ class Board:
 
     def price_of_fairness(self, row: Row) -> float:
         """The share of the blind optimum's total reward that the agent gives up."""
-        most = (
-            sum(anchors.stored()[self.task.name]["blind"]["mean"])
-            if self.task.name in anchors.stored()
-            else np.nan
-        )
+        most = sum(anchors.stored()[self.task.name]["blind"]["mean"]) if self.task.name in anchors.stored() else np.nan
         return (most - row.figures["total"]) / abs(most)
 
 
@@ -148,17 +144,13 @@ def build(
         if task.to_dict() != expected.to_dict():
             problems.append(f"{label} is left out: it ran on another version of the task")
         elif first is not result:
-            problems += [f"{label} is stored twice with different content; only the first is shown"] * (
-                first != result
-            )
+            problems += [f"{label} is stored twice with different content; only the first is shown"] * (first != result)
         elif task.name not in left_out:
             try:
                 if task.name not in boards:
                     shares = task.entitlements if entitlements is None else entitlements
                     psi = named(welfare or task.welfare_name, normalise_entitlements(shares, result.users))
-                    boards[task.name] = Board(
-                        task, result.users, psi, welfare is not None or entitlements is not None
-                    )
+                    boards[task.name] = Board(task, result.users, psi, welfare is not None or entitlements is not None)
             except ValueError as error:
                 left_out[task.name] = str(error)
                 continue

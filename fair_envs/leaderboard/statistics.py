@@ -24,9 +24,7 @@ class Estimate:
 def _mean_and_iqm(*tasks: np.ndarray, axis: int = -1) -> np.ndarray:
     """Every task weighs the same, however many seeds it has."""
     scores = np.concatenate(tasks, axis=axis)
-    weights = np.concatenate(
-        [np.full(task.shape[axis], 1 / (task.shape[axis] * len(tasks))) for task in tasks]
-    )
+    weights = np.concatenate([np.full(task.shape[axis], 1 / (task.shape[axis] * len(tasks))) for task in tasks])
     order = scores.argsort(axis=axis)
     middle = np.diff(weights[order].cumsum(axis=axis).clip(0.25, 0.75), prepend=0.25, axis=axis)
     return np.array([scores @ weights, 2 * (middle * np.take_along_axis(scores, order, axis)).sum(axis=axis)])
@@ -47,18 +45,14 @@ def mean_and_iqm(tasks: Sequence[np.ndarray]) -> tuple[Estimate, Estimate]:
     freedom = variances.sum() ** 2 / (variances**2 / [len(task) - 1 for task in tasks]).sum()
     level = 2 * stats.norm.cdf(stats.t.ppf(0.975, freedom) * np.sqrt(fewest / (fewest - 1))) - 1
     random = np.random.default_rng(0)
-    resampled = _mean_and_iqm(
-        *(task[random.integers(len(task), size=(_RESAMPLES, len(task)))] for task in tasks)
-    )
+    resampled = _mean_and_iqm(*(task[random.integers(len(task), size=(_RESAMPLES, len(task)))] for task in tasks))
     lows, highs = np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2], axis=1)
     return Estimate(values[0], lows[0], highs[0]), Estimate(values[1], lows[1], highs[1])
 
 
 def chance_to_beat(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> float:
     """The probability that one of our seeds beats one of theirs on a random task. A tie counts half."""
-    return float(
-        np.mean([(np.sign(a[:, None] - b).mean() + 1) / 2 for a, b in zip(ours, theirs, strict=True)])
-    )
+    return float(np.mean([(np.sign(a[:, None] - b).mean() + 1) / 2 for a, b in zip(ours, theirs, strict=True)]))
 
 
 def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:

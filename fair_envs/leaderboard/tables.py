@@ -71,8 +71,7 @@ def ranking_table(ranking: Ranking) -> Table:
 def _tables(leaderboard: Leaderboard, escape: Callable[[str], str]) -> Iterator[Table]:
     tables = [ranking_table(ranking) for ranking in leaderboard.rankings]
     tables += [
-        (board.task.name, TASK_COLUMNS, [task_cells(board, row) for row in board.rows])
-        for board in leaderboard.boards
+        (board.task.name, TASK_COLUMNS, [task_cells(board, row) for row in board.rows]) for board in leaderboard.boards
     ]
     if leaderboard.problems:
         tables.insert(0, ("Left out", ["Cause"], [[problem] for problem in leaderboard.problems]))
@@ -102,11 +101,11 @@ def markdown(leaderboard: Leaderboard) -> str:
 
 
 def latex(leaderboard: Leaderboard) -> str:
-    parts = (
-        f"\\begin{{table}}\n\\centering\n\\caption{{{title}}}\n{tabulate(rows, columns, 'latex_raw', disable_numparse=True)}\n\\end{{table}}\n"
-        for title, columns, rows in _tables(leaderboard, latex_safe)
-    )
-    return "\n".join(parts)
+    lines = []
+    for title, columns, rows in _tables(leaderboard, latex_safe):
+        body = tabulate(rows, columns, "latex_raw", disable_numparse=True)
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{title}}}", body, r"\end{table}", ""]
+    return "\n".join(lines)
 
 
 def csv_text(leaderboard: Leaderboard) -> str:
@@ -143,9 +142,7 @@ def csv_text(leaderboard: Leaderboard) -> str:
                 **row.figures,
             }
             if row.figures:
-                values.update(
-                    zip(estimates, [*vars(row.welfare).values(), *vars(row.iqm).values()], strict=True)
-                )
+                values.update(zip(estimates, [*vars(row.welfare).values(), *vars(row.iqm).values()], strict=True))
                 values.update(
                     score=float(board.normalised(row.welfare.value)),
                     price_of_fairness=board.price_of_fairness(row),

@@ -51,9 +51,7 @@ def _species(name: str, response: str, otters: int) -> Task:
 
 
 def _traffic(name: str, env: str, episodes: int) -> Task:
-    return Task(
-        name, env, (7, 1, 1, 1), "longest-queue", training_kwargs={"simulator": "fast"}, episodes=episodes
-    )
+    return Task(name, env, (7, 1, 1, 1), "longest-queue", training_kwargs={"simulator": "fast"}, episodes=episodes)
 
 
 _HOST_0_FIRST = (5, *[1] * 15)

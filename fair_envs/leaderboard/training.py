@@ -96,9 +96,7 @@ def _train(agent: Any, job: Job) -> list[Callable[[], Policy]]:
 
 def _cause(error: BaseException) -> str:
     """The error, and the last line of the agent's own code that led to it."""
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename
-    ]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename]
     own = [frame for frame in frames if "fair_envs" not in frame.filename]
     place = f" (in {own[-1].name}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {str(error)[:500]}{place}"

@@ -24,14 +24,10 @@ class Welfare(ABC):
 
     def __init__(self, p: ArrayLike) -> None:
         if isinstance(p, Mapping):
-            raise ValueError(
-                "a welfare function takes entitlements in user order: pass env.unwrapped.entitlements"
-            )
+            raise ValueError("a welfare function takes entitlements in user order: pass env.unwrapped.entitlements")
         shares = numbers("entitlements", p)
         if shares.ndim != 1 or not 1 <= len(shares) <= MAX_USERS:
-            raise ValueError(
-                f"entitlements must be a list with one number for each of 1 to {MAX_USERS:,} users"
-            )
+            raise ValueError(f"entitlements must be a list with one number for each of 1 to {MAX_USERS:,} users")
         self.n_users = len(shares)
         self.p = normalise_entitlements(shares, anonymous_users(self.n_users))
 
@@ -58,10 +54,8 @@ class Welfare(ABC):
 
     def check_utilities(self, v: np.ndarray, users: Sequence[str] | None = None) -> None:
         if self.needs_non_negative and (v < 0).any():
-            user = (users or anonymous_users(self.n_users))[np.unravel_index(v.argmin(), v.shape)[-1]]
-            raise ValueError(
-                f"{type(self).__name__} needs non-negative utilities, but {user} has {v.min():g}"
-            )
+            user = (users or anonymous_users(self.n_users))[int(v.argmin()) % self.n_users]
+            raise ValueError(f"{type(self).__name__} needs non-negative utilities, but {user} has {v.min():g}")
 
     # Agents call the methods below on value estimates, as contiguous float64 arrays. They check
     # nothing, so that one seed's NaN or negative estimate cannot stop the other seeds.

@@ -25,13 +25,9 @@ class G3F(Welfare):
         super().__init__(p)
         weights = 0.5 ** np.arange(self.n_users) if w is None else numbers("w", w)
         if weights.shape != (self.n_users,):
-            raise ValueError(
-                f"w needs one weight for each of {self.n_users} users, got shape {weights.shape}"
-            )
+            raise ValueError(f"w needs one weight for each of {self.n_users} users, got shape {weights.shape}")
         if weights[0] <= 0 or weights[-1] < 0 or (np.diff(weights) > 1e-15 * weights[0]).any():
-            raise ValueError(
-                f"w must be non-increasing, non-negative and not all zero, got {weights.tolist()}"
-            )
+            raise ValueError(f"w must be non-increasing, non-negative and not all zero, got {weights.tolist()}")
         self.w = weights if abs(weights.sum() - 1) < 1e-14 else weights / weights.sum()
         self.w.flags.writeable = False
         self._shape = self.p.copy(), np.concatenate([[0], np.cumsum(self.w)])

@@ -32,9 +32,7 @@ def one_hot_best(ranking: np.ndarray) -> np.ndarray:
     for row in range(len(ranking)):
         first, record = 0, ranking[row, 0]
         for action in range(1, ranking.shape[1]):
-            first, record = (
-                (action, ranking[row, action]) if ranking[row, action] > record else (first, record)
-            )
+            first, record = (action, ranking[row, action]) if ranking[row, action] > record else (first, record)
         best[row, first] = 1.0
     return best
 
@@ -152,9 +150,7 @@ def best_mixture_by_ranks(q: np.ndarray, ranking: np.ndarray, p: np.ndarray, kno
     _, actions, users = q.shape
     best = one_hot_best(ranking)
     state = np.empty((2, actions + 1, actions + 1))
-    _solve_by_ranks(
-        q, ranking, p, knots, best, state, _workspace(actions), np.empty((2, users)), np.arange(users)
-    )
+    _solve_by_ranks(q, ranking, p, knots, best, state, _workspace(actions), np.empty((2, users)), np.arange(users))
     return best
 
 
@@ -219,9 +215,7 @@ def _solve_by_ranks(
 Tangents = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
-def best_mixture_by_tangents(
-    q: np.ndarray, ranking: np.ndarray, tangents: Tangents, tolerance: float
-) -> np.ndarray:
+def best_mixture_by_tangents(q: np.ndarray, ranking: np.ndarray, tangents: Tangents, tolerance: float) -> np.ndarray:
     """Best mixtures for any concave function. `tangents(points)` gives its values and gradients."""
     rows, actions, _ = q.shape
     chunk = max(1, _TABLEAU_CELLS // (actions + 1) ** 2)

@@ -26,9 +26,7 @@ def named(name: str, p: ArrayLike) -> Welfare:
     try:
         parameter = float(text or (kind != "alpha") * "0.5")
     except ValueError:
-        raise ValueError(
-            f"the welfare function {name!r} needs a number after the colon, as in {kind}:0.8"
-        ) from None
+        raise ValueError(f"the welfare function {name!r} needs a number after the colon, as in {kind}:0.8") from None
     if kind in ("g3f", "ggf"):
         w = number("the ratio of the rank weights", parameter, 0, 1) ** np.arange(users)
         return G3F(p, w) if kind == "g3f" else GGF(users, w)
@@ -55,9 +53,7 @@ def from_dict(stored: Mapping[str, Any], p: ArrayLike | None = None) -> Welfare:
     """The stored function, or the same one with other entitlements `p`."""
     kind, shares = stored["kind"], stored["p"] if p is None else p
     if stored.get("custom"):
-        raise ValueError(
-            f"the welfare function {kind} is your own code, which files do not hold: pass welfare="
-        )
+        raise ValueError(f"the welfare function {kind} is your own code, which files do not hold: pass welfare=")
     if kind == "GGF" and p is None:
         return GGF(np.size(shares), stored["w"])
     if kind in ("G3F", "GGF"):

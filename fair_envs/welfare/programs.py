@@ -28,9 +28,7 @@ def refuse_large(entries: int, users: int) -> None:
     """Call with the number of non-zeros that a polytope would have, before building it."""
     total = entries + 3 * users**2
     if total > MAX_LP_ENTRIES:
-        raise ValueError(
-            f"this optimum needs an LP with {total:,} non-zeros; the limit is {MAX_LP_ENTRIES:,}"
-        )
+        raise ValueError(f"this optimum needs an LP with {total:,} non-zeros; the limit is {MAX_LP_ENTRIES:,}")
 
 
 def maximise(welfare: Welfare, polytope: Polytope) -> np.ndarray:
@@ -89,19 +87,13 @@ def _by_corners(welfare: Welfare, polytope: Polytope) -> np.ndarray:
         ):
             return point
         corners = np.vstack([corners, candidate])
-    raise ValueError(
-        f"the optimum of {welfare!r} did not converge; a function outside the G3F family must be smooth"
-    )
+    raise ValueError(f"the optimum of {welfare!r} did not converge; a function outside the G3F family must be smooth")
 
 
-def _solve(
-    gain: np.ndarray, matrix: Any, limits: np.ndarray, equalities: int, lower: np.ndarray
-) -> np.ndarray:
+def _solve(gain: np.ndarray, matrix: Any, limits: np.ndarray, equalities: int, lower: np.ndarray) -> np.ndarray:
     """Maximise `gain @ x`. The first `equalities` rows hold exactly, and the rest are upper limits."""
     bounds = np.column_stack([lower, np.full(len(lower), np.inf)])
-    result = linprog(
-        -gain, matrix[equalities:], limits[equalities:], matrix[:equalities], limits[:equalities], bounds
-    )
+    result = linprog(-gain, matrix[equalities:], limits[equalities:], matrix[:equalities], limits[:equalities], bounds)
     if not result.success:
         raise ValueError(f"the LP solver failed: {result.message}")
     return np.maximum(result.x, lower)

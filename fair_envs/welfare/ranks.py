@@ -93,9 +93,7 @@ def _values_in_order(
 
 
 @lean_kernel
-def _values_in_blocks(
-    v: np.ndarray, p: np.ndarray, knots: np.ndarray, work: np.ndarray, welfare: np.ndarray
-) -> None:
+def _values_in_blocks(v: np.ndarray, p: np.ndarray, knots: np.ndarray, work: np.ndarray, welfare: np.ndarray) -> None:
     """For few users, sum the entitlement below each one with no sort, across many rows at once."""
     users = len(p)
     shares, results = work[users], work[users + 1]
@@ -111,9 +109,7 @@ def _values_in_blocks(
             for other in range(users):
                 theirs, share, wins_ties = work[other], p[other], other < user
                 for row in range(_BLOCK):
-                    shares[row] += (
-                        share if (theirs[row] < own[row]) | (wins_ties & (theirs[row] == own[row])) else 0.0
-                    )
+                    shares[row] += share if (theirs[row] < own[row]) | (wins_ties & (theirs[row] == own[row])) else 0.0
             # w* is concave, so it is a sum of ramps that level off at each knot.
             for knot in range(1, users + 1):
                 later = knots[knot + 1] - knots[knot] if knot < users else 0.0
@@ -145,9 +141,7 @@ def gradients(v: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarra
 
 
 @kernel
-def smoothed(
-    v: np.ndarray, pressure: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarray
-) -> np.ndarray:
+def smoothed(v: np.ndarray, pressure: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """argmin of `pressure * w @ v + sum((w - p)**2 / p) / 2` over the hull of G3F's gradients.
 
     With the users sorted this is an isotonic regression, solved by pooling adjacent violators.

@@ -57,9 +57,7 @@ def test_one_steered_run_serves_any_welfare_within_each_episode():
         (Nash([3, 1]), [0.75, 0.5]),
         (Utilitarian([9, 1]), [1, 0]),
     ):
-        score = fair_envs.evaluate(
-            agent.policy(welfare=psi), env, episodes=2, welfare=psi, criterion="average"
-        )
+        score = fair_envs.evaluate(agent.policy(welfare=psi), env, episodes=2, welfare=psi, criterion="average")
         assert_allclose(score.returns, [expected] * 2, atol=0.03)
 
 
@@ -122,9 +120,7 @@ def test_envs_that_we_did_not_write(agent, env, tmp_path):
 @every_agent
 def test_a_checkpoint_acts_and_learns_as_the_original_does(agent, tmp_path):
     original = (
-        agent(SPECIES, welfare=AlphaFair([3, 1], 2), seeds=[4, 2], env_kwargs=SHORT)
-        .learn(600)
-        .save(tmp_path / "run")
+        agent(SPECIES, welfare=AlphaFair([3, 1], 2), seeds=[4, 2], env_kwargs=SHORT).learn(600).save(tmp_path / "run")
     )
     loaded = load(tmp_path / "run")
     assert_array_equal(

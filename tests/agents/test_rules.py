@@ -67,9 +67,7 @@ def test_the_td_gradient_matches_autograd():
         )
 
     leaf, paid = torch.tensor(now, requires_grad=True), torch.tensor(returns)
-    target = paid[:, :2] + paid[:, 2:] * (torch.tensor(policy)[..., None] * dueling(torch.tensor(later))).sum(
-        1
-    )
+    target = paid[:, :2] + paid[:, 2:] * (torch.tensor(policy)[..., None] * dueling(torch.tensor(later))).sum(1)
     taken = dueling(leaf)[range(10), actions.ravel()]
     (seeds * torch.nn.functional.huber_loss(taken / scale[:, 2:], target / scale[:, 2:])).backward()
     assert_allclose(q, dueling(leaf).detach(), atol=1e-5)
@@ -92,9 +90,7 @@ def test_the_clipped_policy_gradient_matches_autograd(head):
         if isinstance(head, Gaussian):
             return torch.distributions.Normal(outputs[0].T, 0.7).log_prob(taken).sum(1), 0
         parts = [torch.distributions.Categorical(logits=logits) for logits in outputs[0].T.split([2, 3], 1)]
-        return sum(part.log_prob(taken[:, n]) for n, part in enumerate(parts)), sum(
-            part.entropy() for part in parts
-        )
+        return sum(part.log_prob(taken[:, n]) for n, part in enumerate(parts)), sum(part.entropy() for part in parts)
 
     leaf = torch.tensor(new, requires_grad=True)
     log_probability, entropy = measured(leaf)
@@ -182,9 +178,7 @@ def test_n_step_returns_stop_at_an_episodes_end(capacity):
 
 def test_encoding_a_dict():
     encoder = Encoder(
-        spaces.Dict(
-            {"a": spaces.Discrete(3, start=1), "b": spaces.Box(np.float32([0, 0]), np.float32([5, np.inf]))}
-        )
+        spaces.Dict({"a": spaces.Discrete(3, start=1), "b": spaces.Box(np.float32([0, 0]), np.float32([5, np.inf]))})
     )
     features = np.zeros((1, encoder.size), np.float32)
     encoder.encode({"a": [2], "b": [[4, np.e - 1]]}, features)

@@ -26,15 +26,14 @@ def test_help_shows_an_example(command):
 
 
 def test_list_and_check():
-    assert all(
-        name in call("list") for name in ("fair/DataCenter-v0", "csdqn", "max-pressure", "traffic-north")
-    )
+    assert all(name in call("list") for name in ("fair/DataCenter-v0", "csdqn", "max-pressure", "traffic-north"))
     assert call("check taxi fair/RandomMDP-v0").count(": ok") == 2
 
 
 def test_train_resume_and_eval_on_sumo():
     call(
-        "train CSDQN fair/TrafficLight-v0 --entitlements north=7,*=1 --env simulator=fast --steps 600 --seeds 2 --out run"
+        "train CSDQN fair/TrafficLight-v0 --entitlements north=7,*=1 --env simulator=fast --steps 600 --seeds 2 "
+        "--out run"
     )
     assert "700 steps" in call("train csdqn trafficlight --steps 100 --out run --resume")
     options = "--env simulator=sumo --env max_episode_steps=6 --episodes 2"

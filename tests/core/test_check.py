@@ -27,9 +27,7 @@ def reused(reward):
 )
 def test_a_faulty_reward_is_caught(change, fault):
     with pytest.raises(ValueError, match=fault):
-        fair_envs.check_env(
-            TransformReward(gym.make("fair/SpeciesConservation-v0", max_episode_steps=9), change)
-        )
+        fair_envs.check_env(TransformReward(gym.make("fair/SpeciesConservation-v0", max_episode_steps=9), change))
 
 
 def test_a_faulty_observation_is_caught():

@@ -20,9 +20,7 @@ from fair_envs.core.batch import describe
 IDS = [name for name in fair_envs.env_ids() if name.startswith("fair/")]
 CASES = [(name, {}) for name in IDS] + [(name, {"simulator": "fast"}) for name in IDS if "Traffic" in name]
 CASES += [("fair/DataCenter-v0", {"traffic": "bursty", "reward": "allocation"})]
-every_case = pytest.mark.parametrize(
-    ("name", "options"), CASES, ids=[f"{n[5:]}{[*o.values()]}" for n, o in CASES]
-)
+every_case = pytest.mark.parametrize(("name", "options"), CASES, ids=[f"{n[5:]}{[*o.values()]}" for n, o in CASES])
 every_id = pytest.mark.parametrize("name", IDS)
 SPECIES, DATACENTER = "fair/SpeciesConservation-v0", "fair/DataCenter-v0"
 

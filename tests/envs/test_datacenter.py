@@ -55,9 +55,7 @@ def test_static_optima():
     assert_allclose(best.mean, BEST, atol=1e-9)
 
 
-@pytest.mark.parametrize(
-    ("rates", "welfare"), [(0.99 * BEST, 0.334), (1.01 * BEST, -0.279), (np.ones(16), -0.735)]
-)
+@pytest.mark.parametrize(("rates", "welfare"), [(0.99 * BEST, 0.334), (1.01 * BEST, -0.279), (np.ones(16), -0.735)])
 def test_the_optimum_sits_on_a_cliff(rates, welfare):
     assert score(constant(rates), HALVING) == pytest.approx(welfare, abs=0.005)
 

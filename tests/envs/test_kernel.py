@@ -57,7 +57,8 @@ def test_two_envs_at_once_do_not_see_each_other(env):
 def test_it_has_its_own_network_and_dies_with_its_parent(env):
     before = Path("/proc/self/net/dev").read_text().count(":")
     with script(
-        f"import time, gymnasium as gym; env = gym.make('{ID}', simulator='kernel'); env.reset(); env.step([0.1] * 16)\n"
+        f"import time, gymnasium as gym; env = gym.make('{ID}', simulator='kernel'); env.reset(); env.step([0.1] "
+        "* 16)\n"
         "print(env.unwrapped.dynamics.queues.workers[0].process.pid, flush=True); time.sleep(600)"
     ) as parent:
         child = int(parent.stdout.readline())
@@ -66,9 +67,7 @@ def test_it_has_its_own_network_and_dies_with_its_parent(env):
                 os.readlink(f"/proc/{child}/ns/{kind}") != os.readlink(f"/proc/self/ns/{kind}")
                 for kind in ("net", "user")
             )
-            masks = [
-                line.split()[7] for line in Path(f"/proc/{child}/net/route").read_text().splitlines()[1:]
-            ]
+            masks = [line.split()[7] for line in Path(f"/proc/{child}/net/route").read_text().splitlines()[1:]]
             assert set(masks) == {"FFFFFFFF"}
         finally:
             parent.kill()

@@ -20,7 +20,8 @@ ID = "fair/TrafficLight-v0"
 
 
 def flow(name, source, target, end=300):
-    return f'<routes><flow id="{name}" from="{source}_in" to="{target}_out" end="{end}" period="1" departLane="best"/></routes>'
+    edges = f'from="{source}_in" to="{target}_out"'
+    return f'<routes><flow id="{name}" {edges} end="{end}" period="1" departLane="best"/></routes>'
 
 
 @pytest.fixture
@@ -53,10 +54,13 @@ def test_every_waiting_second_is_counted_once(name, tmp_path):
     source = bundled_networks()[name]
     with gym.make(ID, sumocfg=source) as env:
         assert env.spec.max_episode_steps == 360
-    inputs = f'<net-file value="{source.with_suffix(".net.xml")}"/><route-files value="{source.with_suffix(".rou.xml")}"/>'
+    inputs = (
+        f'<net-file value="{source.with_suffix(".net.xml")}"/><route-files value="{source.with_suffix(".rou.xml")}"/>'
+    )
     config = tmp_path / "summary.sumocfg"
     config.write_text(
-        f'<configuration>{inputs}<begin value="25200"/><end value="28800"/><summary-output value="summary.xml"/></configuration>'
+        f'<configuration>{inputs}<begin value="25200"/><end value="28800"/><summary-output '
+        'value="summary.xml"/></configuration>'
     )
     policy = fair_envs.heuristic(ID, "max-pressure", env_kwargs={"network": name})
     with gym.make(ID, sumocfg=config, render_mode="rgb_array") as env:
@@ -72,9 +76,7 @@ def test_every_waiting_second_is_counted_once(name, tmp_path):
         parser.feed((tmp_path / "summary.xml").read_text())
     seconds = [element.attrib for _, element in parser.read_events() if element.tag == "step"][:3600]
     assert len(seconds) == 3600 and owned > 10 * outside
-    assert owned + outside == pytest.approx(
-        sum(int(second["halting"]) + int(second["waiting"]) for second in seconds)
-    )
+    assert owned + outside == pytest.approx(sum(int(second["halting"]) + int(second["waiting"]) for second in seconds))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -107,7 +109,8 @@ def test_halting_counts_match_sumo_rl():
 import os, sumo_data
 os.environ["SUMO_HOME"] = sumo_data.__path__[0]
 import sumo_rl, libsumo
-env = sumo_rl.SumoEnvironment({net!r}, {routes!r}, single_agent=True, delta_time=10, yellow_time=3, sumo_seed={seed}, sumo_warnings=False)
+env = sumo_rl.SumoEnvironment({net!r}, {routes!r},
+    single_agent=True, delta_time=10, yellow_time=3, sumo_seed={seed}, sumo_warnings=False)
 env.reset()
 print([env.step(action) and [libsumo.edge.getLastStepHaltingNumber(edge) for edge in {edges}] for action in {actions}])
 """

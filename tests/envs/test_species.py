@@ -38,9 +38,7 @@ def test_mean_rewards_match_the_published_environment(policy, published):
     assert fair_envs.evaluate(policy, ID, episodes=8).mean == pytest.approx(published, abs=0.015)
 
 
-@pytest.mark.parametrize(
-    ("response", "density"), [("linear-3", 0.515), ("linear-4", 0.106), ("hyperbolic-1", 0.343)]
-)
+@pytest.mark.parametrize(("response", "density"), [("linear-3", 0.515), ("linear-4", 0.106), ("hyperbolic-1", 0.343)])
 def test_year_99_matches_chades(response, density):
     envs = gym.make_vec(ID, 2000, functional_response=response, growth_noise=True)
     observations, _ = envs.reset(seed=0)
@@ -55,9 +53,7 @@ def test_no_density_is_negative_and_the_reward_is_the_state(response):
     envs = gym.make_vec(ID, 64, functional_response=response, growth_noise=True)
     observations, _ = envs.reset(seed=0)
     for year in range(400):
-        observations, rewards, *_ = envs.step(
-            with_otters(np.arange(64) % 5 if year < 300 else 2)(observations)
-        )
+        observations, rewards, *_ = envs.step(with_otters(np.arange(64) % 5 if year < 300 else 2)(observations))
         assert observations in envs.observation_space
         np.testing.assert_allclose(observations[:, :-1].sum(axis=1), rewards[:, 1], atol=1e-6)
 

@@ -32,9 +32,7 @@ both = pytest.mark.parametrize("simulator", ["sumo", "fast"])
 )
 def test_check_values_on_sumo_and_the_twin_beside_it(name, waiting):
     policy = fair_envs.heuristic(ID, name)
-    sumo, twin = (
-        -fair_envs.evaluate(policy, ID, episodes=20, env_kwargs=options).returns for options in ({}, FAST)
-    )
+    sumo, twin = (-fair_envs.evaluate(policy, ID, episodes=20, env_kwargs=options).returns for options in ({}, FAST))
     # The check values are means of twenty episodes too, hence the standard error of a difference.
     assert (np.abs(sumo.mean(axis=0) - waiting) < 3 * sumo.std(axis=0, ddof=1) * (2 / 20) ** 0.5).all()
     assert (np.abs((twin - sumo).mean(axis=0)) < 3.5 * (twin - sumo).std(axis=0, ddof=1) / 20**0.5).all()

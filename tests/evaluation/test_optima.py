@@ -44,9 +44,7 @@ def test_taxi_optima(psi, welfare, mean, blind):
 )
 def test_the_policy_attains_the_optimum(env, psi, options):
     best = fair_envs.optimum(env, welfare=psi, env_kwargs=options)
-    rolled = fair_envs.evaluate(
-        best.policy, env, episodes=256 if env == MDP else 32, welfare=psi, env_kwargs=options
-    )
+    rolled = fair_envs.evaluate(best.policy, env, episodes=256 if env == MDP else 32, welfare=psi, env_kwargs=options)
     assert rolled.welfare == pytest.approx(best.welfare, rel=0.01)
 
 

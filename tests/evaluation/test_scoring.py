@@ -19,9 +19,7 @@ def first(observations):
     return np.zeros(len(observations), int)
 
 
-@pytest.mark.parametrize(
-    ("criterion", "expected"), [(None, 2), ("total", 2), ("Average", 1), ("discounted", 1.5)]
-)
+@pytest.mark.parametrize(("criterion", "expected"), [(None, 2), ("total", 2), ("Average", 1), ("discounted", 1.5)])
 def test_criteria(criterion, expected):
     score = fair_envs.evaluate(first, lambda: Share(2), episodes=40, criterion=criterion, gamma=0.5)
     assert_array_equal(score.returns, [[expected, 0]] * 40)
@@ -29,9 +27,7 @@ def test_criteria(criterion, expected):
 
 
 def test_taking_turns_across_episodes_is_fair_only_ex_ante():
-    score = fair_envs.evaluate(
-        lambda seen: np.arange(len(seen)) % 2, lambda: Share(1), episodes=4, welfare=MaxMin(2)
-    )
+    score = fair_envs.evaluate(lambda seen: np.arange(len(seen)) % 2, lambda: Share(1), episodes=4, welfare=MaxMin(2))
     assert (score.welfare, score.ex_post_welfare, score.cv, score.min, score.max) == (0.5, 0, 0, 0.5, 0.5)
 
 
@@ -47,9 +43,7 @@ def test_every_episode_counts_once_whatever_its_length():
 
 def test_an_episode_does_not_depend_on_how_many_are_played():
     policy, options = fair_envs.heuristic(SPECIES, "random"), {"max_episode_steps": 50}
-    few, many = (
-        fair_envs.evaluate(policy, SPECIES, episodes=count, env_kwargs=options).returns for count in (3, 300)
-    )
+    few, many = (fair_envs.evaluate(policy, SPECIES, episodes=count, env_kwargs=options).returns for count in (3, 300))
     assert_array_equal(few, many[:3])
     assert len(np.unique(many[:, 1])) == 300
 
@@ -82,9 +76,7 @@ def test_refusals(env, options, cause):
 
 def test_a_single_observation_function_on_dict_observations():
     space = spaces.Dict({"side": spaces.Discrete(1, start=1), "other": spaces.Box(0, 1, (2,))})
-    score = fair_envs.evaluate(
-        fair_envs.from_single(lambda seen: seen["side"]), lambda: Share(observation_space=space)
-    )
+    score = fair_envs.evaluate(fair_envs.from_single(lambda seen: seen["side"]), lambda: Share(observation_space=space))
     assert score.mean.tolist() == [0, 20]
 
 

@@ -58,9 +58,7 @@ def returns_nan(job):
 
 def signs_in(job):
     """Leaves a file for each start, so that a test can see what ran and where."""
-    Path(job.settings["log"], f"{job.task.name} {job.seed} {os.getpid()}").write_text(
-        os.environ.get("NODE", "")
-    )
+    Path(job.settings["log"], f"{job.task.name} {job.seed} {os.getpid()}").write_text(os.environ.get("NODE", ""))
     agent = Bandit(job)
     agent.learn(job.budget)
     return agent.policy()

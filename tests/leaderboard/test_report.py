@@ -101,7 +101,8 @@ def test_the_page_in_a_browser(tmp_path):
         "page.title, page.querySelectorAll('script, img').length, page.body.innerText.includes('<img src=x>'),"
         "page.documentElement.scrollWidth <= 375, page.querySelectorAll('polyline').length > 50]\"></iframe>"
     )
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync"
     flags += " --allow-file-access-from-files --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
     browser = [
         "chromium",

@@ -31,9 +31,7 @@ def outcomes(folder):
 
 def command(folder, log, pause=0.2):
     log.mkdir(exist_ok=True)
-    options = (
-        f"--tasks species,random-mdp --steps 50 --seeds 2 --set pause={pause} --set log={log} --out {folder}"
-    )
+    options = f"--tasks species,random-mdp --steps 50 --seeds 2 --set pause={pause} --set log={log} --out {folder}"
     return [sys.executable, "-m", "fair_envs.cli", "run", agent("signs_in"), *options.split()]
 
 
@@ -62,9 +60,7 @@ def test_built_in_agents_and_heuristics_run_only_where_they_fit(tmp_path):
     results = leaderboard.run(
         ["CSDQN", "ppo", "max-min"], ["random-mdp", "datacenter-tiers"], steps=600, seeds=2, out=tmp_path
     )
-    assert [
-        (result.task.name, result.agent, result.seeds[-1].steps, result.failures) for result in results
-    ] == [
+    assert [(result.task.name, result.agent, result.seeds[-1].steps, result.failures) for result in results] == [
         ("random-mdp", "csdqn", 600, {}),
         ("random-mdp", "ppo", 600, {}),
         ("datacenter-tiers", "ppo", 600, {}),
@@ -87,10 +83,7 @@ def test_a_rerun_skips_redoes_damage_and_refuses_another_config(tmp_path):
         results, (problem,) = read_folder(tmp_path)
         assert not results and path.name in problem and cause in problem
     with pytest.warns(UserWarning, match="runs again"):
-        assert (
-            leaderboard.run(agent("Bandit"), out=tmp_path, **SMALL)[0].seeds[0].returns
-            == first.seeds[0].returns
-        )
+        assert leaderboard.run(agent("Bandit"), out=tmp_path, **SMALL)[0].seeds[0].returns == first.seeds[0].returns
     assert path.with_suffix(".damaged").exists()
 
 
@@ -98,9 +91,7 @@ def test_training_never_meets_an_evaluation_episode():
     import gymnasium as gym
 
     job = Job(TASKS["matthew"], [0], 10, {})
-    assert not np.array_equal(
-        job.make_env().reset(seed=2**31)[0], gym.make(job.task.env).reset(seed=2**31)[0]
-    )
+    assert not np.array_equal(job.make_env().reset(seed=2**31)[0], gym.make(job.task.env).reset(seed=2**31)[0])
 
 
 def test_sigkill_loses_nothing_that_was_finished(tmp_path, undisturbed):
@@ -118,8 +109,7 @@ def test_sigkill_loses_nothing_that_was_finished(tmp_path, undisturbed):
 
 def test_two_runners_share_one_folder(tmp_path, undisturbed):
     runners = [
-        subprocess.Popen(command(tmp_path / "results", tmp_path / "log"), stdout=subprocess.DEVNULL)
-        for _ in range(2)
+        subprocess.Popen(command(tmp_path / "results", tmp_path / "log"), stdout=subprocess.DEVNULL) for _ in range(2)
     ]
     assert [runner.wait() for runner in runners] == [0, 0]
     assert outcomes(tmp_path / "results") == undisturbed

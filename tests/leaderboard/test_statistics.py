@@ -16,10 +16,7 @@ def test_intervals_cover_the_truth_about_95_times_in_100(source, tasks):
     for _ in range(500):
         estimates = mean_and_iqm(list(draw((tasks, 10), random_state=rng) + shifts))
         covered.append(
-            [
-                estimate.low <= truth <= estimate.high
-                for estimate, truth in zip(estimates, truths, strict=True)
-            ]
+            [estimate.low <= truth <= estimate.high for estimate, truth in zip(estimates, truths, strict=True)]
         )
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
 

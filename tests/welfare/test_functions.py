@@ -135,9 +135,7 @@ def test_bad_input_is_named(call, message):
         call()
 
 
-@pytest.mark.parametrize(
-    "name", ["G3F", "g3f:0.8", "ggf", "alpha=2", "Nash", "max-min", "utilitarian", "blind"]
-)
+@pytest.mark.parametrize("name", ["G3F", "g3f:0.8", "ggf", "alpha=2", "Nash", "max-min", "utilitarian", "blind"])
 def test_named_functions_survive_json(name):
     psi = welfare.named(name, [5, 3, 2])
     again = welfare.from_dict(json.loads(json.dumps(welfare.to_dict(psi))))

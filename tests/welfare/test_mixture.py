@@ -13,9 +13,7 @@ def tables(kind, rng, actions, users):
     if kind == "duplicates":
         return q[rng.integers(0, max(1, actions // 2), actions)]
     if kind == "near duplicates":
-        return q[rng.integers(0, max(1, actions // 2), actions)] + 0.1 ** rng.integers(5, 14) * rng.normal(
-            size=q.shape
-        )
+        return q[rng.integers(0, max(1, actions // 2), actions)] + 0.1 ** rng.integers(5, 14) * rng.normal(size=q.shape)
     if kind == "constant":
         return np.full(q.shape, 3.0)
     if kind == "identity":
@@ -49,9 +47,7 @@ def test_offset_and_scale_change_nothing(offset, scale):
 
 
 def test_matching_pennies_with_leading_axes():
-    np.testing.assert_allclose(
-        MaxMin(2).best_mixture(np.tile(np.eye(2), (3, 4, 1, 1))), np.full((3, 4, 2), 0.5)
-    )
+    np.testing.assert_allclose(MaxMin(2).best_mixture(np.tile(np.eye(2), (3, 4, 1, 1))), np.full((3, 4, 2), 0.5))
 
 
 def test_nash_shares_a_resource_by_entitlement():
@@ -88,9 +84,7 @@ def test_a_users_own_kinked_function():
             return np.eye(3)[np.argmin(v, axis=-1)]
 
     q = np.random.default_rng(2).normal(size=(50, 4, 3))
-    own, exact = (
-        np.einsum("na,nad->nd", psi.best_mixture(q), q).min(1) for psi in (Worst([1] * 3), MaxMin(3))
-    )
+    own, exact = (np.einsum("na,nad->nd", psi.best_mixture(q), q).min(1) for psi in (Worst([1] * 3), MaxMin(3)))
     np.testing.assert_allclose(own, exact, atol=1e-8)
 
 

@@ -46,9 +46,7 @@ class DataCenter(Dynamics):
             raise ValueError(f"a fat-tree needs an even k, not {k}")
         self.pays_allocation = choice("reward", reward, ["goodput", "allocation"]) == "allocation"
         self.is_bursty = pattern_name(traffic) == "bursty"
-        self.fabric = fabric = Fabric(
-            k, build_flows(traffic, k, whole_number("instance", instance, 0, 2**32 - 1))
-        )
+        self.fabric = fabric = Fabric(k, build_flows(traffic, k, whole_number("instance", instance, 0, 2**32 - 1)))
         is_fluid = choice("simulator", simulator, ["fluid", "kernel"]) == "fluid"
         self.queues: Queues = Fluid(num_envs, fabric) if is_fluid else Kernel(num_envs, fabric)
         self.max_parallel = self.queues.max_parallel
@@ -58,9 +56,7 @@ class DataCenter(Dynamics):
         self.action_space = spaces.Box(0, 1, (count,))
         # Draining queues can deliver a link's worth on each of a host's flows; real ones jitter above it.
         most = np.bincount(fabric.owners) * (1.0 if is_fluid else 2.0)
-        low, high = (
-            (np.full(count, 1.0 - fabric.ports), np.ones(count)) if self.pays_allocation else (-most, most)
-        )
+        low, high = (np.full(count, 1.0 - fabric.ports), np.ones(count)) if self.pays_allocation else (-most, most)
         self.reward_space = spaces.Box(low, high, dtype=np.float64)
         self.observations = np.zeros((num_envs, fabric.ports + count), np.float32)
         self.active = np.ones((num_envs, count), bool)
@@ -87,9 +83,7 @@ class DataCenter(Dynamics):
         if self.pays_allocation:
             _pay_allocation(self.observations, self.rewards)
         else:
-            _pay_goodput(
-                self.traffic, self.observations, self._paths, self._owners, self._worst, self.rewards
-            )
+            _pay_goodput(self.traffic, self.observations, self._paths, self._owners, self._worst, self.rewards)
         return self.rewards
 
     def observe(self) -> np.ndarray:
@@ -174,9 +168,7 @@ def _pay_allocation(observations: np.ndarray, rewards: np.ndarray) -> None:
 
 
 @lean_kernel
-def _observe_locally(
-    observation: np.ndarray, paths: np.ndarray, owners: np.ndarray, seen: np.ndarray
-) -> None:
+def _observe_locally(observation: np.ndarray, paths: np.ndarray, owners: np.ndarray, seen: np.ndarray) -> None:
     for flow in range(len(owners)):
         user = owners[flow]
         seen[user, 0] = observation[len(observation) - len(seen) + user]

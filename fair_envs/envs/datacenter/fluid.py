@@ -17,9 +17,7 @@ class Fluid:
         order = np.argsort(ports[shared], kind="stable")
         self.crossings = flows[shared][order].astype(np.uint32)
         used, starts = np.unique(ports[shared][order], return_index=True)
-        self.ports = np.column_stack([used, starts, np.append(starts[1:], len(order))[: len(used)]]).astype(
-            np.uint32
-        )
+        self.ports = np.column_stack([used, starts, np.append(starts[1:], len(order))[: len(used)]]).astype(np.uint32)
         """Each shared port, and its range in `crossings`. Port numbers rise along every path."""
         self.queued = np.zeros((num_envs, len(self.crossings)))
         self.dropped = np.zeros(num_envs)
@@ -62,6 +60,4 @@ def _carry(
                 traffic[crossings[crossing]] = old * old_share + new * passes
                 queued[crossing] = old * (1 - old_share) + new * stays
             dropped[row] += arriving - admitted
-            backlogs[row, ports[index, 0]] = min(
-                (waiting - old_served + (admitted - new_served)) / BUFFER_STEPS, 1.0
-            )
+            backlogs[row, ports[index, 0]] = min((waiting - old_served + (admitted - new_served)) / BUFFER_STEPS, 1.0)

@@ -46,16 +46,14 @@ def optimal_rates(fabric: Fabric, welfare: Welfare) -> np.ndarray:
 class Aimd:
     """Add `increase` to a host's rate, or multiply it by `decrease` once its path has a backlog."""
 
-    def __init__(
-        self, fabric: Fabric, increase: float = 0.01, decrease: float = 0.9, threshold: float = 0.01
-    ) -> None:
+    def __init__(self, fabric: Fabric, increase: float = 0.01, decrease: float = 0.9, threshold: float = 0.01) -> None:
         self.increase, self.decrease = number("increase", increase, 0, 1), number("decrease", decrease, 0, 1)
         self.threshold = number("threshold", threshold, 0, 1)
         self.crosses = fabric.loads().T.tocsr()
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         backlogs, rates = np.split(observations, [self.crosses.shape[1]], axis=1)
-        congested = (self.crosses @ (backlogs.T > self.threshold)).T > 0
+        congested = (self.crosses @ ((backlogs > self.threshold).T)).T > 0
         return np.where(congested, rates * self.decrease, np.minimum(rates + self.increase, 1))
 
 

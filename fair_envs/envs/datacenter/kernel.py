@@ -23,14 +23,13 @@ class Kernel:
     def __init__(self, num_envs: int, fabric: Fabric) -> None:
         if num_envs > MAX_KERNEL_ENVS or fabric.k != 4 or len(fabric.flows) > MAX_KERNEL_FLOWS:
             raise ValueError(
-                f'simulator="kernel" sends real packets in real time, so it takes k=4, at most {MAX_KERNEL_FLOWS} flows and at most {MAX_KERNEL_ENVS} envs'
+                f'simulator="kernel" sends real packets in real time, so it takes k=4, at most {MAX_KERNEL_FLOWS} '
+                f"flows and at most {MAX_KERNEL_ENVS} envs"
             )
         search = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", "/sbin"])
         self.tools = {name: shutil.which(name, path=search) for name in ("ip", "tc")}
         if sys.platform != "linux" or not all(self.tools.values()):
-            raise SimulatorError(
-                'simulator="kernel" needs Linux with the ip and tc commands (the iproute2 package)'
-            )
+            raise SimulatorError('simulator="kernel" needs Linux with the ip and tc commands (the iproute2 package)')
         self.routes = []
         """For each flow, its hops as (node, next node, the port's number or -1 for a host's own link)."""
         for flow, (source, destination, _) in enumerate(fabric.flows.tolist()):
@@ -67,7 +66,5 @@ class Kernel:
 
     def __getstate__(self) -> dict[str, Any]:
         if self.workers:
-            raise TypeError(
-                'a running simulator="kernel" env holds real packets and cannot be copied; close it first'
-            )
+            raise TypeError('a running simulator="kernel" env holds real packets and cannot be copied; close it first')
         return vars(self)

@@ -32,9 +32,7 @@ Route = list[tuple[str, str, int]]
 
 def _call(function: str, *arguments: int) -> None:
     if getattr(_libc, function)(*arguments):
-        raise OSError(
-            f"needs unprivileged user namespaces, but {function} failed: {os.strerror(ctypes.get_errno())}"
-        )
+        raise OSError(f"needs unprivileged user namespaces, but {function} failed: {os.strerror(ctypes.get_errno())}")
 
 
 def _isolate() -> None:
@@ -73,7 +71,7 @@ def _backlog_bytes(netlink: socket.socket) -> dict[int, int]:
     """
     get_qdisc, request_dump, done, stats, queue_stats = 38, 0x301, 3, 7, 3
     netlink.send(struct.pack("IHHII20x", 36, get_qdisc, request_dump, 0, 0))
-    backlogs = {}
+    backlogs: dict[int, int] = {}
     while True:
         reply = netlink.recv(65536)
         while reply:
@@ -138,7 +136,8 @@ class Session:
             # The burst lets a port catch up after a late timer, which would otherwise cost capacity.
             queueing[node] += [
                 f"qdisc add dev {onward} root handle 1: htb default 1",
-                f"class add dev {onward} parent 1: classid 1:1 htb rate {8 * self.link_rate} burst 6000 cburst 6000 quantum 1514",
+                f"class add dev {onward} parent 1: classid 1:1 htb rate {8 * self.link_rate} burst 6000 cburst "
+                "6000 quantum 1514",
                 f"qdisc add dev {onward} parent 1:1 bfifo limit {self.buffer}",
             ]
         self.run("ip", cables)
@@ -148,9 +147,7 @@ class Session:
         for switch in queueing:
             self.enter(switch)
             numbers = {socket.if_nametoindex(onward): port for node, onward, port in ports if node == switch}
-            self.gauges.append(
-                (socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE), numbers)
-            )
+            self.gauges.append((socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE), numbers))
 
     def open_ends(self, flow: int, route: Route) -> tuple[socket.socket, socket.socket]:
         pair = []
@@ -194,9 +191,7 @@ class Session:
         fractions = {}
         for netlink, ports in self.gauges:
             queued = _backlog_bytes(netlink)
-            fractions.update(
-                {port: min(queued[interface] / self.buffer, 1.0) for interface, port in ports.items()}
-            )
+            fractions.update({port: min(queued[interface] / self.buffer, 1.0) for interface, port in ports.items()})
         return fractions
 
     def step(self, rates: list[float]) -> tuple[list[float], dict[int, float]]:

@@ -22,9 +22,7 @@ def pattern_name(traffic: Any) -> str | None:
     """`None` for the path of a file."""
     if isinstance(traffic, str) and plain(traffic) in PATTERNS:
         return plain(traffic)
-    if isinstance(traffic, os.PathLike) or (
-        isinstance(traffic, str) and Path(traffic).expanduser().is_file()
-    ):
+    if isinstance(traffic, os.PathLike) or (isinstance(traffic, str) and Path(traffic).expanduser().is_file()):
         return None
     return choice("traffic pattern or file", traffic, PATTERNS)
 
@@ -72,9 +70,7 @@ def read_traffic_file(path: Path, k: int) -> np.ndarray:
             cells = [cell.strip() for cell in row]
             if not any(cells) or cells[0].startswith("#") or [cell.lower() for cell in cells] == header:
                 continue
-            source, destination = (
-                _host(cells[column] if column < len(cells) else "", k) for column in columns
-            )
+            source, destination = (_host(cells[column] if column < len(cells) else "", k) for column in columns)
             if source == destination:
                 raise ValueError(f"{cells[columns[0]]} sends to itself")
             pairs.append((source, destination))
@@ -102,7 +98,5 @@ def _host(address: str, k: int) -> int:
     half = k // 2
     found = re.fullmatch(r"10\.(\d{1,3})\.0\.(\d{1,3})", address)
     if not found or not (1 <= int(found[1]) <= k * half and 1 <= int(found[2]) <= half):
-        raise ValueError(
-            f"unknown host {address!r}; with k={k} they run from 10.1.0.1 to 10.{k * half}.0.{half}"
-        )
+        raise ValueError(f"unknown host {address!r}; with k={k} they run from 10.1.0.1 to 10.{k * half}.0.{half}")
     return half * (int(found[1]) - 1) + int(found[2]) - 1

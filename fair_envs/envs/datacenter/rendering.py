@@ -19,7 +19,7 @@ def draw(fabric: Fabric, observation: np.ndarray, users: Sequence[str], rewards:
     def pixel(layer: str, number: int) -> tuple[float, float]:
         return canvas.at((number + 0.5) / counts[layer], _HEIGHTS[layer])
 
-    links = []
+    links: list[tuple] = []
     for flow, (source, destination, _) in enumerate(fabric.flows):
         nodes = [("host", source), *fabric.switches(flow), ("host", destination)]
         backlogs = [0, *observation[fabric.paths[flow][fabric.paths[flow] >= 0]]]
@@ -27,17 +27,14 @@ def draw(fabric: Fabric, observation: np.ndarray, users: Sequence[str], rewards:
     for backlog, ends in sorted(links):
         heat = float(backlog) ** 0.5
         shade = tuple(
-            round(cold + heat * (hot - cold))
-            for cold, hot in zip((190, 198, 206), (209, 54, 47), strict=True)
+            round(cold + heat * (hot - cold)) for cold, hot in zip((190, 198, 206), (209, 54, 47), strict=True)
         )
         canvas.draw.line([pixel(*end) for end in ends], shade, 1 + round(4 * heat))
     for layer, count in counts.items():
         for number in range(count):
             label = str(number) if layer == "host" and count <= 16 else ""
             canvas.disc(pixel(layer, number), min(10, 180 / count), INK, label)
-    for user, (host, rate) in enumerate(
-        zip(fabric.senders, observation[fabric.ports :].tolist(), strict=True)
-    ):
+    for user, (host, rate) in enumerate(zip(fabric.senders, observation[fabric.ports :].tolist(), strict=True)):
         left, right = (host + 0.15) / fabric.hosts, (host + 0.85) / fabric.hosts
         canvas.draw.rectangle([canvas.at(left, 0.83), canvas.at(right, 0.96)], FAINT)
         canvas.draw.rectangle([canvas.at(left, 0.96 - 0.13 * rate), canvas.at(right, 0.96)], colour(user))

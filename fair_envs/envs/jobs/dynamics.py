@@ -105,8 +105,6 @@ def _step(
             grid[cells[agent, 0], cells[agent, 1]] = moved[agent] == 0
             cells[agent, 0] += MOVES[moved[agent], 0]
             cells[agent, 1] += MOVES[moved[agent], 1]
-            rewards[row, agent] = (cells[agent, 0] == cells[agents, 0]) & (
-                cells[agent, 1] == cells[agents, 1]
-            )
+            rewards[row, agent] = (cells[agent, 0] == cells[agents, 0]) & (cells[agent, 1] == cells[agents, 1])
             earned[row, agent] += rewards[row, agent]
         _observe(cells, grid, observations[row])

@@ -38,9 +38,7 @@ class MatthewEffect(ActingUsers):
         _observe_rows(rows, self.bodies, self.resources, self.observations)
 
     def step(self, actions: np.ndarray) -> np.ndarray:
-        _step(
-            self.bodies, self.resources, actions, self.streams, self.observations, self.rewards, self.earned
-        )
+        _step(self.bodies, self.resources, actions, self.streams, self.observations, self.rewards, self.earned)
         return self.rewards
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
@@ -52,9 +50,7 @@ class MatthewEffect(ActingUsers):
         canvas = Canvas("Matthew effect: collecting a black resource makes an agent grow")
         for agent in np.argsort(-self.bodies[row, :, _RADIUS]):
             y, x, radius, _ = self.bodies[row, agent].tolist()
-            canvas.draw.circle(
-                canvas.at(x, y), radius * (SCENE[2] - SCENE[0]), outline=colour(agent), width=2
-            )
+            canvas.draw.circle(canvas.at(x, y), radius * (SCENE[2] - SCENE[0]), outline=colour(agent), width=2)
             canvas.disc(canvas.at(x, y), 8, colour(agent), str(agent))
         for y, x in self.resources[row].tolist():
             canvas.draw.regular_polygon((*canvas.at(x, y), 7), 4, 45, INK)
@@ -70,7 +66,7 @@ def _squared_distance(points: np.ndarray, index: int, others: np.ndarray, other:
 
 
 @inline
-def _key(squared_distance: np.float32, index: int) -> int:
+def _key(squared_distance: np.float32, index: int) -> Any:
     """A distance with an index in its low bits, so that min and max find the nearest without branching."""
     return (np.int64(np.float32(squared_distance).view(np.int32)) << _INDEX_BITS) | index
 
@@ -102,9 +98,7 @@ def _observe(bodies: np.ndarray, resources: np.ndarray, seen: np.ndarray) -> Non
 
 
 @lean_kernel
-def _observe_rows(
-    rows: np.ndarray, bodies: np.ndarray, resources: np.ndarray, observations: np.ndarray
-) -> None:
+def _observe_rows(rows: np.ndarray, bodies: np.ndarray, resources: np.ndarray, observations: np.ndarray) -> None:
     for row in rows:
         _observe(bodies[row], resources[row], observations[row])
 

@@ -21,9 +21,7 @@ _OTTERS, _LAST_ACTION = AGES, AGES + 1
 class Species(Dynamics):
     users = ("otters", "abalone")
 
-    def __init__(
-        self, num_envs: int, functional_response: str = "linear-3", growth_noise: bool = False
-    ) -> None:
+    def __init__(self, num_envs: int, functional_response: str = "linear-3", growth_noise: bool = False) -> None:
         super().__init__(num_envs)
         response = choice("functional_response", functional_response, model.FUNCTIONAL_RESPONSES)
         self.settings = np.array([*model.FUNCTIONAL_RESPONSES[response], flag("growth_noise", growth_noise)])

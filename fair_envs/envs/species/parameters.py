@@ -46,9 +46,6 @@ def _saturating(most: float, power: int) -> tuple[float, float, float, float]:
 # (c, n, d, e): an otter eats c xⁿ / (d + e xⁿ) abalone a day.
 FUNCTIONAL_RESPONSES = {
     **{f"linear-{n}": (slope, 1, CAPACITY, 0.0) for n, slope in enumerate((6.0, 12.0, 27.0, 54.0), 1)},
-    **{
-        f"hyperbolic-{n}": _saturating(0.4 * share * 86400 / 166, 1)
-        for n, share in enumerate((0.13, 0.36), 1)
-    },
+    **{f"hyperbolic-{n}": _saturating(0.4 * share * 86400 / 166, 1) for n, share in enumerate((0.13, 0.36), 1)},
     **{f"sigmoid-{n}": _saturating(0.25 * share * 86400 / 111.75, 2) for n, share in enumerate((0.13, 1), 1)},
 }

@@ -68,9 +68,7 @@ def random_table(
         whole_number("n_users", n_users, 1, 1_000),
         whole_number("branching", branching, 1, states),
     )
-    whole_number(
-        "n_states * n_actions * (n_users + branching)", states * actions * (users + branching), 1, MAX_CELLS
-    )
+    whole_number("n_states * n_actions * (n_users + branching)", states * actions * (users + branching), 1, MAX_CELLS)
     # The legacy generator is the one whose numbers NumPy promises never to change.
     random = np.random.RandomState(whole_number("instance", instance, 0, 2**32 - 1))
     first = random.randint(states, size=(states, actions, 1))
@@ -87,28 +85,20 @@ def random_table(
 
 def table_from_arrays(transitions: Any, rewards: Any, start: Any = None) -> Table:
     if transitions is None or rewards is None:
-        raise ValueError(
-            "your own MDP needs both transitions, of shape (S, A, S), and rewards, of shape (S, A, D)"
-        )
+        raise ValueError("your own MDP needs both transitions, of shape (S, A, S), and rewards, of shape (S, A, D)")
     chances, payments = numbers("transitions", transitions), np.ascontiguousarray(numbers("rewards", rewards))
     if chances.ndim != 3 or chances.shape[0] != chances.shape[2] or not chances.size:
         raise ValueError(f"transitions must have shape (S, A, S), got {chances.shape}")
     if payments.ndim != 3 or payments.shape[:2] != chances.shape[:2] or not payments.size:
-        raise ValueError(
-            f"rewards must have shape ({len(chances)}, {chances.shape[1]}, D), got {payments.shape}"
-        )
+        raise ValueError(f"rewards must have shape ({len(chances)}, {chances.shape[1]}, D), got {payments.shape}")
     first = np.ones(len(chances)) / len(chances) if start is None else numbers("start", start)
     if first.shape != (len(chances),):
-        raise ValueError(
-            f"start must have one probability for each of {len(chances)} states, got shape {first.shape}"
-        )
+        raise ValueError(f"start must have one probability for each of {len(chances)} states, got shape {first.shape}")
     for name, rows in (("transitions", chances), ("start", first[None])):
         wrong = (np.abs(rows.sum(axis=-1) - 1) > 1e-6) | (rows.min(axis=-1) < 0)
         if wrong.any():
             place = np.argwhere(wrong)[0].tolist() if rows is chances else ""
             raise ValueError(f"{name}{place} must be probabilities that sum to 1")
         rows /= rows.sum(axis=-1, keepdims=True)
-    successors = np.argsort(chances == 0, axis=2, kind="stable")[
-        ..., : np.count_nonzero(chances, axis=2).max()
-    ].copy()
+    successors = np.argsort(chances == 0, axis=2, kind="stable")[..., : np.count_nonzero(chances, axis=2).max()].copy()
     return Table(successors, np.take_along_axis(chances, successors, 2), payments, first, (len(chances),))

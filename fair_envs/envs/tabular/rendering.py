@@ -8,9 +8,7 @@ from fair_envs.core.canvas import AMBER, FAINT, INK, Canvas, colour
 from fair_envs.envs.tabular.dynamics import Table
 
 
-def draw_taxi(
-    size: int, routes: np.ndarray, taxi: np.ndarray, users: Sequence[str], earned: np.ndarray
-) -> np.ndarray:
+def draw_taxi(size: int, routes: np.ndarray, taxi: np.ndarray, users: Sequence[str], earned: np.ndarray) -> np.ndarray:
     passenger = taxi[2] - 1
     canvas = Canvas(f"Taxi, carrying {users[passenger] if passenger >= 0 else 'nobody'}")
     canvas.grid(size)

@@ -51,17 +51,13 @@ class Serve(StatefulPolicy):
         loaded = observations[:, 2] > 0
         goals = self.routes[np.where(loaded, observations[:, 2] - 1, wanted), loaded.astype(int)]
         down, right = (goals - observations[:, :2]).T
-        return np.select(
-            [down < 0, down > 0, right < 0, right > 0, loaded], [UP, DOWN, LEFT, RIGHT, DROP], PICK_UP
-        )
+        return np.select([down < 0, down > 0, right < 0, right > 0, loaded], [UP, DOWN, LEFT, RIGHT, DROP], PICK_UP)
 
 
 def _checked_routes(routes: ArrayLike, size: int) -> np.ndarray:
     cells = numbers("routes", routes)
     if cells.shape[1:] != (2, 2) or not 1 <= len(cells) <= MAX_ROUTES or (cells % 1).any():
-        raise ValueError(
-            f"routes must be 1 to {MAX_ROUTES} pairs of cells, each ((row, column), (row, column))"
-        )
+        raise ValueError(f"routes must be 1 to {MAX_ROUTES} pairs of cells, each ((row, column), (row, column))")
     if cells.min() < 0 or cells.max() >= size:
         raise ValueError(f"routes must stay on the {size} by {size} grid, got {cells.astype(int).tolist()}")
     if len(np.unique(cells[:, 0], axis=0)) < len(cells):
@@ -72,7 +68,7 @@ def _checked_routes(routes: ArrayLike, size: int) -> np.ndarray:
 def _table(size: int, routes: np.ndarray) -> Table:
     shape = (size, size, len(routes) + 1)
     states = np.arange(np.prod(shape)).reshape(shape)
-    successors = np.empty((*shape, 6), np.int64)
+    successors: np.ndarray = np.empty((*shape, 6), np.int64)
     before, after = np.maximum(np.arange(size) - 1, 0), np.minimum(np.arange(size) + 1, size - 1)
     successors[..., UP], successors[..., DOWN] = states[before], states[after]
     successors[..., LEFT], successors[..., RIGHT] = states[:, before], states[:, after]
@@ -86,6 +82,4 @@ def _table(size: int, routes: np.ndarray) -> Table:
     start = np.zeros(shape)
     start[..., 0] = 1 / size**2
     successors = successors.reshape(-1, 6, 1)
-    return Table(
-        successors, np.ones(successors.shape), rewards.reshape(-1, 6, len(routes)), start.ravel(), shape
-    )
+    return Table(successors, np.ones(successors.shape), rewards.reshape(-1, 6, len(routes)), start.ravel(), shape)

@@ -33,9 +33,7 @@ def car_at(cars: np.ndarray, row: int, lane: int, number: int) -> tuple[int, int
 
 
 @inline
-def _arrive_if(
-    arrives: bool, turn: int, second: int, counts: np.ndarray, cars: np.ndarray, lane: int
-) -> None:
+def _arrive_if(arrives: bool, turn: int, second: int, counts: np.ndarray, cars: np.ndarray, lane: int) -> None:
     # The free slot is always written, which spares an unpredictable branch.
     cars[lane, counts[ARRIVED, lane] & (cars.shape[1] - 1)] = 4 * second + turn
     counts[ARRIVED, lane] += arrives

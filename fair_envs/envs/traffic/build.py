@@ -35,9 +35,7 @@ def traffic_light(
     simulator, reward = choice("simulator", simulator, SIMULATORS), choice("reward", reward, REWARDS)
     timing = scenario.timing(step_seconds, yellow_seconds)
     if all(option is None for option in (network, sumocfg, net_file, route_file)):
-        _refuse(
-            "needs your own network (sumocfg, or net_file and route_file)", users=users, begin=begin, end=end
-        )
+        _refuse("needs your own network (sumocfg, or net_file and route_file)", users=users, begin=begin, end=end)
         if schedule is None:
             schedule = [(scenario.HOUR, scenario.MORNING if demand is None else demand)]
         else:

@@ -26,9 +26,7 @@ class FixedCycle(StatefulPolicy):
         super().__init__()
         if np.shape(steps) != (PHASES,) or not any(steps):
             raise ValueError(f"steps must be {PHASES} numbers, not all zero, got {steps!r}")
-        self.cycle = np.repeat(
-            np.arange(PHASES), [whole_number("steps", count, 0, 10_000) for count in steps]
-        )
+        self.cycle = np.repeat(np.arange(PHASES), [whole_number("steps", count, 0, 10_000) for count in steps])
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         return np.full(len(observations), self.cycle[self.steps % len(self.cycle)])

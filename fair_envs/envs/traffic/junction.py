@@ -103,9 +103,7 @@ class Junction(Dynamics):
 
         counts = self.entrances.counts[row]
         outside = counts[ARRIVED] - counts[INSIDE]
-        return draw_junction(
-            self.physics.cars(row), outside, self.phases[row], self.clocks[row], self.rewards[row]
-        )
+        return draw_junction(self.physics.cars(row), outside, self.phases[row], self.clocks[row], self.rewards[row])
 
     def close(self) -> None:
         self.physics.close()
@@ -135,11 +133,7 @@ def _measure(
         for lane in range(LANES):
             line = count[ARRIVED, lane] - count[INSIDE, lane]
             # The seconds that the line's cars have existed in this step, less those spent inside.
-            waited = (
-                line * seconds
-                + reading[scenario.HALTED_SECONDS, lane]
-                - reading[scenario.ENTERED_SECONDS, lane]
-            )
+            waited = line * seconds + reading[scenario.HALTED_SECONDS, lane] - reading[scenario.ENTERED_SECONDS, lane]
             for number in range(count[ARRIVED, lane] - 1, count[INSIDE, lane] - 1, -1):
                 late = car_at(cars, row, lane, number)[0] - start
                 if late <= 0:

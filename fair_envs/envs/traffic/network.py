@@ -33,9 +33,11 @@ class Network(Dynamics):
         self.pool = SumoPool(num_envs, "NetworkSession", arguments, *timing)
         try:
             facts = self.pool.worker(0).call("describe")
-        except SimulatorError as error:  # Some malformed files crash SUMO before it can say why.
-            files = " and ".join(file for option, file in pairwise(arguments) if option in ("-c", "-n"))
-            raise ValueError(f"SUMO could not load {files}, which is probably malformed: {error}") from None
+        except (ValueError, SimulatorError) as error:
+            files = " and ".join(file for option, file in pairwise(arguments) if option in ("-c", "-n", "-r"))
+            # Some malformed files crash SUMO before it can say why.
+            cause = error if isinstance(error, ValueError) else "it crashed, so one is probably malformed"
+            raise ValueError(f"could not load {files}: {cause}") from None
         signals = facts["signals"]
         try:
             if not signals:
@@ -56,9 +58,7 @@ class Network(Dynamics):
         self.observation_space = spaces.Box(0, np.inf, (self.starts[-1],))
         self.reward_space = spaces.Box(-np.inf, 0, (len(self.users),), np.float64)
         local = [spaces.Box(0, np.inf, (size,)) for size in np.diff(self.starts)]
-        self.agents = Agents(
-            list(signals), local, [spaces.Discrete(count) for count in phases], are_users=False
-        )
+        self.agents = Agents(list(signals), local, [spaces.Discrete(count) for count in phases], are_users=False)
         self.observations = np.zeros((num_envs, self.starts[-1]), np.float32)
         self.waiting = np.zeros((num_envs, len(self.users) + 1))
         """Mean waiting cars in the last step, for each user and then for nobody."""
@@ -111,7 +111,8 @@ class Network(Dynamics):
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.traffic.rendering import draw_network
 
-        return draw_network(*self.pool.worker(row).call("picture"), self.users, self.waiting[row, :-1])
+        shapes, cars, heads = self.pool.worker(row).call("picture")
+        return draw_network(shapes, cars, heads, self.users, self.waiting[row, :-1])
 
     def close(self) -> None:
         self.pool.close()
@@ -131,11 +132,7 @@ def _owners(groups: Any, approaches: list[str], edges: Sequence[str]) -> tuple[t
         for name in names:
             if name not in approaches:
                 problem = "does not enter a signal" if name in edges else "is not in the network"
-                raise ValueError(
-                    f"the edge {name!r} of user {group!r} {problem}; choose from {listed(approaches)}"
-                )
+                raise ValueError(f"the edge {name!r} of user {group!r} {problem}; choose from {listed(approaches)}")
             if owner.setdefault(name, user) != user:
                 raise ValueError(f"the edge {name!r} belongs to two users")
-    return tuple(map(str, groups)), np.eye(len(groups) + 1)[
-        [owner.get(name, -1) for name in approaches] + [-1]
-    ]
+    return tuple(map(str, groups)), np.eye(len(groups) + 1)[[owner.get(name, -1) for name in approaches] + [-1]]

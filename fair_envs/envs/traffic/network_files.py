@@ -1,7 +1,6 @@
 """From a user's file options to SUMO's arguments."""
 
 import os
-from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -42,8 +41,8 @@ def sumo_arguments(
         ("-r", "route_file", route_file),
     ):
         if files is not None:
-            several = isinstance(files, Sequence) and not isinstance(files, str)
-            arguments += [option, ",".join(_existing(name, file) for file in (files if several else [files]))]
+            several = files if isinstance(files, list | tuple) else [files]
+            arguments += [option, ",".join(_existing(name, file) for file in several)]
     return arguments
 
 

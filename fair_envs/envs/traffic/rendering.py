@@ -31,9 +31,7 @@ def _position(canvas: Canvas, lane: int, turn: int, metres: float) -> np.ndarray
 
 
 def draw_junction(cars: list, outside: np.ndarray, phase: int, clock: int, rewards: np.ndarray) -> np.ndarray:
-    canvas = Canvas(
-        f"{clock // 3600}:{clock // 60 % 60:02}:{clock % 60:02}  Green: {scenario.PHASE_NAMES[phase]}"
-    )
+    canvas = Canvas(f"{clock // 3600}:{clock // 60 % 60:02}:{clock % 60:02}  Green: {scenario.PHASE_NAMES[phase]}")
     for arm, name in enumerate(APPROACHES):
         for end, across in ((0.5, _LANE), (_BOX + scenario.EXIT_LENGTH * _METRE, -_LANE)):
             canvas.draw.line([_point(canvas, arm, 0, across), _point(canvas, arm, end, across)], FAINT, 24)
@@ -52,9 +50,7 @@ def draw_junction(cars: list, outside: np.ndarray, phase: int, clock: int, rewar
     return canvas.frame()
 
 
-def draw_network(
-    shapes: list, cars: list, heads: list, users: Sequence[str], waiting: np.ndarray
-) -> np.ndarray:
+def draw_network(shapes: list, cars: list, heads: list, users: Sequence[str], waiting: np.ndarray) -> np.ndarray:
     canvas = Canvas("Red cars stand and blue cars move. Green dots are lanes with green.")
     points = np.concatenate(shapes)
     centre, size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max()

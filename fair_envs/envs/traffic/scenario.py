@@ -46,9 +46,7 @@ def demand_table(demand: Any) -> np.ndarray:
         raise ValueError('demand must look like {"north": (right, straight, left), ...}, in vehicles an hour')
     named = {choice("approach in demand", name, APPROACHES): flows for name, flows in demand.items()}
     if len(named) != len(demand) or len(named) != len(APPROACHES):
-        raise ValueError(
-            f"demand must name each of {', '.join(APPROACHES)} once; give (0, 0, 0) for no traffic"
-        )
+        raise ValueError(f"demand must name each of {', '.join(APPROACHES)} once; give (0, 0, 0) for no traffic")
     table = np.zeros((len(APPROACHES), len(TURNS)))
     for index, name in enumerate(APPROACHES):
         flows = numbers(f"the demand of {name}", named[name])
@@ -66,9 +64,7 @@ def day(morning: Demand) -> Schedule:
     early = demand_table(morning)
     late = np.roll(early, 2, axis=0)
     mean = (early + late) / 2
-    return [
-        (HOUR, dict(zip(APPROACHES, table, strict=True))) for table in (0.15 * mean, early, 0.7 * mean, late)
-    ]
+    return [(HOUR, dict(zip(APPROACHES, table, strict=True))) for table in (0.15 * mean, early, 0.7 * mean, late)]
 
 
 def schedule_tables(schedule: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -83,6 +79,4 @@ def schedule_tables(schedule: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def timing(step_seconds: Any, yellow_seconds: Any) -> tuple[int, int]:
     step = whole_number("step_seconds", step_seconds, 1, 600)
-    return step, whole_number(
-        "yellow_seconds, which must leave some of a step green,", yellow_seconds, 0, step - 1
-    )
+    return step, whole_number("yellow_seconds, which must leave some of a step green,", yellow_seconds, 0, step - 1)

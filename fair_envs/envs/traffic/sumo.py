@@ -18,9 +18,7 @@ class Sumo:
 
     def __init__(self, num_envs: int, step_seconds: int, yellow_seconds: int) -> None:
         files = ["-n", str(NET_FILE), "-a", str(CARS_FILE)]
-        self.pool = SumoPool(
-            num_envs, "JunctionSession", APPROACHES, TURNS, files, step_seconds, yellow_seconds
-        )
+        self.pool = SumoPool(num_envs, "JunctionSession", APPROACHES, TURNS, files, step_seconds, yellow_seconds)
 
     def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         self.pool.reset(rows, seeds)

@@ -19,12 +19,11 @@ class SumoPool:
 
     def __init__(self, num_envs: int, session: str, *arguments: Any) -> None:
         if find_spec("libsumo") is None:
-            raise SimulatorError(
-                'libsumo is not installed, or has no wheel for this platform: use simulator="fast"'
-            )
+            raise SimulatorError('libsumo is not installed, or has no wheel for this platform: use simulator="fast"')
         if num_envs > MAX_SUMO_ENVS:
             raise ValueError(
-                f'SUMO needs a process for each env, so the limit is {MAX_SUMO_ENVS}, not {num_envs:,}; simulator="fast" has no such cost'
+                f"SUMO needs a process for each env, so the limit is {MAX_SUMO_ENVS}, not {num_envs:,}; "
+                'simulator="fast" has no such cost'
             )
         self.session, self.arguments = session, arguments
         self.workers: dict[int, Worker] = {}

@@ -18,9 +18,7 @@ HALTING = 0.1
 
 
 def yellow_between(old: str, new: str) -> str:
-    return "".join(
-        "y" if was in "Gg" and will not in "Gg" else was for was, will in zip(old, new, strict=True)
-    )
+    return "".join("y" if was in "Gg" and will not in "Gg" else was for was, will in zip(old, new, strict=True))
 
 
 class Session:
@@ -53,9 +51,7 @@ class Session:
                 running = trafficlight.getProgram(signal)
                 programs = [p for p in trafficlight.getAllProgramLogics(signal) if p.programID == running]
                 states = [phase.state for program in programs for phase in program.phases]
-                greens = [
-                    state for state in states if re.search("[Gg]", state) and not re.search("[yYu]", state)
-                ]
+                greens = [state for state in states if re.search("[Gg]", state) and not re.search("[yYu]", state)]
                 if greens:
                     self.greens[signal] = greens
         self.phases = [0] * len(self.greens)
@@ -137,8 +133,7 @@ class JunctionSession(Session):
 
     def cars(self) -> list[tuple[int, int, float, float]]:
         return [
-            (int(car[0]), int(car[1]), vehicle.getDistance(car), vehicle.getSpeed(car))
-            for car in vehicle.getIDList()
+            (int(car[0]), int(car[1]), vehicle.getDistance(car), vehicle.getSpeed(car)) for car in vehicle.getIDList()
         ]
 
 
@@ -147,26 +142,20 @@ class NetworkSession(Session):
 
     def reset(self, seed: int) -> None:
         super().reset(seed)
-        self.lanes = {
-            signal: list(dict.fromkeys(trafficlight.getControlledLanes(signal))) for signal in self.greens
-        }
+        self.lanes = {signal: list(dict.fromkeys(trafficlight.getControlledLanes(signal))) for signal in self.greens}
         for names in self.lanes.values():
             names[:] = [name for name in names if not name.startswith(":")]  # Pedestrian crossings.
         self.approaches = {
             signal: list(dict.fromkeys(map(lane.getEdgeID, names))) for signal, names in self.lanes.items()
         }
-        self.index = {
-            name: n for n, name in enumerate(name for names in self.approaches.values() for name in names)
-        }
+        self.index = {name: n for n, name in enumerate(name for names in self.approaches.values() for name in names)}
 
     def describe(self) -> dict[str, Any]:
         self.reset(0)
         signals = {}
         for signal, greens in self.greens.items():
             links = trafficlight.getControlledLanes(signal)
-            served = [
-                {name for name, light in zip(links, state, strict=False) if light in "Gg"} for state in greens
-            ]
+            served = [{name for name, light in zip(links, state, strict=False) if light in "Gg"} for state in greens]
             signals[signal] = {
                 "approaches": self.approaches[signal],
                 "serves": [[name in lanes for name in self.lanes[signal]] for lanes in served],
@@ -191,9 +180,7 @@ class NetworkSession(Session):
             for _ in self.seconds(phases):
                 simulation.step(simulation.getTime() + 1)
                 slow = [car for car in vehicle.getIDList() if vehicle.getSpeed(car) < HALTING]
-                waiting = [car for car in slow if not vehicle.isStopped(car)] + list(
-                    simulation.getPendingVehicles()
-                )
+                waiting = [car for car in slow if not vehicle.isStopped(car)] + list(simulation.getPendingVehicles())
                 # A car that keeps waiting has not moved on, so its approach is looked up once a step.
                 owners = {car: owners[car] if car in owners else self.next_approach(car) for car in waiting}
                 waited.update(owners.values())

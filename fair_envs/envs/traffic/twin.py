@@ -120,11 +120,7 @@ def _drive(road: np.ndarray, span: int, green: int, yellow: int, salt: int) -> N
 
         distance, braking = STOP_LINE - position, _braking_distance(speed)
         phase = np.int32(leader & (PHASES - 1))
-        goes = (
-            (phase == np.int32(green))
-            | ((phase == np.int32(yellow)) & (distance < braking))
-            | (distance < ZERO)
-        )
+        goes = (phase == np.int32(green)) | ((phase == np.int32(yellow)) & (distance < braking)) | (distance < ZERO)
         room = room if goes else min(room, max(distance - STOP_SHORT, min(braking, distance)))
 
         allowed = _approach_speed(distance, road[TURN_SPEED + car]) if position <= turn_end else FAR
@@ -156,17 +152,13 @@ def _enter(road: np.ndarray, last: int, turn: int, streams: np.ndarray, row: int
     gap = road[POSITION + last] - LENGTH - MIN_GAP - f32(scenario.ENTRY_POSITION)
     if gap < 0:
         return False
-    normal = np.sqrt(f32(-2) * np.log(f32(1 - uniform(streams, row)))) * np.cos(
-        f32(2 * np.pi * uniform(streams, row))
-    )
+    normal = np.sqrt(f32(-2) * np.log(f32(1 - uniform(streams, row)))) * np.cos(f32(2 * np.pi * uniform(streams, row)))
     factor, car = 1 + 0.1 * normal, last + LANES
     road[POSITION + car] = scenario.ENTRY_POSITION
     road[TOP_SPEED + car] = scenario.SPEED_LIMIT * factor
     road[TURN_SPEED + car] = scenario.TURN_SPEEDS[turn] * factor
     road[TURN_END + car] = STOP_LINE + scenario.TURN_LENGTHS[turn]
-    road[SPEED + car] = min(
-        road[TOP_SPEED + car], _stopping_speed(gap + _braking_distance(road[SPEED + last]))
-    )
+    road[SPEED + car] = min(road[TOP_SPEED + car], _stopping_speed(gap + _braking_distance(road[SPEED + last])))
     road[HALTS + car] += road[SPEED + car] < HALTING
     return True
 
@@ -199,9 +191,7 @@ def _advance(
             _drive(road, span, -1 if changing else new[row], old[row] if changing else -1, salt)
             for lane in range(LANES):
                 first = LANES + lane
-                if (length[lane] > 0) & (
-                    road[POSITION + first] > road[TURN_END + first] + scenario.EXIT_LENGTH
-                ):
+                if (length[lane] > 0) & (road[POSITION + first] > road[TURN_END + first] + scenario.EXIT_LENGTH):
                     _leave(road, lane, length[lane])
                     length[lane] -= 1
                 number = counts[row, INSIDE, lane] + int(reading[scenario.ENTERED, lane])

@@ -1,0 +1,26 @@
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: demo test
+
+demo: $(READY)
+	$(BIN)/fair-envs train blind-dqn fair/TrafficLight-v0 --entitlements north=7,east=1,south=1,west=1 \
+		--env simulator=fast --seeds 10 --out runs/demo/blind-dqn --overwrite
+	$(BIN)/fair-envs train csdqn fair/TrafficLight-v0 --entitlements north=7,east=1,south=1,west=1 \
+		--env simulator=fast --seeds 10 --out runs/demo/g3f-csdqn --overwrite
+	$(BIN)/fair-envs eval runs/demo/g3f-csdqn runs/demo/blind-dqn longest-queue \
+		--env simulator=sumo --episodes 4 --video runs/demo/north.gif
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not real_time"
+	$(BIN)/pytest -q -rs -m real_time tests/envs/test_kernel.py
+
+# Torch goes first and at a fixed version, so that pip keeps a CPU build where it finds one.
+$(READY): pyproject.toml
+	test -d .venv || python3 -m venv .venv
+	$(BIN)/pip install -q torch==2.13.0
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@

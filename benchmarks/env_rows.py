@@ -1,0 +1,99 @@
+"""Stepping the compiled envs through each view, and scoring a policy."""
+
+import tracemalloc
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from timing import Row, Work, compare, rates, repeated
+
+import fair_envs
+
+CARTPOLE = "`CartPole-v1`"
+CYCLE = np.repeat(range(4), [2, 4, 6, 1]).tolist()
+_TARGETS = {"SpeciesConservation": {1: 1, 1024: 50}, "DataCenter": {1: 0.5, 256: 4}, "MatthewEffect": {1024: 3}}
+_TARGETS |= {name: {1024: 10} for name in ("Taxi", "RandomMDP", "JobScheduling")}
+
+
+def stepping(env: Any, actions: Sequence | None = None) -> Work:
+    """Resets are included. Random actions are drawn beforehand."""
+    rows = getattr(env, "num_envs", 0)
+    env.reset(seed=0)
+    env.action_space.seed(0)
+    planned = actions or [env.action_space.sample() for _ in range(50)]
+
+    def work() -> float:
+        for action in planned:
+            _, _, terminated, truncated, _ = env.step(action)
+            if not rows and (terminated or truncated):
+                env.reset()
+        return len(planned) * (rows or 1)
+
+    return work
+
+
+def _parallel_stepping(env: Any, cycle: list[int] | None) -> Work:
+    drawn = [{agent: env.action_space(agent).sample() for agent in env.possible_agents} for _ in range(50)]
+    planned = [{"controller": phase} for phase in cycle] if cycle else drawn
+
+    def work() -> float:
+        for actions in planned:
+            if not env.agents:
+                env.reset()
+            env.step(actions)
+        return len(planned)
+
+    return work
+
+
+def envs() -> Iterator[Row]:
+    cartpole, eight = stepping(gym.make("CartPole-v1")), stepping(gym.make_vec("CartPole-v1", 8))
+    for env in fair_envs.env_ids():
+        name = env.removeprefix("fair/").removesuffix("-v0")
+        options, cycle = ({"simulator": "fast"}, CYCLE) if "Traffic" in env else ({}, None)
+        label, targets = name + " (twin)" * bool(cycle), _TARGETS.get(name, {})
+        yield compare(
+            f"{label}, `gym.make`", stepping(gym.make(env, **options), cycle), CARTPOLE, cartpole, targets.get(1, 1)
+        )
+        for rows in sorted({8, 1024, *targets} - {1}):
+            batch = stepping(gym.make_vec(env, rows, **options), cycle and [np.full(rows, phase) for phase in cycle])
+            peer = (f"8 vectorised {CARTPOLE}", eight) if rows == 8 else (CARTPOLE, cartpole)
+            yield compare(f"{label}, {rows:,} envs", batch, *peer, targets.get(rows, 1))
+        zoo = fair_envs.parallel_env(env, **options)
+        turns, agents = _parallel_stepping(zoo, cycle), len(zoo.possible_agents)
+        yield compare(
+            f"{label}, PettingZoo, steps of {agents} agent(s)", lambda t=turns, n=agents: n * t(), CARTPOLE, cartpole
+        )
+
+
+def growth() -> Iterator[Row]:
+    """The cost of a host in the largest fat-tree beside its cost in the smallest."""
+    name, works, sizes = "fair/DataCenter-v0", [], []
+    for k in (12, 4):
+        gym.make(name, k=k)
+        tracemalloc.start()
+        env = gym.make_vec(name, 64, k=k)
+        sizes.append(tracemalloc.get_traced_memory()[0] / len(env.users) / 1000)
+        tracemalloc.stop()
+        works.append(stepping(env))
+    yield Row("DataCenter k = 12, 64 envs, host steps", "k = 4", *np.multiply(rates(*works), [432, 16]), target=0.8)
+    yield Row("DataCenter k = 12, 64 envs, memory a host", "k = 4", *sizes, unit=" kB", target=0.8)
+
+
+def evaluation() -> Iterator[Row]:
+    from mo_gymnasium.wrappers import LinearReward
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.evaluation import evaluate_policy
+
+    name, short = "fair/RandomMDP-v0", {"max_episode_steps": 100}
+    model = PPO("MlpPolicy", LinearReward(gym.make(name, **short)), device="cpu")
+    for episodes in (1, 20):
+        ours = repeated(
+            lambda n=episodes: fair_envs.evaluate(fair_envs.from_sb3(model), name, episodes=n, env_kwargs=short),
+            episodes,
+        )
+        theirs = repeated(lambda n=episodes: evaluate_policy(model, model.get_env(), n, warn=False), episodes)
+        yield compare(
+            f"`evaluate`, {episodes} episode(s) of an SB3 model", ours, "SB3 `evaluate_policy`", theirs, rounds=2
+        )

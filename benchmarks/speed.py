@@ -1,0 +1,39 @@
+"""The speed table, in Markdown. Run it on an otherwise idle Linux machine, with the dev extra installed.
+
+python benchmarks/speed.py [SECTION ...]
+"""
+
+import os
+import sys
+from pkgutil import resolve_name
+
+from timing import HEADER
+
+SECTIONS = {
+    "envs": "env_rows",
+    "growth": "env_rows",
+    "sumo": "sumo_rows",
+    "agents": "agent_rows",
+    "users": "agent_rows",
+    "evaluation": "env_rows",
+    "values": "welfare_rows",
+    "mixtures": "welfare_rows",
+    "start_up": "process_rows",
+    "memory": "process_rows",
+    "runner": "process_rows",
+}
+
+
+def main(sections: list[str]) -> None:
+    if unknown := set(sections) - set(SECTIONS):
+        sys.exit(f"unknown section {unknown.pop()!r}; choose from {', '.join(SECTIONS)}")
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.sched_setaffinity(0, {0})  # One core for us and for each peer, SUMO's worker included.
+    print(HEADER)
+    for section in sections or SECTIONS:
+        for row in resolve_name(f"{SECTIONS[section]}:{section}")():
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
