@@ -75,8 +75,8 @@ class FairParallelEnv(View, ParallelEnv):
             rewards = dict(zip(agents, reward.tolist(), strict=True))
         else:
             rewards = {agent: reward.copy() for agent in agents}
-        facts = dynamics.info().items()
-        infos = {agent: {name: values[0].copy() for name, values in facts} if facts else {} for agent in agents}
+        facts = dynamics.info()
+        infos = {agent: {name: values[0].copy() for name, values in facts.items()} if facts else {} for agent in agents}
         ended = dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
         return self._observations(), rewards, *ended, infos
 
@@ -84,7 +84,7 @@ class FairParallelEnv(View, ParallelEnv):
         if actions.keys() != self.action_spaces.keys():
             raise ValueError(f"need one action for each of {listed(self.agents)}; got {listed([*map(str, actions)])}")
         parts = [actions[agent] for agent in self.agents]
-        if len(parts) == 1 and np.shape(parts[0]) == self._actions.shape:
+        if len(parts) == 1 and (not self._actions.shape or self.dynamics.agents is None):
             return self._actions.load_one(parts[0])
         try:
             joint = np.array(parts).reshape(self._actions.shape)

@@ -71,6 +71,11 @@ def _import(spec: str) -> Any:
         if not path.is_file():
             raise FileNotFoundError(f"the agent's file {path} does not exist")
         folder, module = str(path.parent), path.stem
+        if (
+            module in sys.modules
+            and Path(getattr(sys.modules[module], "__file__", "") or "").resolve() != path.resolve()
+        ):
+            raise ValueError(f"another module is already named {module}: rename {path}")
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:

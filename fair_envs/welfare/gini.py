@@ -30,12 +30,14 @@ class G3F(Welfare):
             raise ValueError(f"w must be non-increasing, non-negative and not all zero, got {weights.tolist()}")
         self.w = weights if abs(weights.sum() - 1) < 1e-14 else weights / weights.sum()
         self.w.flags.writeable = False
+        # With equal entitlements each rank keeps its weight, and sorting values beats sorting users.
+        self._weights_are_fixed = self.n_users > 8 and self.p.min() == self.p.max()
         self._shape = self.p.copy(), np.concatenate([[0], np.cumsum(self.w)])
 
     def __call__(self, v: ArrayLike) -> Any:
         array = self._shaped(v)
         rows = array.reshape(-1, self.n_users)
-        welfare = ranks.values(rows, ranks.orders_of(rows), *self._shape)
+        welfare = self._values(rows)
         if not math.isfinite(welfare[0] if array.ndim == 1 else welfare.sum()):
             self._checked(array)
         return welfare[0] if array.ndim == 1 else welfare.reshape(array.shape[:-1])
@@ -45,8 +47,12 @@ class G3F(Welfare):
         return self.weights(array.reshape(-1, self.n_users)).reshape(array.shape)
 
     def ranking(self, q: np.ndarray) -> np.ndarray:
-        rows = q.reshape(-1, self.n_users)
-        return ranks.values(rows, ranks.orders_of(rows), *self._shape).reshape(q.shape[:2])
+        return self._values(q.reshape(-1, self.n_users)).reshape(q.shape[:2])
+
+    def _values(self, rows: np.ndarray) -> np.ndarray:
+        if self._weights_are_fixed:
+            return np.sort(rows) @ self.w
+        return ranks.values(rows, ranks.orders_of(rows), *self._shape)
 
     def mixtures(self, q: np.ndarray, tolerance: float = 0.0) -> np.ndarray:
         return best_mixture_by_ranks(q, self.ranking(q), *self._shape)
@@ -75,6 +81,9 @@ class MaxMin(G3F):
     def __init__(self, n_users: int) -> None:
         p = _equal(n_users)
         super().__init__(p, np.arange(len(p)) == 0)
+
+    def __call__(self, v: ArrayLike) -> Any:
+        return self._checked(v).min(axis=-1) if self._weights_are_fixed else super().__call__(v)
 
 
 class Utilitarian(G3F):

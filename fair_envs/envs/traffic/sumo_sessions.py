@@ -4,9 +4,10 @@ import os
 import re
 import tempfile
 from array import array
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import add
 from typing import Any
 
 import libsumo
@@ -149,6 +150,8 @@ class NetworkSession(Session):
             signal: list(dict.fromkeys(map(lane.getEdgeID, names))) for signal, names in self.lanes.items()
         }
         self.index = {name: n for n, name in enumerate(name for names in self.approaches.values() for name in names)}
+        self.owners: dict[str, int] = {}
+        self.waiting, self.has_stops = [0] * (len(self.index) + 1), False
 
     def describe(self) -> dict[str, Any]:
         self.reset(0)
@@ -174,22 +177,29 @@ class NetworkSession(Session):
 
     def advance(self, phases: list[int]) -> tuple[list[int], list[int], list[int], list[list[float]]]:
         """Waiting seconds by approach, then outside all; waiting and halted cars now; lane readings."""
-        waited: Counter[int] = Counter()
-        owners: dict[str, int] = {}
+        count, speed = len(self.index), vehicle.getSpeed
+        waited = [0] * (count + 1)
         with self.explained():
             for _ in self.seconds(phases):
                 simulation.step(simulation.getTime() + 1)
-                slow = [car for car in vehicle.getIDList() if vehicle.getSpeed(car) < HALTING]
-                waiting = [car for car in slow if not vehicle.isStopped(car)] + list(simulation.getPendingVehicles())
-                # A car that keeps waiting has not moved on, so its approach is looked up once a step.
-                owners = {car: owners[car] if car in owners else self.next_approach(car) for car in waiting}
-                waited.update(owners.values())
-        now, count = Counter(owners.values()), len(self.index)
+                slow = [car for car in vehicle.getIDList() if speed(car) < HALTING]
+                self.has_stops |= simulation.getStopStartingVehiclesNumber() > 0
+                if self.has_stops:
+                    slow = [car for car in slow if not vehicle.isStopped(car)]
+                waiting = {*slow, *simulation.getPendingVehicles()}
+                # A car that keeps waiting has not moved on, so only the changes are looked up.
+                for car in self.owners.keys() ^ waiting:
+                    if car in waiting:
+                        self.owners[car] = self.next_approach(car)
+                        self.waiting[self.owners[car]] += 1
+                    else:
+                        self.waiting[self.owners.pop(car)] -= 1
+                waited = list(map(add, waited, self.waiting))
         lanes = [name for names in self.lanes.values() for name in names]
         measures = (lane.getLastStepVehicleNumber, lane.getLastStepHaltingNumber, lane.getWaitingTime)
         return (
-            [waited[index] for index in (*range(count), -1)],
-            [now[index] for index in range(count)],
+            waited,
+            self.waiting[:count],
             [edge.getLastStepHaltingNumber(name) for name in self.index],
             [list(map(measure, lanes)) for measure in measures],
         )
