@@ -37,12 +37,14 @@ class Parameters:
     def __init__(self, sizes: Sequence[int], seeds: int, device: torch.device) -> None:
         self.sizes, self.seeds, self.device = tuple(sizes), seeds, device
         shapes = [shape for inputs, outputs in pairwise(sizes) for shape in ((outputs, inputs), (outputs, 1))]
-        # BLAS is about twice as fast when the long side of the first layer comes last in memory.
-        shapes[0] = shapes[0][::-1]
+        # BLAS is several times faster when the long side of the first layer comes last in memory.
+        self.is_turned = sizes[0] < sizes[1]
+        if self.is_turned:
+            shapes[0] = shapes[0][::-1]
         self.flat = torch.zeros(seeds * sum(map(np.prod, shapes)), dtype=torch.float32, device=device)
         self.blocks = [block.view(seeds, -1) for block in self.flat.split([seeds * a * b for a, b in shapes])]
         views = [block.view(seeds, *shape) for block, shape in zip(self.blocks, shapes, strict=True)]
-        self.weights, self.biases = [views[0].mT, *views[2::2]], views[1::2]
+        self.weights, self.biases = [views[0].mT if self.is_turned else views[0], *views[2::2]], views[1::2]
 
     def like(self) -> "Parameters":
         return Parameters(self.sizes, self.seeds, self.device)
@@ -154,7 +156,10 @@ class TrainingPass(Pass):
             )
             for n in range(len(weights) - 1, 0, -1)
         ]
-        self._first_layer = errors[0], errors[0].mT, gradient.weights[0].mT, gradient.biases[0]
+        product = [errors[0], self.inputs.tensor, gradient.weights[0]]
+        if gradient.is_turned:
+            product = [product[1].mT, product[0].mT, product[2].mT]
+        self._first_layer = *product, errors[0], gradient.biases[0]
 
     def backward(self) -> None:
         self.errors.upload()
@@ -171,6 +176,6 @@ class TrainingPass(Pass):
             torch.sum(error, 2, keepdim=True, out=bias_gradient)
             torch.bmm(weight_turned, error, out=error_below)
             _relu_backward(error_below, below, 0, grad_input=error_below)
-        error, error_turned, weight_gradient, bias_gradient = self._first_layer
-        torch.bmm(self.activations[0], error_turned, out=weight_gradient)
+        left, right, weight_gradient, error, bias_gradient = self._first_layer
+        torch.bmm(left, right, out=weight_gradient)
         torch.sum(error, 2, keepdim=True, out=bias_gradient)

@@ -53,7 +53,7 @@ def runner() -> Iterator[Row]:
     times = []
     for cores in ({0, 1}, {0}):
         with tempfile.TemporaryDirectory() as folder:
-            command = f"-m fair_envs.cli run a2c ppo --tasks species --steps 150000 --out {folder}"
+            command = f"-m fair_envs.cli run a2c ppo --tasks species --steps 100000 --out {folder}"
             times.append(
                 _seconds(*command.split(), repeats=1, preexec_fn=lambda cores=cores: os.sched_setaffinity(0, cores))
             )

@@ -19,7 +19,7 @@ def normal(*shape):
     return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("sizes", [(5, 7, 3), (5, 8, 6, 3)])
+@pytest.mark.parametrize("sizes", [(5, 4, 3), (5, 8, 6, 3)])
 def test_backward_clipping_and_adam_match_torchs_own(sizes):
     network = Network(sizes, [0, 1], CPU, salt=0)
     ours = [*network.parameters.weights, *network.parameters.biases]

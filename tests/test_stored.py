@@ -1,0 +1,28 @@
+"""Files that a release wrote must open, whole, in every later one. Never regenerate `stored/`."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from baselines import load
+from fair_envs.leaderboard.results import read
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize("name", ["steered-dqn", "dual-ppo"])
+def test_a_format_1_checkpoint(name, tmp_path):
+    shutil.copytree(STORED / f"format-1-{name}", tmp_path / "run")
+    agent = load(tmp_path / "run")
+    assert (agent.seeds, agent.steps, agent.config.hidden) == ((0, 1), 600, 4)
+    actions = agent.policy(1)(np.linspace(0, 1, 88, dtype=np.float32).reshape(8, 11))
+    assert actions.tolist() == np.loadtxt(tmp_path / "run" / "actions.txt").tolist()
+    assert agent.learn(100).save(tmp_path / "run").steps == 700
+
+
+def test_a_format_1_result():
+    result = read(STORED / "format-1-result.json")
+    assert (result.task.name, result.agent) == ("datacenter-tiers", "max-min")
+    assert result.scores()[0].welfare == pytest.approx(0.372, abs=5e-4)
