@@ -43,7 +43,11 @@ def test_the_wheel_runs_sumo_outside_the_checkout_without_torch(tmp_path):
     code = f"""
 import sys
 sys.path += {[str(tmp_path / "site"), *site.getsitepackages()]}
-sys.modules["torch"] = None
+class NoTorch:
+    def find_spec(self, name, *_):
+        if name == "torch":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, NoTorch())
 import gymnasium as gym, fair_envs
 env = gym.make("fair/TrafficLight-v0")
 env.reset(seed=0)

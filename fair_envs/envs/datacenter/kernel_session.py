@@ -162,17 +162,18 @@ class Session:
         """Send what each flow has earned since the last tick, and count what has arrived."""
         now = time.monotonic()
         earned = min(now - self.last_tick, _LONGEST_BURST_SECONDS) * self.link_rate
-        self.last_tick, credit = now, self.credit
+        self.last_tick, packets = now, []
         for flow, rate in enumerate(self.rates):
-            credit[flow] += rate * earned
-        # Random order and sizes: regular ones lock into step with a full queue and starve some flows.
-        while due := [flow for flow, left in enumerate(credit) if left > 0]:
-            random.shuffle(due)
-            for flow in due:
+            self.credit[flow] += rate * earned
+            while self.credit[flow] > 0:
                 size = 500 + int(random.random() * 973)
-                credit[flow] -= size + _HEADER_BYTES
-                with contextlib.suppress(BlockingIOError):
-                    self.ends[flow][0].send(_PAYLOAD[:size])
+                self.credit[flow] -= size + _HEADER_BYTES
+                packets.append((flow, size))
+        # Random sizes and order: a full queue drops a tick's last packets, which must be no flow's in particular.
+        random.shuffle(packets)
+        for flow, size in packets:
+            with contextlib.suppress(BlockingIOError):
+                self.ends[flow][0].send(_PAYLOAD[:size])
         for flow, (_, receiver) in enumerate(self.ends):
             with contextlib.suppress(BlockingIOError):
                 while True:
