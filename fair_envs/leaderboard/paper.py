@@ -20,6 +20,7 @@ from fair_envs.leaderboard.paper_runs import (
     swept,
 )
 from fair_envs.leaderboard.paper_verdicts import verdicts
+from fair_envs.leaderboard.results import file_name
 from fair_envs.leaderboard.runner import run_experiments
 from fair_envs.leaderboard.tasks import BUDGETS, TASKS, Task
 
@@ -51,9 +52,9 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
         for task, agents, budget in _plan(short, long)
         for agent in agents
     ]
-    started = time.time()
+    present = {path.name for path in (folder / "results").glob("*.json")}
     results = run_experiments(experiments, folder / "results", seeds=2 if quick else 10, **options)
-    reused = sum(path.stat().st_mtime < started for path in (folder / "results").glob("*.json"))
+    reused = sum(file_name(result.task.name, result.agent, result.budget) in present for result in results)
     runs = Runs(results, short, long)
     draw_all(runs, folder)
     text = "This is the quick form: its runs are too short for the verdicts to mean anything.\n\n" * quick + verdicts(
