@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from baselines import advantages
-from baselines.agent import Agent, TrainingEnvs
+from baselines.agent import Agent
 from baselines.config import ActorCriticConfig, DualPPOConfig, PPOConfig
 from baselines.features import Normaliser, normalise
-from baselines.heads import Gaussian, head_for
+from baselines.heads import head_for
 from baselines.network import Pass
 from baselines.rollout import Rollout
+from baselines.training_envs import TrainingEnvs
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import new_streams
 from fair_envs.welfare import G3F, Welfare
@@ -48,10 +49,10 @@ class A2C(Agent):
         while steps := min(config.n_envs * config.rollout_steps, self.planned_steps - self.steps) // copies:
             if rollout is None or rollout.steps != steps:
                 rollout = Rollout(self, steps)
-            noise = config.final_std * (config.initial_std / config.final_std) ** self.remaining
-            rollout.collect(envs, features, streams, noise)
+            self.head.explore(config, self.remaining)
+            rollout.collect(envs, features, streams)
             earned = rollout.rewards.sum(axis=0).reshape(len(self.seeds), copies, -1).sum(axis=1)
-            self.update(rollout, self.weights(self.estimate_returns(rollout, earned)), noise)
+            self.update(rollout, self.weights(self.estimate_returns(rollout, earned)))
             self.steps += rollout.items
             yield earned
 
@@ -64,7 +65,7 @@ class A2C(Agent):
         self.recent[:, -1] += share * rollout.ended.reshape(rollout.steps, len(earned), -1).mean(axis=(0, 2))
         return self.recent[:, :-1] / np.maximum(self.recent[:, -1:], 1 / self.config.return_window)
 
-    def update(self, rollout: Rollout, weights: np.ndarray, noise: float) -> None:
+    def update(self, rollout: Rollout, weights: np.ndarray) -> None:
         config, values = self.config, rollout.values.forward()
         advantages.vector_gae(
             values,
@@ -78,9 +79,7 @@ class A2C(Agent):
             rollout.advantages,
         )
         advantages.combine(rollout.advantages, values, weights, rollout.records)
-        rate, entropy = config.learning_rate * self.remaining, config.entropy * self.remaining
-        # A mean may move only as far as its noise reaches, or the policy would leave its own samples behind.
-        actor_rate = rate * noise if isinstance(self.head, Gaussian) else rate
+        rate = config.learning_rate * self.remaining
         for _ in range(config.epochs):
             advantages.shuffle(rollout.orders, self.streams)
             for start in range(0, rollout.items - rollout.batch + 1, rollout.batch):
@@ -88,15 +87,10 @@ class A2C(Agent):
                 advantages.gather(rollout.records, rollout.orders, start, rollout.batch_records)
                 advantages.gather(rollout.advantages, rollout.orders, start, rollout.batch_targets)
                 self.head.errors(
-                    rollout.actor.forward(),
-                    noise,
-                    rollout.batch_records,
-                    config.clip,
-                    entropy,
-                    rollout.actor.errors.array,
+                    rollout.actor.forward(), rollout.batch_records, config.clip, rollout.actor.errors.array
                 )
                 rollout.actor.backward()
-                self.actor.step(actor_rate, config.max_grad_norm)
+                self.actor.step(rate * self.head.step_scale, config.max_grad_norm)
                 advantages.value_errors(rollout.critic.forward(), rollout.batch_targets, rollout.critic.errors.array)
                 rollout.critic.backward()
                 self.critic.step(rate, config.max_grad_norm)
@@ -142,7 +136,7 @@ class ActorPolicy(StatefulPolicy):
 
     def __init__(self, agent: A2C, index: int) -> None:
         super().__init__()
-        self.encoder, self.head = agent.encoder, agent.head
+        self.encoder, self.head = agent.encoder, head_for(agent.facts.action_space)
         self.parameters, self.scaling = (
             agent.actor.parameters.of_seed(index),
             agent.normaliser.scaling[[index]],
@@ -157,4 +151,4 @@ class ActorPolicy(StatefulPolicy):
     def act(self, observations: Any) -> np.ndarray:
         self.encoder.encode(observations, self.features)
         normalise(self.network.inputs.array, self.features, self.scaling)
-        return self.head.act(self.network.forward(), 0.0, self.streams, self.records)
+        return self.head.act(self.network.forward(), self.streams, self.records)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from baselines.heads import ADVANTAGE
+from baselines.lanes import NARROW, load, store, zeros
 from fair_envs.core.jit import lean_kernel
 from fair_envs.core.streams import below
 
@@ -21,19 +22,19 @@ def vector_gae(
 ) -> None:
     """Fill each user's advantage (S, T * E, D), in the critic's units.
 
-    The critic's outputs are (S, D, T * E), rewards (T, S * E, D) and the flags (T, S * E). An episode
+    The critic's outputs are (S, T * E, D), rewards (T, S * E, D) and the flags (T, S * E). An episode
     that ended without terminating bootstraps from its true last observation.
     """
     steps, rows, users = rewards.shape
     envs = rows // len(values)
-    assert values.shape == next_values.shape == (len(advantages), users, steps * envs)
+    assert values.shape == next_values.shape == advantages.shape == (len(values), steps * envs, users)
     for row in range(rows):
         seed, per_unit = row // envs, 1 / units[row // envs, users]
         for step in range(steps - 1, -1, -1):
             item, discount = step * envs + row % envs, 0.0 if terminated[step, row] else gamma
             for user in range(users):
                 reward = (rewards[step, row, user] - (1 - discount) * units[seed, user]) * per_unit
-                advantage = reward + discount * next_values[seed, user, item] - values[seed, user, item]
+                advantage = reward + discount * next_values[seed, item, user] - values[seed, item, user]
                 if step < steps - 1 and not ended[step, row]:
                     advantage += gamma * trace * advantages[seed, item + envs, user]
                 advantages[seed, item, user] = advantage
@@ -49,7 +50,7 @@ def combine(advantages: np.ndarray, values: np.ndarray, weights: np.ndarray, rec
             combined = 0.0
             for user in range(users):
                 combined += weights[seed, user] * advantages[seed, item, user]
-                advantages[seed, item, user] += values[seed, user, item]
+                advantages[seed, item, user] += values[seed, item, user]
             records[seed, item, ADVANTAGE] = combined
             total, squares = total + combined, squares + combined * combined
         mean = total / items
@@ -72,17 +73,12 @@ def gather(source: np.ndarray, orders: np.ndarray, start: int, batch: np.ndarray
     for seed in range(len(batch)):
         for item in range(batch.shape[1]):
             chosen = source[seed, orders[seed, start + item]]
-            for column in range(batch.shape[2]):
-                batch[seed, item, column] = chosen[column]
+            for column in range(0, len(chosen), NARROW):
+                store(batch[seed, item], column, load(chosen, column, zeros(NARROW)))
 
 
-@lean_kernel
 def value_errors(values: np.ndarray, targets: np.ndarray, errors: np.ndarray) -> None:
-    """The gradient of the mean Huber loss between values (S, D, B) and targets (S, B, D)."""
-    seeds, users, batch = values.shape
-    assert errors.shape == values.shape and targets.shape == (seeds, batch, users)
-    for seed in range(seeds):
-        for user in range(users):
-            for item in range(batch):
-                difference = values[seed, user, item] - targets[seed, item, user]
-                errors[seed, user, item] = min(max(difference, -1.0), 1.0) / (batch * users)
+    """The gradient of each seed's mean Huber loss. All three are (S, B, D)."""
+    assert values.shape == targets.shape
+    np.subtract(values, targets, out=errors).clip(-1, 1, out=errors)
+    errors *= 1 / errors[0].size

@@ -15,26 +15,23 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 from gymnasium.spaces import flatdim
-from gymnasium.vector import VectorEnv
 from tqdm import tqdm
 
 from baselines import checkpoint
 from baselines.config import Config
 from baselines.features import Encoder, Normaliser, RewardScale
 from baselines.network import Network
-from fair_envs.core.batch import EnvFacts, EnvSource, describe, make_batch
+from baselines.training_envs import TrainingEnvs
+from fair_envs.core.batch import EnvFacts, EnvSource, describe
 from fair_envs.core.options import refuse_unknown, whole_number
 from fair_envs.core.policy import Policy
 from fair_envs.core.stored import as_json, facts_to_dict
-from fair_envs.core.streams import env_seeds, new_streams
+from fair_envs.core.streams import new_streams
 from fair_envs.welfare import G3F, Welfare, to_dict
 
 MAX_SEEDS = 1_000
 MAX_BYTES = 16 * 2**30
 CURVE_POINTS = 100
-_JAM_CHECK_STEPS = 5
-_JAM_PATIENCE = (10, 50)
-"""Steps that a jam may last, at the start and at the end of training. Later ones teach recovery."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ class Agent(ABC):
         """Check the action space, and create `normaliser` and `networks`."""
 
     @abstractmethod
-    def train(self, envs: "TrainingEnvs") -> Iterator[np.ndarray]:
+    def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
         """Step and learn until `planned_steps`. After each piece of work, yield its rewards summed by seed."""
 
     @abstractmethod
@@ -269,40 +266,6 @@ class Agent(ABC):
         self.saves.append(str(header["run_id"]))
         checkpoint.write_curves(folder, self.seeds, self.facts.users, self.curves.steps, self.curves.rewards)
         return self
-
-
-class TrainingEnvs:
-    """Every seed's envs in one batch, seed by seed. An episode that stays jammed counts as truncated."""
-
-    def __init__(self, agent: Agent) -> None:
-        rows = np.repeat(agent.seeds, agent.envs_per_seed)
-        copies = np.tile(np.arange(agent.envs_per_seed), len(agent.seeds))
-        self.seeds = env_seeds(rows, agent.steps * agent.envs_per_seed + copies, evaluation=False)
-        self.batch: VectorEnv = make_batch(agent.env, len(rows), agent.env_kwargs)  # type: ignore[arg-type]
-        dynamics = getattr(self.batch, "dynamics", None)
-        self.jammed = dynamics.jammed if dynamics else lambda: None
-        self.is_endless = dynamics is not None and dynamics.horizon is None and dynamics.terminated is None
-        self.agent, self.clock, self.jam_steps = agent, 0, np.zeros(len(rows), np.int64)
-
-    def start(self) -> Any:
-        return self.batch.reset(seed=self.seeds)[0]  # type: ignore[arg-type]
-
-    def step(self, actions: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
-        """The true next observations, the rewards, which rows terminated, and which ended in any way."""
-        observations, rewards, terminated, truncated, _ = self.batch.step(actions)
-        ended = terminated | truncated
-        self.clock += 1
-        if self.clock % _JAM_CHECK_STEPS == 0 and (jammed := self.jammed()) is not None:
-            self.jam_steps = (self.jam_steps + _JAM_CHECK_STEPS) * (jammed & ~ended)
-            ended |= self.jam_steps >= np.interp(self.agent.remaining, [0, 1], _JAM_PATIENCE[::-1])
-        return observations, rewards, terminated, ended
-
-    def restart(self, rows: np.ndarray) -> Any:
-        self.jam_steps[rows] = 0
-        return self.batch.reset(options={"reset_mask": rows})[0]
-
-    def close(self) -> None:
-        self.batch.close()
 
 
 def _seeds(seeds: Any) -> tuple[int, ...]:

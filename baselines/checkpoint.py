@@ -13,7 +13,7 @@ import numpy as np
 from fair_envs.core.files import atomic_write, write_text
 from fair_envs.core.text import spreadsheet_safe
 
-FORMAT = 1
+FORMAT = 2
 FILE = "checkpoint.npz"
 
 
@@ -46,8 +46,8 @@ def read(folder: Path, header_only: bool = False) -> tuple[dict[str, Any], dict[
         RuntimeError,
     ) as error:
         raise ValueError(f"the checkpoint {path} is damaged: {error}") from None
-    if version != FORMAT:
-        raise ValueError(f"the checkpoint {path} has format {version}, and this release reads format {FORMAT}")
+    if version not in range(1, FORMAT + 1):
+        raise ValueError(f"the checkpoint {path} has format {version}, and this release reads up to {FORMAT}")
     return header, arrays
 
 

@@ -22,7 +22,7 @@ class Config:
     value_scale: float = setting(10.0, 1e-3, 1e6)
     """One unit of a value network's output, in standard deviations of the reward."""
     threads: int = setting(1, 1, 256)
-    """Torch's threads while training."""
+    """Torch's threads while training. They help only in layers of more than 256 × 256 weights."""
 
     def __post_init__(self) -> None:
         for entry in fields(self):
@@ -98,6 +98,8 @@ class ActorCriticConfig(Config):
     initial_std: float = setting(0.3, 1e-6, 10)
     final_std: float = setting(0.02, 1e-6, 10)
     """The noise of continuous actions, in half-widths of their range. It falls geometrically."""
+    restart_every: int = setting(1000, 1, 10**12)
+    """In a task with no end and no schedule, each env restarts this often, so that the start is not forgotten."""
     return_window: int = setting(2000, 1, 10**9)
     """The number of steps over which the current policy's return is estimated."""
 

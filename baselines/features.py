@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from baselines.lanes import NARROW, load, standardised, store, zeros
 from fair_envs.core.jit import inline, lean_kernel
 
 MAX_FEATURES = 20_000
@@ -13,7 +14,8 @@ _MOST_JOINT_STATES = 256
 _SATURATION = 1.5
 """A jam worse than any in training then looks like the worst one, where the policy is still sensible."""
 _CLIP = np.float32(10)
-CENTRE, FACTOR, _SQUARES, _ADAPTS = range(4)
+CENTRE, FACTOR = range(2)
+_MEAN, _SQUARES, _ADAPTS = range(3)
 
 
 def _leaves(space: spaces.Space, path: tuple = ()) -> list[tuple[tuple, Any]]:
@@ -101,9 +103,9 @@ class Normaliser:
 
     def __init__(self, seeds: int, adapts: np.ndarray) -> None:
         self.counts = np.zeros(seeds)
-        self.moments = np.zeros((seeds, 4, len(adapts)))
-        self.moments[:, FACTOR], self.moments[:, _ADAPTS] = 1, adapts
-        self.scaling = self.moments[:, :2].astype(np.float32)
+        self.moments = np.zeros((seeds, 3, len(adapts)))
+        self.moments[:, _ADAPTS] = adapts
+        self.scaling = np.tile(np.float32([[0], [1]]), (seeds, 1, len(adapts)))
         """(S, 2, F): what to subtract from a feature, and what to multiply it by."""
 
     def update(self, features: np.ndarray) -> None:
@@ -115,7 +117,7 @@ class Normaliser:
 def _update_features(features: np.ndarray, counts: np.ndarray, moments: np.ndarray, scaling: np.ndarray) -> None:
     rows = len(features) // len(counts)
     for seed in range(len(counts)):
-        mean, squares, adapts = moments[seed, CENTRE], moments[seed, _SQUARES], moments[seed, _ADAPTS]
+        mean, squares, adapts = moments[seed, _MEAN], moments[seed, _SQUARES], moments[seed, _ADAPTS]
         for row in range(seed * rows, (seed + 1) * rows):
             counts[seed] += 1
             share = 1 / counts[seed]
@@ -131,8 +133,10 @@ def _update_features(features: np.ndarray, counts: np.ndarray, moments: np.ndarr
 
 @inline
 def normalise_into(inputs: np.ndarray, features: np.ndarray, scaling: np.ndarray) -> None:
-    for column in range(scaling.shape[1]):
-        inputs[column] = min(max((features[column] - scaling[CENTRE, column]) * scaling[FACTOR, column], -_CLIP), _CLIP)
+    zero, row = zeros(NARROW), inputs[: scaling.shape[1]]
+    for start in range(0, len(row), NARROW):
+        centre, factor = load(scaling[CENTRE], start, zero), load(scaling[FACTOR], start, zero)
+        store(row, start, standardised(load(features, start, zero), centre, factor, _CLIP))
 
 
 @lean_kernel

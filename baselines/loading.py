@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from baselines import checkpoint
+from baselines import checkpoint, migrations
 from baselines.actor_critic import A2C, PPO, DualPPO
 from baselines.agent import Agent
 from baselines.q_learning import CDQN, CSDQN, DQN
@@ -51,12 +51,12 @@ def load(
             env_kwargs={**header["env_kwargs"], **(env_kwargs or {})},
             device=device,
             facts=facts,
-            **header["config"],
+            **migrations.settings(header),
         )
         agent.steps, agent.planned_steps = int(header["steps"]), int(header["planned_steps"])
         agent.saves.append(header["run_id"])
         agent.scored_by = welfare or from_dict(header["scored_by"])
-        agent.restore(arrays)
+        agent.restore(migrations.arrays(header, arrays, agent))
     except (KeyError, TypeError, AttributeError, IndexError) as error:
         raise ValueError(f"the checkpoint in {folder} is damaged: {error!r}") from None
     if agent.env is not None and (env or env_kwargs):

@@ -1,4 +1,4 @@
-"""ReLU networks with a leading seed axis, so that one torch call serves every seed.
+"""ReLU networks with a leading seed axis, so that one call serves every seed.
 
 They are so small that autograd's bookkeeping would cost more than their arithmetic. The backward pass is
 therefore written out, into buffers that are allocated once; a test compares it with autograd.
@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-_relu_backward = torch.ops.aten.threshold_backward.grad_input
+from baselines.products import product, suits_kernel
 
 
 class Shared:
@@ -32,19 +32,15 @@ class Shared:
 
 
 class Parameters:
-    """Every seed's weights (S, out, in) and biases (S, out, 1), as views of one flat tensor."""
+    """Every seed's weights (S, in, out) and biases (S, 1, out), as views of one flat tensor."""
 
     def __init__(self, sizes: Sequence[int], seeds: int, device: torch.device) -> None:
         self.sizes, self.seeds, self.device = tuple(sizes), seeds, device
-        shapes = [shape for inputs, outputs in pairwise(sizes) for shape in ((outputs, inputs), (outputs, 1))]
-        # BLAS is several times faster when the long side of the first layer comes last in memory.
-        self.is_turned = sizes[0] < sizes[1]
-        if self.is_turned:
-            shapes[0] = shapes[0][::-1]
+        shapes = [(rows, outputs) for inputs, outputs in pairwise(sizes) for rows in (inputs, 1)]
         self.flat = torch.zeros(seeds * sum(map(np.prod, shapes)), dtype=torch.float32, device=device)
         self.blocks = [block.view(seeds, -1) for block in self.flat.split([seeds * a * b for a, b in shapes])]
         views = [block.view(seeds, *shape) for block, shape in zip(self.blocks, shapes, strict=True)]
-        self.weights, self.biases = [views[0].mT if self.is_turned else views[0], *views[2::2]], views[1::2]
+        self.weights, self.biases = views[::2], views[1::2]
 
     def like(self) -> "Parameters":
         return Parameters(self.sizes, self.seeds, self.device)
@@ -71,7 +67,7 @@ class Network:
             random = np.random.RandomState([seed, salt])
             for weight, bias in zip(self.parameters.weights, self.parameters.biases, strict=True):
                 # A last layer near zero starts from a uniform policy and from the mean value.
-                bound = (0.01 if weight is self.parameters.weights[-1] else 1) / weight.shape[2] ** 0.5
+                bound = (0.01 if weight is self.parameters.weights[-1] else 1) / weight.shape[1] ** 0.5
                 weight[index] = torch.from_numpy(random.uniform(-bound, bound, weight.shape[1:]) * 3**0.5)
                 bias[index] = torch.from_numpy(random.uniform(-bound, bound, bias.shape[1:]))
         self._norms = torch.zeros(len(self.gradient.blocks), len(seeds), 1, dtype=torch.float32, device=device)
@@ -115,24 +111,24 @@ class Network:
 
 
 class Pass:
-    """The buffers for running a network on one batch size: inputs (S, B, in) and outputs (S, out, B)."""
+    """The buffers for running a network on one batch size: inputs (S, B, in) and outputs (S, B, out)."""
 
     def __init__(self, parameters: Parameters, batch: int, inputs: Shared | None = None) -> None:
         seeds, sizes, device = parameters.seeds, parameters.sizes, parameters.device
-        self.parameters = parameters
         self.inputs = inputs or Shared((seeds, batch, sizes[0]), device)
-        self.outputs = Shared((seeds, sizes[-1], batch), device)
-        hidden = [torch.zeros(seeds, size, batch, dtype=torch.float32, device=device) for size in sizes[1:-1]]
-        self.activations = [self.inputs.tensor.mT, *hidden, self.outputs.tensor]
-        layers = zip(parameters.biases, parameters.weights, self.activations, self.activations[1:], strict=False)
-        *self._hidden_layers, self._last_layer = layers
+        self.outputs = Shared((seeds, batch, sizes[-1]), device)
+        hidden = [parameters.flat.new_zeros(seeds, batch, size) for size in sizes[1:-1]]
+        self.activations = [self.inputs.tensor, *hidden, self.outputs.tensor]
+        self._forward = []
+        for n, (weight, bias) in enumerate(zip(parameters.weights, parameters.biases, strict=True)):
+            below, above = self.activations[n : n + 2]
+            gate = above if n < len(hidden) else None
+            self._forward += product(below, weight, above, fused=suits_kernel(weight), bias=bias, gate=gate)
 
     def forward(self) -> np.ndarray:
         self.inputs.upload()
-        for bias, weight, below, above in self._hidden_layers:
-            torch.baddbmm(bias, weight, below, out=above).relu_()
-        bias, weight, below, above = self._last_layer
-        torch.baddbmm(bias, weight, below, out=above)
+        for step in self._forward:
+            step()
         return self.outputs.download()
 
 
@@ -142,40 +138,18 @@ class TrainingPass(Pass):
     def __init__(self, network: Network, batch: int, inputs: Shared | None = None) -> None:
         super().__init__(network.parameters, batch, inputs)
         self.errors = Shared(self.outputs.array.shape, network.parameters.device)
-        errors = [*map(torch.zeros_like, self.activations[1:-1]), self.errors.tensor]
-        gradient, weights = network.gradient, network.parameters.weights
-        self._upper_layers = [
-            (
-                errors[n],
-                self.activations[n],
-                self.activations[n].mT,
-                weights[n].mT,
-                errors[n - 1],
-                gradient.weights[n],
-                gradient.biases[n],
-            )
-            for n in range(len(weights) - 1, 0, -1)
-        ]
-        product = [errors[0], self.inputs.tensor, gradient.weights[0]]
-        if gradient.is_turned:
-            product = [product[1].mT, product[0].mT, product[2].mT]
-        self._first_layer = *product, errors[0], gradient.biases[0]
+        error, gradient = self.errors.tensor, network.gradient
+        ones = error.new_ones(len(error), 1, batch)
+        self._backward = []
+        for n, weight in reversed(list(enumerate(network.parameters.weights))):
+            below, fused = self.activations[n], suits_kernel(weight)
+            self._backward += product(below.mT, error, gradient.weights[n], fused=fused)
+            self._backward += product(ones, error, gradient.biases[n], fused=fused)
+            if n:
+                error, above = torch.zeros_like(below), error
+                self._backward += product(above, weight.mT, error, fused=fused, gate=below)
 
     def backward(self) -> None:
         self.errors.upload()
-        for (
-            error,
-            below,
-            below_turned,
-            weight_turned,
-            error_below,
-            weight_gradient,
-            bias_gradient,
-        ) in self._upper_layers:
-            torch.bmm(error, below_turned, out=weight_gradient)
-            torch.sum(error, 2, keepdim=True, out=bias_gradient)
-            torch.bmm(weight_turned, error, out=error_below)
-            _relu_backward(error_below, below, 0, grad_input=error_below)
-        left, right, weight_gradient, error, bias_gradient = self._first_layer
-        torch.bmm(left, right, out=weight_gradient)
-        torch.sum(error, 2, keepdim=True, out=bias_gradient)
+        for step in self._backward:
+            step()

@@ -7,10 +7,11 @@ import numpy as np
 from gymnasium import spaces
 
 from baselines import q_rules, replay
-from baselines.agent import Agent, TrainingEnvs
+from baselines.agent import Agent
 from baselines.config import CDQNConfig, CSDQNConfig, QConfig
 from baselines.features import Normaliser, normalise
 from baselines.network import Parameters, Pass, TrainingPass
+from baselines.training_envs import TrainingEnvs
 from fair_envs.core.accrued import Accrued
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import sample
@@ -83,8 +84,6 @@ class DQN(Agent):
                     memory.visits, actor.features, self.encoder.size, self.choices, self.streams, actions
                 )
             observations, rewards, terminated, ended = envs.step(actions + self.first_action)
-            if self.sees_accrued and envs.is_endless and envs.clock % config.restart_every == 0:
-                ended[:] = True
             actor.hear(rewards)
             actor.see(observations)
             replay.add(

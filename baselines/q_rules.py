@@ -1,30 +1,35 @@
 """The Q-learners' update rules. S is seeds, B the batch, A actions and D users.
 
-A Q-network's outputs have shape (S, (A + 1) * D, B): each action's advantages, then the state's values.
+A Q-network's outputs have shape (S, B, (A + 1) * D): each action's advantages, then the state's values.
 `units` is `RewardScale.units`.
 """
 
 import numpy as np
 
-from fair_envs.core.jit import lean_kernel
+from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import below, pick, uniform
 
 
 @lean_kernel
 def q_values(outputs: np.ndarray, units: np.ndarray, q: np.ndarray) -> None:
     """Fill q (S * B, A, D) with value + advantage - mean advantage, in the env's own reward units."""
-    seeds, _, batch = outputs.shape
+    seeds, batch, _ = outputs.shape
     _, actions, users = q.shape
     for seed in range(seeds):
-        output, unit = outputs[seed], units[seed, users]
+        offsets, unit = units[seed], units[seed, users]
         for item in range(batch):
+            output, table = outputs[seed, item], q[seed * batch + item]
+            base, values = table[actions - 1], output[actions * users :]
             for user in range(users):
-                base = 0.0
-                for action in range(actions):
-                    base += output[action * users + user, item]
-                base = units[seed, user] + unit * (output[actions * users + user, item] - base / actions)
-                for action in range(actions):
-                    q[seed * batch + item, action, user] = base + unit * output[action * users + user, item]
+                base[user] = offsets[user] + unit * values[user]
+            for action in range(actions):
+                advantages = output[action * users :]
+                for user in range(users):
+                    base[user] -= unit / actions * advantages[user]
+            for action in range(actions):
+                advantages = output[action * users :]
+                for user in range(users):
+                    table[action, user] = base[user] + unit * advantages[user]
 
 
 @lean_kernel
@@ -51,42 +56,45 @@ def td_errors(
 
     `next_policy` is (S * B, A), `actions` (S, B) and `returns` (S * B, D + 1).
     """
-    seeds, _, batch = outputs.shape
+    seeds, batch, width = outputs.shape
     choices, users = next_policy.shape[1], errors.shape[1]
-    assert outputs.shape == next_outputs.shape == (seeds, (choices + 1) * users, batch)
+    assert outputs.shape == next_outputs.shape and width == (choices + 1) * users
     assert len(next_policy) == len(returns) == len(errors) == actions.size == seeds * batch
     for seed in range(seeds):
-        now, later, per_unit = outputs[seed], next_outputs[seed], 1 / units[seed, users]
+        per_unit = 1 / units[seed, users]
         for item in range(batch):
-            row, taken = seed * batch + item, actions[seed, item]
-            discount = returns[row, users]
+            row = seed * batch + item
+            error, discount = errors[row], returns[row, users]
             for user in range(users):
-                value, next_value = (
-                    np.float64(now[choices * users + user, item]),
-                    np.float64(later[choices * users + user, item]),
-                )
-                for action in range(choices):
-                    value += ((action == taken) - 1 / choices) * now[action * users + user, item]
-                    next_value += (next_policy[row, action] - 1 / choices) * later[action * users + user, item]
-                reward = (returns[row, user] - (1 - discount) * units[seed, user]) * per_unit
-                errors[row, user] = value - reward - discount * next_value
+                error[user] = ((1 - discount) * units[seed, user] - returns[row, user]) * per_unit
+            for part in range(choices + 1):
+                now, later = outputs[seed, item, part * users :], next_outputs[seed, item, part * users :]
+                share = _share(part, actions[seed, item], choices)
+                next_share = discount * (1.0 if part == choices else next_policy[row, part] - 1 / choices)
+                for user in range(users):
+                    error[user] += share * now[user] - next_share * later[user]
+
+
+@inline
+def _share(part: int, action: int, choices: int) -> float:
+    """How much one of the outputs' A + 1 parts adds to an action's Q."""
+    return 1.0 if part == choices else (part == action) - 1 / choices
 
 
 @lean_kernel
 def huber_gradient(errors: np.ndarray, actions: np.ndarray, gradient: np.ndarray) -> None:
     """Fill `gradient`, shaped like the outputs, with that of the mean Huber loss of `errors` (S * B, D)."""
-    seeds, width, batch = gradient.shape
+    seeds, batch, width = gradient.shape
     users = errors.shape[1]
     choices = width // users - 1
     for seed in range(seeds):
-        for user in range(users):
-            slopes = gradient[seed, choices * users + user]
-            for item in range(batch):
-                slopes[item] = min(max(errors[seed * batch + item, user], -1.0), 1.0) / (batch * users)
-            for action in range(choices):
-                advantage = gradient[seed, action * users + user]
-                for item in range(batch):
-                    advantage[item] = ((action == actions[seed, item]) - 1 / choices) * slopes[item]
+        for item in range(batch):
+            error = errors[seed * batch + item]
+            for part in range(choices + 1):
+                slopes = gradient[seed, item, part * users :]
+                share = _share(part, actions[seed, item], choices) / (batch * users)
+                for user in range(users):
+                    slopes[user] = share * min(max(error[user], -1.0), 1.0)
 
 
 @lean_kernel

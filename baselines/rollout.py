@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baselines.agent import TrainingEnvs
 from baselines.features import normalise
 from baselines.network import Pass, TrainingPass
+from baselines.training_envs import TrainingEnvs
 
 if TYPE_CHECKING:
     from baselines.actor_critic import A2C
@@ -32,7 +32,7 @@ class Rollout:
         self.batch_records = np.zeros((seeds, self.batch, agent.head.width + 2), np.float32)
         self.batch_targets = np.zeros((seeds, self.batch, users), np.float32)
 
-    def collect(self, envs: TrainingEnvs, features: np.ndarray, streams: np.ndarray, noise: float) -> None:
+    def collect(self, envs: TrainingEnvs, features: np.ndarray, streams: np.ndarray) -> None:
         """Act from `features`, which are left at the observations that follow the rollout."""
         agent, inputs = self.agent, self.acting.inputs.array
         scaling = agent.normaliser.scaling.copy()  # One scale for a whole rollout.
@@ -40,7 +40,7 @@ class Rollout:
         for step in range(self.steps):
             items = slice(step * agent.envs_per_seed, (step + 1) * agent.envs_per_seed)
             self.values.inputs.array[:, items] = inputs
-            actions = agent.head.act(self.acting.forward(), noise, streams, self.records[:, items])
+            actions = agent.head.act(self.acting.forward(), streams, self.records[:, items])
             observations, rewards, terminated, ended = envs.step(actions)
             self.rewards[step], self.terminated[step], self.ended[step] = rewards, terminated, ended
             agent.encoder.encode(observations, features)

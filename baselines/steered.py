@@ -11,6 +11,7 @@ from baselines.q_learning import DQN, Actor
 from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import below, uniform
 from fair_envs.welfare import Welfare
+from fair_envs.welfare.mixture import one_hot_best
 
 _REMEMBERED_WEIGHTS = 4096
 
@@ -27,7 +28,7 @@ class SteeredDQN(DQN):
         self.visited = np.tile(self.welfare.p, (len(self.seeds), _REMEMBERED_WEIGHTS, 1))
         """Weights that steering has asked for lately."""
         self.batch_weights = np.zeros((len(self.next_q), self.users))
-        self.batch_policy = np.zeros(self.next_q.shape[:2])
+        self.batch_values = np.zeros(self.next_q.shape[:2])
 
     def new_actor(
         self, parameters: Parameters, rows: int, scaling: np.ndarray, units: np.ndarray, welfare: Welfare
@@ -46,8 +47,8 @@ class SteeredDQN(DQN):
         _show_weights(self.batch_weights, self.learning.inputs.array)
         _show_weights(self.batch_weights, self.choosing.inputs.array)
         q_rules.q_values(self.choosing.forward(), self.scale.units, self.next_q)
-        _greedy_on_weights(self.next_q, self.batch_weights, self.batch_policy)
-        return self.batch_policy
+        _weigh(self.next_q, self.batch_weights, self.batch_values)
+        return one_hot_best(self.batch_values)
 
     def state(self) -> dict[str, Any]:
         return {**super().state(), "visited": self.visited}
@@ -60,7 +61,7 @@ class SteeredActor(Actor):
         """Each user's mean reward in the episode so far."""
         self.counts, self.pressure = np.zeros(len(self.q)), np.zeros(len(self.q))
         self.idle = np.zeros(len(self.q))
-        self.policy = np.zeros(self.q.shape[:2])
+        self.weighted = np.zeros(self.q.shape[:2])
 
     def hear(self, rewards: np.ndarray) -> None:
         config = self.agent.config
@@ -83,9 +84,10 @@ class SteeredActor(Actor):
     def probabilities(self) -> np.ndarray:
         weights = self.weights()
         _show_weights(weights, self.network.inputs.array)
-        _greedy_on_weights(self.values(), weights, self.policy)
-        _warm_when_idle(self.q, weights, self.idle, self.units, self.agent.config.temperature, self.policy)
-        return self.policy
+        _weigh(self.values(), weights, self.weighted)
+        policy = one_hot_best(self.weighted)
+        _warm_when_idle(self.weighted, self.idle, self.units, self.agent.config.temperature, policy)
+        return policy
 
 
 class ExploringActor(SteeredActor):
@@ -194,41 +196,32 @@ def _stress_weighted(errors: np.ndarray, weights: np.ndarray, share: float) -> N
 
 
 @lean_kernel
-def _greedy_on_weights(q: np.ndarray, weights: np.ndarray, policy: np.ndarray) -> None:
+def _weigh(q: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
+    """Fill `values` (N, A) with each action's weighted value."""
     for row in range(len(q)):
-        best, record = 0, -np.inf
         for action in range(q.shape[1]):
-            policy[row, action], value = 0.0, 0.0
+            total = 0.0
             for user in range(q.shape[2]):
-                value += weights[row, user] * q[row, action, user]
-            best, record = (action, value) if value > record else (best, record)
-        policy[row, best] = 1.0
+                total += weights[row, user] * q[row, action, user]
+            values[row, action] = total
 
 
 @lean_kernel
 def _warm_when_idle(
-    q: np.ndarray,
-    weights: np.ndarray,
-    idle: np.ndarray,
-    units: np.ndarray,
-    temperature: float,
-    policy: np.ndarray,
+    values: np.ndarray, idle: np.ndarray, units: np.ndarray, temperature: float, policy: np.ndarray
 ) -> None:
     """Without rewards the weights stand still, so one wrong value could hold a greedy policy in a loop for ever.
 
     The longer a row has been idle, the softer its choice among actions of nearly equal value.
     """
-    for row in range(len(q)):
-        warmth = temperature * units[row * len(units) // len(q), -1] * min(idle[row] / 30, 2.0) ** 2
+    for row in range(len(values)):
+        warmth = temperature * units[row * len(units) // len(values), -1] * min(idle[row] / 30, 2.0) ** 2
         if warmth > 0:
             best, total = -np.inf, 0.0
-            for action in range(q.shape[1]):
-                policy[row, action] = 0.0
-                for user in range(q.shape[2]):
-                    policy[row, action] += weights[row, user] * q[row, action, user]
-                best = max(best, policy[row, action])
-            for action in range(q.shape[1]):
-                policy[row, action] = np.exp((policy[row, action] - best) / warmth)
+            for value in values[row]:
+                best = max(best, value)
+            for action in range(values.shape[1]):
+                policy[row, action] = np.exp((values[row, action] - best) / warmth)
                 total += policy[row, action]
-            for action in range(q.shape[1]):
+            for action in range(values.shape[1]):
                 policy[row, action] /= total

@@ -10,16 +10,26 @@ from baselines import load
 from fair_envs.leaderboard.results import read
 
 STORED = Path(__file__).with_name("stored")
+OBSERVATIONS = np.linspace(0, 1, 88, dtype=np.float32).reshape(8, 11)
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", ["steered-dqn", "dual-ppo"])
-def test_a_format_1_checkpoint(name, tmp_path):
-    shutil.copytree(STORED / f"format-1-{name}", tmp_path / "run")
+def test_a_checkpoint(version, name, tmp_path):
+    shutil.copytree(STORED / f"format-{version}-{name}", tmp_path / "run")
     agent = load(tmp_path / "run")
     assert (agent.seeds, agent.steps, agent.config.hidden) == ((0, 1), 600, 4)
-    actions = agent.policy(1)(np.linspace(0, 1, 88, dtype=np.float32).reshape(8, 11))
+    actions = agent.policy(1)(OBSERVATIONS)
     assert actions.tolist() == np.loadtxt(tmp_path / "run" / "actions.txt").tolist()
     assert agent.learn(100).save(tmp_path / "run").steps == 700
+
+
+def test_a_migrated_run_learns_on_as_it_did_in_its_own_release():
+    policy = load(STORED / "format-1-csdqn").learn(20).policy(1)
+    policy(OBSERVATIONS)
+    expected = np.loadtxt(STORED / "format-1-csdqn" / "values-20-steps-later.txt")
+    np.testing.assert_allclose(policy.actor.q.reshape(8, -1), expected, atol=1e-3)
+    assert load(STORED / "format-1-dual-ppo").config.restart_every == 10**12
 
 
 def test_a_format_1_result():

@@ -55,7 +55,7 @@ class G3F(Welfare):
         return ranks.values(rows, ranks.orders_of(rows), *self._shape)
 
     def mixtures(self, q: np.ndarray, tolerance: float = 0.0) -> np.ndarray:
-        return best_mixture_by_ranks(q, self.ranking(q), *self._shape)
+        return best_mixture_by_ranks(q, self.ranking(q), *self._shape, tolerance)
 
     def weights(self, v: np.ndarray) -> np.ndarray:
         return ranks.gradients(v, ranks.orders_of(v), *self._shape)

@@ -145,12 +145,15 @@ def _add_tangent(
     return False
 
 
-def best_mixture_by_ranks(q: np.ndarray, ranking: np.ndarray, p: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    """G3F's exact best mixtures. `ranking` is the welfare of each single action."""
+def best_mixture_by_ranks(
+    q: np.ndarray, ranking: np.ndarray, p: np.ndarray, knots: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """G3F's best mixtures, exact at a tolerance of 0. `ranking` is the welfare of each single action."""
     _, actions, users = q.shape
     best = one_hot_best(ranking)
     state = np.empty((2, actions + 1, actions + 1))
-    _solve_by_ranks(q, ranking, p, knots, best, state, _workspace(actions), np.empty((2, users)), np.arange(users))
+    scratch = state, _workspace(actions), np.empty((2, users)), np.arange(users)
+    _solve_by_ranks(q, ranking, p, knots, tolerance, best, *scratch)
     return best
 
 
@@ -165,6 +168,7 @@ def _solve_by_ranks(
     ranking: np.ndarray,
     p: np.ndarray,
     knots: np.ndarray,
+    tolerance: float,
     best: np.ndarray,
     state: np.ndarray,
     work: np.ndarray,
@@ -199,12 +203,12 @@ def _solve_by_ranks(
                 record = value
                 for action in range(actions):
                     best[row, action] = mixture[action]
-            if not top - value > 1e-15 * spread:
+            if not top - value > max(tolerance, 1e-15) * spread:
                 break
             if iteration == 0:
                 scale = 1 / spread
                 _start(tableau, basis)
-            elif 1 / tableau[actions, 0] - 1 - record * scale < _TINY:
+            elif 1 / tableau[actions, 0] - 1 - record * scale < max(tolerance, _TINY):
                 break
             for action in range(actions):
                 payoffs[action] = 1 + payoffs[action] * scale

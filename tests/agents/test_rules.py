@@ -10,6 +10,7 @@ from baselines import advantages, q_rules, replay
 from baselines.features import Encoder, Normaliser
 from baselines.heads import Categorical, Gaussian
 from baselines.network import Network, TrainingPass
+from baselines.products import product
 from fair_envs.core.streams import new_streams
 
 CPU = torch.device("cpu")
@@ -19,7 +20,27 @@ def normal(*shape):
     return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("sizes", [(5, 4, 3), (5, 8, 6, 3)])
+@pytest.mark.parametrize("fused", [True, False])
+def test_products_match_numpys_and_write_nothing_else(fused):
+    random = np.random.default_rng(0)
+    for columns in [*range(1, 20), 31, 63, 64, 65, 80, 81, 129, 200]:
+        rows, inner = random.integers(1, 12, 2)
+        left, right = torch.tensor(normal(2, rows, inner)), torch.tensor(normal(2, columns, inner)).mT
+        bias, gate = torch.tensor(normal(2, 1, columns)), torch.tensor(normal(2, rows, columns))
+        left[1, 0, 0] = np.nan
+        room = torch.full((3, rows, columns), 7.0)
+        out, plain = room[:2], left.numpy() @ right.numpy()
+        for options, expected in [
+            ({}, plain),
+            ({"gate": gate}, np.where(gate > 0, plain, 0)),
+            ({"bias": bias, "gate": out}, np.maximum(plain + bias.numpy(), 0)),
+        ]:
+            for step in product(left, right, out, fused=fused, **options):
+                step()
+            assert_allclose(room, [*expected, np.full((rows, columns), 7)], atol=1e-5)
+
+
+@pytest.mark.parametrize("sizes", [(5, 4, 3), (5, 70, 6, 3), (5, 300, 300, 3)])
 def test_backward_clipping_and_adam_match_torchs_own(sizes):
     network = Network(sizes, [0, 1], CPU, salt=0)
     ours = [*network.parameters.weights, *network.parameters.biases]
@@ -29,15 +50,15 @@ def test_backward_clipping_and_adam_match_torchs_own(sizes):
         TrainingPass(network, 9),
         len(sizes) - 1,
     )
-    work.inputs.array[:], targets = normal(2, 9, 5), normal(2, 3, 9) * [[[100]], [[0.001]]]
+    work.inputs.array[:], targets = normal(2, 9, 5), normal(2, 9, 3) * [[[100]], [[0.001]]]
     for _ in range(4):
         work.errors.array[:] = work.forward() - targets
         work.backward()
         network.step(0.01, max_grad_norm=1.0)
         for seed, (parts, optimiser) in enumerate(zip(theirs, optimisers, strict=True)):
-            values = work.inputs.tensor[seed].T
+            values = work.inputs.tensor[seed]
             for layer in range(layers):
-                values = parts[layer] @ (values.relu() if layer else values) + parts[layers + layer]
+                values = (values.relu() if layer else values) @ parts[layer] + parts[layers + layer]
             optimiser.zero_grad()
             ((values - torch.tensor(targets[seed])) ** 2 / 2).sum().backward()
             torch.nn.utils.clip_grad_norm_(parts, 1.0)
@@ -50,7 +71,7 @@ def test_backward_clipping_and_adam_match_torchs_own(sizes):
 
 def test_the_td_gradient_matches_autograd():
     seeds, batch, choices, users = 2, 5, 3, 2
-    now, later = normal(seeds, 8, batch), 2 * normal(seeds, 8, batch)[::-1].copy()
+    now, later = normal(seeds, batch, 8), 2 * normal(seeds, batch, 8)[::-1].copy()
     units, returns = np.array([[1, -2, 3.0], [0, 5, 0.5]]), np.abs(normal(10, 3)).astype(float)
     actions, policy = np.arange(10).reshape(2, 5) % 3, np.random.default_rng(0).dirichlet([1] * 3, 10)
     errors, gradient, q = np.zeros((10, users)), np.zeros_like(now), np.zeros((10, choices, users))
@@ -61,7 +82,7 @@ def test_the_td_gradient_matches_autograd():
     scale = torch.tensor(units).repeat_interleave(batch, 0)
 
     def dueling(outputs):
-        parts = outputs.double().transpose(1, 2).reshape(10, 4, users)
+        parts = outputs.double().reshape(10, 4, users)
         return scale[:, None, :2] + scale[:, None, 2:] * (
             parts[:, 3:] + parts[:, :3] - parts[:, :3].mean(1, keepdim=True)
         )
@@ -78,18 +99,19 @@ def test_the_td_gradient_matches_autograd():
     "head", [Categorical(spaces.MultiDiscrete([2, 3])), Gaussian(spaces.Box(-np.inf, np.inf, (5,)))]
 )
 def test_the_clipped_policy_gradient_matches_autograd(head):
-    old, records = normal(1, 5, 200), np.zeros((1, 200, head.width + 2), np.float32)
-    head.act(old, 0.7, new_streams(range(200)), records)
+    head.noise, head.entropy = 0.7, 0.05
+    old, records = normal(1, 200, 5), np.zeros((1, 200, head.width + 2), np.float32)
+    head.act(old, new_streams(range(200)), records)
     records[..., -1] = normal(200)
-    new, errors = old + 0.2 * normal(1, 5, 200)[..., ::-1], np.zeros_like(old)
-    head.errors(new, 0.7, records, 0.2, 0.05, errors)
+    new, errors = old + 0.2 * normal(1, 200, 5)[:, ::-1], np.zeros_like(old)
+    head.errors(new, records, 0.2, errors)
 
     taken, advantage = torch.tensor(records[0, :, :-2]), torch.tensor(records[0, :, -1])
 
     def measured(outputs):
         if isinstance(head, Gaussian):
-            return torch.distributions.Normal(outputs[0].T, 0.7).log_prob(taken).sum(1), 0
-        parts = [torch.distributions.Categorical(logits=logits) for logits in outputs[0].T.split([2, 3], 1)]
+            return torch.distributions.Normal(outputs[0], 0.7).log_prob(taken).sum(1), 0
+        parts = [torch.distributions.Categorical(logits=logits) for logits in outputs[0].split([2, 3], 1)]
         return sum(part.log_prob(taken[:, n]) for n, part in enumerate(parts)), sum(part.entropy() for part in parts)
 
     leaf = torch.tensor(new, requires_grad=True)
@@ -101,10 +123,12 @@ def test_the_clipped_policy_gradient_matches_autograd(head):
 
 def test_sampled_actions_follow_their_distributions():
     streams, records = new_streams(range(20_000)), np.zeros((1, 20_000, 4), np.float32)
-    logits = np.log(np.tile(np.float32([[[0.2], [0.5], [0.3]]]), 20_000))
-    choices = Categorical(spaces.Discrete(3, start=4)).act(logits, 0, streams, records)
+    logits = np.log(np.tile(np.float32([0.2, 0.5, 0.3]), (1, 20_000, 1)))
+    choices = Categorical(spaces.Discrete(3, start=4)).act(logits, streams, records)
     assert_allclose(np.bincount(choices)[4:] / 20_000, [0.2, 0.5, 0.3], atol=0.01)
-    points = Gaussian(spaces.Box(2, 6, (2,))).act(np.zeros((1, 2, 20_000), np.float32), 0.1, streams, records)
+    head = Gaussian(spaces.Box(2, 6, (2,)))
+    head.noise = 0.1
+    points = head.act(np.zeros((1, 20_000, 2), np.float32), streams, records)
     assert_allclose([*points.mean(0), *np.cov(points.T).ravel()], [4, 4, 0.04, 0, 0, 0.04], atol=0.004)
 
 
@@ -114,8 +138,8 @@ def test_sampled_actions_follow_their_distributions():
 )
 def test_gae_bootstraps_a_time_out_but_not_an_ending(terminated, ended, expected):
     values, next_values, result = (
-        np.float32([[[1, 2]]]),
-        np.float32([[[3, 10]]]),
+        np.float32([[[1], [2]]]),
+        np.float32([[[3], [10]]]),
         np.zeros((1, 2, 1), np.float32),
     )
     flags = np.array([[terminated], [False]]), np.array([[ended], [False]])
@@ -128,7 +152,7 @@ def test_gae_bootstraps_a_time_out_but_not_an_ending(terminated, ended, expected
 def test_advantages_are_scaled_together_not_per_user():
     each, records = normal(1, 50, 2) * np.float32([100, 1]), np.zeros((1, 50, 3), np.float32)
     combined = each[0] @ [0.25, 0.75]
-    advantages.combine(each, np.zeros((1, 2, 50), np.float32), np.array([[0.25, 0.75]]), records)
+    advantages.combine(each, np.zeros((1, 50, 2), np.float32), np.array([[0.25, 0.75]]), records)
     assert_allclose(records[0, :, -1], (combined - combined.mean()) / combined.std(), atol=1e-5)
 
 
