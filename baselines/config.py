@@ -93,7 +93,7 @@ class ActorCriticConfig(Config):
     minibatches: int = setting(1, 1, 1024)
     gae_lambda: float = setting(0.8, 0, 1)
     clip: float = setting(0.2, 0, 1e9)
-    entropy: float = setting(0.01, 0, 100)
+    entropy: float = setting(0.06, 0, 100)
     """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
     initial_std: float = setting(0.3, 1e-6, 10)
     final_std: float = setting(0.02, 1e-6, 10)
@@ -109,6 +109,8 @@ class PPOConfig(ActorCriticConfig):
     rollout_steps: int = 128
     epochs: int = 4
     minibatches: int = 4
+    entropy: float = 0.01
+    restart_every: int = 2000
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Normaliser:
         self.counts = np.zeros(seeds)
         self.moments = np.zeros((seeds, 3, len(adapts)))
         self.moments[:, _ADAPTS] = adapts
-        self.scaling = np.tile(np.float32([[0], [1]]), (seeds, 1, len(adapts)))
+        self.scaling = np.tile(np.array([[0], [1]], np.float32), (seeds, 1, len(adapts)))
         """(S, 2, F): what to subtract from a feature, and what to multiply it by."""
 
     def update(self, features: np.ndarray) -> None:
