@@ -8,10 +8,10 @@ import numpy as np
 from baselines import advantages
 from baselines.agent import Agent
 from baselines.config import ActorCriticConfig, DualPPOConfig, PPOConfig
-from baselines.features import Normaliser, normalise
 from baselines.heads import head_for
 from baselines.network import Pass
 from baselines.rollout import Rollout
+from baselines.scales import Normaliser, normalise
 from baselines.training_envs import TrainingEnvs
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import new_streams
@@ -137,10 +137,7 @@ class ActorPolicy(StatefulPolicy):
     def __init__(self, agent: A2C, index: int) -> None:
         super().__init__()
         self.encoder, self.head = agent.encoder, head_for(agent.facts.action_space)
-        self.parameters, self.scaling = (
-            agent.actor.parameters.of_seed(index),
-            agent.normaliser.scaling[[index]],
-        )
+        self.parameters, self.scaling = (agent.actor.parameters.of_seed(index), agent.normaliser.scaling[[index]])
 
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)

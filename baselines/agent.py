@@ -19,8 +19,9 @@ from tqdm import tqdm
 
 from baselines import checkpoint
 from baselines.config import Config
-from baselines.features import Encoder, Normaliser, RewardScale
+from baselines.features import Encoder
 from baselines.network import Network
+from baselines.scales import Normaliser, RewardScale
 from baselines.training_envs import TrainingEnvs
 from fair_envs.core.batch import EnvFacts, EnvSource, describe
 from fair_envs.core.options import refuse_unknown, whole_number
@@ -169,8 +170,7 @@ class Agent(ABC):
                     break
         if self.interrupted:
             warnings.warn(
-                f"interrupted after {self.steps:,} of {self.planned_steps:,} steps; learn() continues",
-                stacklevel=2,
+                f"interrupted after {self.steps:,} of {self.planned_steps:,} steps; learn() continues", stacklevel=2
             )
         if self.diverged:
             warnings.warn(f"seeds {self.diverged} diverged: their networks hold NaN", stacklevel=2)
@@ -188,10 +188,7 @@ class Agent(ABC):
                 raise KeyboardInterrupt
             self.interrupted = True
 
-        in_main_thread, threads = (
-            threading.current_thread() is threading.main_thread(),
-            torch.get_num_threads(),
-        )
+        in_main_thread, threads = (threading.current_thread() is threading.main_thread(), torch.get_num_threads())
         handler = signal.signal(signal.SIGINT, interrupt) if in_main_thread else None
         torch.set_num_threads(self.config.threads)
         torch.set_flush_denormal(True)  # The Adam moments of idle units decay into slow denormal numbers.
@@ -259,9 +256,7 @@ class Agent(ABC):
             name: part.cpu().numpy() if isinstance(part, torch.Tensor) else part for name, part in self.state().items()
         }
         checkpoint.write(
-            folder,
-            header,
-            {**arrays, "curves.steps": self.curves.steps, "curves.rewards": self.curves.rewards},
+            folder, header, {**arrays, "curves.steps": self.curves.steps, "curves.rewards": self.curves.rewards}
         )
         self.saves.append(str(header["run_id"]))
         checkpoint.write_curves(folder, self.seeds, self.facts.users, self.curves.steps, self.curves.rewards)

@@ -35,16 +35,7 @@ def read(folder: Path, header_only: bool = False) -> tuple[dict[str, Any], dict[
             if not header_only and archive.zip.testzip():  # type: ignore[union-attr]
                 raise ValueError("a checksum is wrong")
             arrays = {} if header_only else {name: archive[name] for name in archive}
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
+    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError, OSError, RuntimeError) as error:
         raise ValueError(f"the checkpoint {path} is damaged: {error}") from None
     if version not in range(1, FORMAT + 1):
         raise ValueError(f"the checkpoint {path} has format {version}, and this release reads up to {FORMAT}")

@@ -150,12 +150,7 @@ def _choice_errors(
 
 @lean_kernel
 def _sample_gaussian(
-    means: np.ndarray,
-    noise: float,
-    ranges: np.ndarray,
-    streams: np.ndarray,
-    records: np.ndarray,
-    actions: np.ndarray,
+    means: np.ndarray, noise: float, ranges: np.ndarray, streams: np.ndarray, records: np.ndarray, actions: np.ndarray
 ) -> None:
     seeds, batch, width = means.shape
     for seed in range(seeds):

@@ -9,8 +9,8 @@ from gymnasium import spaces
 from baselines import q_rules, replay
 from baselines.agent import Agent
 from baselines.config import CDQNConfig, CSDQNConfig, QConfig
-from baselines.features import Normaliser, normalise
 from baselines.network import Parameters, Pass, TrainingPass
+from baselines.scales import Normaliser, normalise
 from baselines.training_envs import TrainingEnvs
 from fair_envs.core.accrued import Accrued
 from fair_envs.core.policy import Policy, StatefulPolicy
@@ -188,13 +188,7 @@ class Actor:
     """Turns observations into action probabilities, for `rows` envs under each of the network's seeds."""
 
     def __init__(
-        self,
-        agent: DQN,
-        parameters: Parameters,
-        rows: int,
-        scaling: np.ndarray,
-        units: np.ndarray,
-        welfare: Welfare,
+        self, agent: DQN, parameters: Parameters, rows: int, scaling: np.ndarray, units: np.ndarray, welfare: Welfare
     ) -> None:
         self.agent, self.scaling, self.units, self.welfare = agent, scaling, units, welfare
         self.network = Pass(parameters, rows)

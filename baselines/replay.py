@@ -6,7 +6,7 @@ below. An episode's last state has a slot of its own, whose REACH is 0.
 
 import numpy as np
 
-from baselines.features import normalise_into
+from baselines.scales import normalise_into
 from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import below, scramble
 
@@ -62,12 +62,7 @@ def _cell(features: np.ndarray, observed: int, action: int, table: np.ndarray) -
 
 @lean_kernel
 def prefer_untried(
-    visits: np.ndarray,
-    features: np.ndarray,
-    observed: int,
-    choices: int,
-    streams: np.ndarray,
-    actions: np.ndarray,
+    visits: np.ndarray, features: np.ndarray, observed: int, choices: int, streams: np.ndarray, actions: np.ndarray
 ) -> None:
     """Replace a seed's action by one that it has never tried in this state, if there is one."""
     for seed in range(len(actions)):

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from baselines.features import normalise
 from baselines.network import Pass, TrainingPass
+from baselines.scales import normalise
 from baselines.training_envs import TrainingEnvs
 
 if TYPE_CHECKING:

@@ -138,12 +138,7 @@ def _random_weights(streams: np.ndarray, seed: int, weights: np.ndarray) -> None
 
 @lean_kernel
 def _explore_weights(
-    weights: np.ndarray,
-    detours: np.ndarray,
-    turn: bool,
-    chance: float,
-    visited: np.ndarray,
-    streams: np.ndarray,
+    weights: np.ndarray, detours: np.ndarray, turn: bool, chance: float, visited: np.ndarray, streams: np.ndarray
 ) -> None:
     for seed in range(len(weights)):
         if turn:
@@ -178,9 +173,8 @@ def _show_weights(weights: np.ndarray, inputs: np.ndarray) -> None:
     for seed in range(seeds):
         for item in range(batch):
             for user in range(users):
-                inputs[seed, item, width - users + user] = (weights[seed * batch + item, user] - 1 / users) * (
-                    users + 1
-                )
+                excess = weights[seed * batch + item, user] - 1 / users
+                inputs[seed, item, width - users + user] = excess * (users + 1)
 
 
 @lean_kernel

@@ -67,10 +67,8 @@ def agents() -> Iterator[Row]:
             learning_starts=1,
         )
     for place in (SPECIES, DATACENTER):
-        envs, shared = (
-            partial(DummyVecEnv, [partial(_scalar, *place[1:])] * 10),
-            {"policy_kwargs": _LAYERS, "device": "cpu"},
-        )
+        envs = partial(DummyVecEnv, [partial(_scalar, *place[1:])] * 10)
+        shared = {"policy_kwargs": _LAYERS, "device": "cpu"}
         yield from _rows(
             ["A2C"], place, "A2C", _theirs(sb3.A2C("MlpPolicy", envs(), n_steps=5, **shared), 5000), 10_000
         )

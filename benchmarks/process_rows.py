@@ -50,10 +50,11 @@ def memory() -> Iterator[Row]:
 
 
 def runner() -> Iterator[Row]:
+    """Eight jobs at the default budget and seeds."""
     times = []
     for cores in ({0, 1}, {0}):
         with tempfile.TemporaryDirectory() as folder:
-            command = f"-m fair_envs.cli run a2c ppo --tasks species --steps 100000 --out {folder}"
+            command = f"-m fair_envs.cli run dqn cdqn --tasks species --out {folder}"
             times.append(
                 _seconds(*command.split(), repeats=1, preexec_fn=lambda cores=cores: os.sched_setaffinity(0, cores))
             )

@@ -48,19 +48,9 @@ def main(hours: int) -> None:
             errors += error[counted].tolist()
             noises += ((ours.returns - true.returns).std(axis=0, ddof=1) / episodes**0.5 / -true.mean)[counted].tolist()
             rows.append(
-                [
-                    scenario,
-                    controller,
-                    *(f"{-cars:.2f} {off:+.1%}" for cars, off in zip(true.mean, error, strict=True)),
-                ]
+                [scenario, controller, *(f"{-cars:.2f} {off:+.1%}" for cars, off in zip(true.mean, error, strict=True))]
             )
-    print(
-        tabulate(
-            rows,
-            ["scenario", "controller", *(f"{name}: SUMO, twin's error" for name in APPROACHES)],
-            "github",
-        )
-    )
+    print(tabulate(rows, ["scenario", "controller", *(f"{name}: SUMO, twin's error" for name in APPROACHES)], "github"))
     print(
         f"\n{len(errors)} cells above one car: mean error {np.abs(errors).mean():.2%}, worst "
         f"{np.abs(errors).max():.2%}, bias {np.mean(errors):+.2%}."

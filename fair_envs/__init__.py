@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from fair_envs.evaluation.rollouts import evaluate as evaluate
     from fair_envs.evaluation.score import Score as Score
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULE_OF = {
     "AccruedReward": "core.accrued",

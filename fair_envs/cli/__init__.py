@@ -7,7 +7,7 @@ import click
 import gymnasium as gym
 
 from fair_envs import __version__
-from fair_envs.cli import agents, envs, leaderboard
+from fair_envs.cli import envs, evaluate, leaderboard, train
 from fair_envs.core.errors import SimulatorError
 from fair_envs.core.text import one_line
 
@@ -21,14 +21,7 @@ class _Commands(click.Group):
                 return super().invoke(context)
             except BrokenPipeError:
                 raise
-            except (
-                ValueError,
-                OSError,
-                ImportError,
-                NotImplementedError,
-                SimulatorError,
-                gym.error.Error,
-            ) as error:
+            except (ValueError, OSError, ImportError, NotImplementedError, SimulatorError, gym.error.Error) as error:
                 raise click.ClickException(one_line(str(error))) from None
 
 
@@ -47,8 +40,8 @@ def main() -> None:
 for _command in (
     envs.list_,
     envs.check,
-    agents.train,
-    agents.eval_,
+    train.train,
+    evaluate.eval_,
     leaderboard.run,
     leaderboard.report,
     leaderboard.paper,

@@ -36,12 +36,7 @@ def list_() -> None:
                 textwrap.fill(", ".join(heuristics(env, options)), 44, break_on_hyphens=False),
             ]
         )
-    click.echo(
-        tabulate(
-            rows,
-            ["env", "users", "actions", "heuristics"],
-        )
-    )
+    click.echo(tabulate(rows, ["env", "users", "actions", "heuristics"]))
     click.echo(f"\nagents: {', '.join(sorted(registered()))}\n\ntasks: {', '.join(TASKS)}")
 
 

@@ -38,11 +38,7 @@ _ray_option = click.option(
 @_workers_option
 @_ray_option
 def run(
-    agents: tuple[str, ...],
-    tasks: tuple[str, ...],
-    name: str | None,
-    set_pairs: tuple[str, ...],
-    **options: Any,
+    agents: tuple[str, ...], tasks: tuple[str, ...], name: str | None, set_pairs: tuple[str, ...], **options: Any
 ) -> None:
     """Run agents on the leaderboard's tasks. Run it again to resume.
 
@@ -89,11 +85,7 @@ def run(
 @parsing.entitlements_option
 @click.option("--reference/--no-reference", default=True, help="Whether to show the reference results too.")
 def report(
-    results: tuple[Path, ...],
-    out: tuple[Path, ...],
-    welfare_name: str | None,
-    shares: str | None,
-    reference: bool,
+    results: tuple[Path, ...], out: tuple[Path, ...], welfare_name: str | None, shares: str | None, reference: bool
 ) -> None:
     """Rank the results in these folders beside the reference results.
 
@@ -118,9 +110,7 @@ def report(
     "--out", type=Path, help="The folder for figures, verdicts and results.  [default: paper, or paper/quick]"
 )
 @click.option(
-    "--quick",
-    is_flag=True,
-    help="Two seeds and a fortieth of the steps: it shows the pipeline, not the findings.",
+    "--quick", is_flag=True, help="Two seeds and a fortieth of the steps: it shows the pipeline, not the findings."
 )
 @_workers_option
 @_ray_option

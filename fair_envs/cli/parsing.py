@@ -62,6 +62,17 @@ def _share(text: str) -> float:
     return float(numerator) / float(denominator or 1)
 
 
+def welfare(name: str | None, shares: str | None, users: tuple[str, ...], base: Any, default_shares: Any = None) -> Any:
+    """The function that the options ask for. What they leave out comes from `base`."""
+    from fair_envs.core.users import normalise_entitlements
+    from fair_envs.welfare import from_dict, named, to_dict
+
+    if shares is None:
+        return named(name, base.p if base else default_shares) if name else base
+    p = normalise_entitlements(entitlements(shares), users)
+    return named(name, p) if name else from_dict(to_dict(base), p)
+
+
 def env_id(text: str) -> str:
     """One of our ids, in any letter case and with or without `fair/` and `-v0`. Other ids pass unchanged."""
     if ":" in text:  # The module that registers the id may be in the current folder.

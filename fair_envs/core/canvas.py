@@ -9,18 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 INK, FAINT, PAPER = "#1f2933", "#d5dae0", "#ffffff"
 RED, AMBER, GREEN = "#d1362f", "#e8a317", "#2a9d4b"
-PALETTE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#d55e00",
-    "#7a5195",
-    "#8c8c00",
-    "#555f6b",
-    "#a6611a",
-)
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a5195", "#8c8c00", "#555f6b", "#a6611a")
 
 WIDTH, HEIGHT = 720, 480
 SCENE = (20, 50, 430, 460)

@@ -11,7 +11,9 @@ from fair_envs.core.dynamics import Agents, Dynamics
 from fair_envs.core.registration import build_dynamics, domain_spec
 from fair_envs.core.users import Entitlements, listed
 from fair_envs.core.vector import time_limit
-from fair_envs.core.view import RENDER_METADATA, View
+from fair_envs.core.view import RENDER_METADATA, View, first_row
+
+_ALONE = "controller"
 
 
 class FairParallelEnv(View, ParallelEnv):
@@ -26,7 +28,7 @@ class FairParallelEnv(View, ParallelEnv):
     ) -> None:
         super().__init__(dynamics, entitlements, render_mode)
         team = dynamics.agents or Agents(
-            ["controller"], [dynamics.observation_space], [dynamics.action_space], are_users=False
+            [_ALONE], [dynamics.observation_space], [dynamics.action_space], are_users=False
         )
         self.metadata = {**RENDER_METADATA, "name": type(dynamics).__name__, "is_parallelizable": True}
         self.max_episode_steps = time_limit(max_episode_steps, dynamics)
@@ -71,21 +73,24 @@ class FairParallelEnv(View, ParallelEnv):
         truncated = self._elapsed == self.max_episode_steps
         if terminated or truncated:
             self.agents = []
+        facts = dynamics.info()
+        if dynamics.agents is None:  # Comprehensions would cost one controller as much as its step.
+            seen, info = {_ALONE: self.state()}, {_ALONE: first_row(facts) if facts else {}}
+            return seen, {_ALONE: reward.copy()}, {_ALONE: terminated}, {_ALONE: truncated}, info
         if self._agents_are_users:
             rewards = dict(zip(agents, reward.tolist(), strict=True))
         else:
             rewards = {agent: reward.copy() for agent in agents}
-        facts = dynamics.info()
-        infos = {agent: {name: values[0].copy() for name, values in facts.items()} if facts else {} for agent in agents}
+        infos = {agent: first_row(facts) if facts else {} for agent in agents}
         ended = dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
         return self._observations(), rewards, *ended, infos
 
     def _joint_action(self, actions: dict[str, Any]) -> np.ndarray:
+        if self.dynamics.agents is None and len(actions) == 1 and _ALONE in actions:
+            return self._actions.load_one(actions[_ALONE])
         if actions.keys() != self.action_spaces.keys():
             raise ValueError(f"need one action for each of {listed(self.agents)}; got {listed([*map(str, actions)])}")
         parts = [actions[agent] for agent in self.agents]
-        if len(parts) == 1 and (not self._actions.shape or self.dynamics.agents is None):
-            return self._actions.load_one(parts[0])
         try:
             joint = np.array(parts).reshape(self._actions.shape)
         except ValueError:
@@ -95,7 +100,7 @@ class FairParallelEnv(View, ParallelEnv):
 
     def _observations(self) -> dict[str, np.ndarray]:
         if self.dynamics.agents is None:
-            return {"controller": self.state()}
+            return {_ALONE: self.state()}
         return dict(zip(self.possible_agents, self.dynamics.observe_locally(0), strict=True))
 
     def state(self) -> np.ndarray:

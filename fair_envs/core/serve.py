@@ -39,10 +39,7 @@ def serve(parent: int) -> None:
             else:
                 reply = ("", getattr(served, method)(*arguments))
         except Exception as error:
-            reply = refusal = (
-                "input" if isinstance(error, ValueError) else "error",
-                str(error) or repr(error),
-            )
+            reply = refusal = ("input" if isinstance(error, ValueError) else "error", str(error) or repr(error))
         replies.write(pickle.dumps(reply))
         replies.flush()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fair_envs.core.dynamics import Dynamics
 from fair_envs.core.users import Entitlements
-from fair_envs.core.view import RENDER_METADATA, View, not_started
+from fair_envs.core.view import RENDER_METADATA, View, first_row, not_started
 
 
 class FairEnv(View, gym.Env):
@@ -33,7 +33,7 @@ class FairEnv(View, gym.Env):
         reward = dynamics.step(self._actions.load_one(action))[0].copy()
         terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
         facts = dynamics.info()
-        info = {name: values[0].copy() for name, values in facts.items()} if facts else {}
+        info = first_row(facts) if facts else {}
         return dynamics.observe()[0].copy(), reward, terminated, False, info
 
     def render(self) -> Any:

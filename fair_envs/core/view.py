@@ -68,5 +68,9 @@ class View:
         self.dynamics.close()
 
 
+def first_row(facts: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {name: values[0].copy() for name, values in facts.items()}
+
+
 def not_started() -> Exception:
     return ResetNeeded("call reset() first")

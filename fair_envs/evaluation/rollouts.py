@@ -41,8 +41,17 @@ def evaluate(
     `welfare` defaults to G3F with the env's entitlements. `criterion` defaults to "average" for this
     project's envs and to "total" for others; `gamma` applies to "discounted" only.
     """
-    options = {"welfare": welfare, "env_kwargs": env_kwargs, "criterion": criterion, "gamma": gamma}
-    return evaluate_all([policy], env, episodes=episodes, seed=seed, **options)[0]  # type: ignore[arg-type]
+    (score,) = evaluate_all(
+        [policy],
+        env,
+        episodes=episodes,
+        seed=seed,
+        welfare=welfare,
+        env_kwargs=env_kwargs,
+        criterion=criterion,
+        gamma=gamma,
+    )
+    return score
 
 
 def evaluate_all(
@@ -69,11 +78,7 @@ def evaluate_all(
         played = [play(policy, envs, seeds, discount) for policy in policies]
     return [
         Score(
-            totals / lengths[:, None] if criterion == "average" else totals,
-            facts.users,
-            welfare,
-            criterion,
-            discount,
+            totals / lengths[:, None] if criterion == "average" else totals, facts.users, welfare, criterion, discount
         )
         for totals, lengths in played
     ]

@@ -92,24 +92,13 @@ def table(columns: dict[str, Sequence[Score]]) -> str:
             return f"{np.mean(values):.4g}" + (f" ± {np.std(values, ddof=1):.2g}" if len(values) > 1 else "")
 
     rows = [
-        [
-            user,
-            f"{share:.3g}",
-            *(cell([score.mean[index] for score in scores]) for scores in columns.values()),
-        ]
+        [user, f"{share:.3g}", *(cell([score.mean[index] for score in scores]) for scores in columns.values())]
         for index, (user, share) in enumerate(zip(first.users, first.welfare_function.p, strict=True))
     ]
     rows.append([""])
-    labels = {
-        "welfare": f"welfare ({type(first.welfare_function).__name__})",
-        "ex_post_welfare": "ex-post welfare",
-    }
+    labels = {"welfare": f"welfare ({type(first.welfare_function).__name__})", "ex_post_welfare": "ex-post welfare"}
     for name in FIGURES:
         rows.append(
-            [
-                labels.get(name, name),
-                "",
-                *(cell([getattr(s, name) for s in scores]) for scores in columns.values()),
-            ]
+            [labels.get(name, name), "", *(cell([getattr(s, name) for s in scores]) for scores in columns.values())]
         )
     return tabulate(rows, ["user", "entitlement", *columns], disable_numparse=True)

@@ -29,10 +29,8 @@ def tune_linear_controller(
     facts = describe(env, options)
     welfare = G3F(facts.entitlements) if welfare is None else welfare
     welfare.check_users(facts.users)
-    population, episodes = (
-        whole_number("population", population, 12, 1_000),
-        whole_number("episodes", episodes, 1, 100),
-    )
+    population = whole_number("population", population, 12, 1_000)
+    episodes = whole_number("episodes", episodes, 1, 100)
     random, mean = np.random.RandomState(seed), np.log(LinearController().weights)
     spread = np.ones_like(mean)
     with closing(make_batch(env, population * episodes, options)) as envs:

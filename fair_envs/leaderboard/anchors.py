@@ -39,9 +39,8 @@ class Heuristic:
 
 def build_policy(task: Task, welfare: Welfare, recipe: dict[str, Any]) -> Policy:
     if recipe["name"] == "optimum":
-        from fair_envs.evaluation.optima import (
-            optimum,  # It loads SciPy's solvers, which most workers never need.
-        )
+        # It loads SciPy's solvers, which most workers never need.
+        from fair_envs.evaluation.optima import optimum
 
         return optimum(task.env, welfare=welfare, env_kwargs=task.env_kwargs).policy
     return heuristic(task.env, env_kwargs=task.options(training=True), **recipe)

@@ -71,9 +71,8 @@ def _curve(board: Board, row: Row) -> tuple[np.ndarray, np.ndarray]:
     seeds = [seed for seed in row.result.seeds if not seed.error]
     points = min(len(seed.curve_steps) for seed in seeds)
     rewards = np.array([seed.curve_rewards[:points] for seed in seeds]).reshape(len(seeds), points, len(board.users))
-    return np.array(seeds[0].curve_steps[:points]), board.psi(
-        rewards.clip(0) if board.psi.needs_non_negative else rewards
-    ).mean(axis=0)
+    welfare = board.psi(rewards.clip(0) if board.psi.needs_non_negative else rewards)
+    return np.array(seeds[0].curve_steps[:points]), welfare.mean(axis=0)
 
 
 def curves(board: Board) -> list[dict[str, Any]]:
@@ -81,8 +80,7 @@ def curves(board: Board) -> list[dict[str, Any]]:
     plots, (left, top, right, bottom) = [], _PLOT
     for budget in sorted({row.budget for row in board.rows} - {0}):
         rows = sorted(
-            (row for row in board.rows if row.budget == budget and row.figures),
-            key=lambda row: row.is_reference,
+            (row for row in board.rows if row.budget == budget and row.figures), key=lambda row: row.is_reference
         )
         lines = {tables.label(row): _curve(board, row) for row in rows[:_MOST_CURVES]}
         values = np.concatenate([[], *(welfare[np.isfinite(welfare)] for _, welfare in lines.values())])
@@ -92,10 +90,8 @@ def curves(board: Board) -> list[dict[str, Any]]:
         high += 1e-9 + 0.05 * (high - low)
         drawn = []
         for name, (steps, welfare) in lines.items():
-            xs, ys = (
-                left + (right - left) * steps / budget,
-                bottom - (bottom - top) * ((welfare - low) / (high - low)).clip(0, 1),
-            )
+            xs = left + (right - left) * steps / budget
+            ys = bottom - (bottom - top) * ((welfare - low) / (high - low)).clip(0, 1)
             drawn.append((name, " ".join(f"{x:.0f},{y:.1f}" for x, y in zip(xs, ys, strict=True))))
         ticks = [(bottom - (bottom - top) * share, f"{low + share * (high - low):.3g}") for share in (0, 0.5, 1)]
         plots.append({"budget": budget, "lines": drawn, "ticks": ticks})

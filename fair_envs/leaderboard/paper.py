@@ -57,9 +57,8 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
     reused = sum(file_name(result.task.name, result.agent, result.budget) in present for result in results)
     runs = Runs(results, short, long)
     draw_all(runs, folder)
-    text = "This is the quick form: its runs are too short for the verdicts to mean anything.\n\n" * quick + verdicts(
-        runs
-    )
+    caution = "This is the quick form: its runs are too short for the verdicts to mean anything.\n\n"
+    text = caution * quick + verdicts(runs)
     write_text(folder / "verdicts.md", text)
     minutes = (time.perf_counter() - start) / 60
     timing = f"Wall time: {minutes:.1f} minutes for {len(results)} jobs, of which {reused} were already done."

@@ -44,14 +44,7 @@ def _bars(axes: Any, title: str, means: Means, series: Mapping[str, Callable[[np
             [list(vars(mean_and_iqm([measure(seeds)])[0]).values()) for seeds in means.values()]
         ).T
         places = np.arange(len(means)) + (index + 0.5) * width - 0.4
-        axes.bar(
-            places,
-            values,
-            width,
-            yerr=np.abs([values - lows, highs - values]),
-            color=colour(index),
-            label=name,
-        )
+        axes.bar(places, values, width, yerr=np.abs([values - lows, highs - values]), color=colour(index), label=name)
     axes.set_xticks(range(len(means)), list(means), rotation=45, ha="right", rotation_mode="anchor")
     axes.set_title(title, fontsize=11)
     if len(series) > 1:
@@ -74,10 +67,7 @@ def _curves(axes: Any, title: str, runs: Runs, task: str, sign: int) -> None:
     for index, agent in enumerate(CURVE_AGENTS):
         seeds = runs.get(task, agent, runs.short).seeds
         totals = sign * np.array([seed.curve_rewards for seed in seeds]).sum(axis=2)
-        points, steps = (
-            [mean_and_iqm([column])[0] for column in totals.T],
-            np.array(seeds[0].curve_steps) / 1000,
-        )
+        points, steps = ([mean_and_iqm([column])[0] for column in totals.T], np.array(seeds[0].curve_steps) / 1000)
         axes.plot(steps, [point.value for point in points], color=colour(index), label=paper_name(agent))
         axes.fill_between(
             steps,
@@ -118,10 +108,7 @@ def draw_all(runs: Runs, folder: Path) -> None:
         for (a, b), task in zip(panels.reshape(2, 2), ("datacenter-paper", "datacenter-tiers"), strict=True):
             hosts = by_agent(task, ACTOR_CRITICS)
             _bars(
-                a,
-                f"3a. {task}: rewards without host 0",
-                {name: means[:, 1:] for name, means in hosts.items()},
-                _SPREAD,
+                a, f"3a. {task}: rewards without host 0", {name: means[:, 1:] for name, means in hosts.items()}, _SPREAD
             )
             _bars(b, f"3b. {task}: G3F score", hosts, {"G3F": TASKS[task].welfare})
     with _panels(folder / "figure-4.png", 1, 3) as (a, b, c):

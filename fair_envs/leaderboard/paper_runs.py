@@ -26,9 +26,7 @@ def swept(task: Task, share: float) -> Task:
         return task
     others = len(task.entitlements) - 1
     return replace(
-        task,
-        name=f"{task.name}-p{round(100 * share)}",
-        entitlements=[share, *[(1 - share) / others] * others],
+        task, name=f"{task.name}-p{round(100 * share)}", entitlements=[share, *[(1 - share) / others] * others]
     )
 
 

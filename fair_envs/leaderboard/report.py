@@ -29,11 +29,8 @@ def report(
     A file's suffix picks its format: .html, .md, .csv, .tex or .txt. `welfare` (a name, as in
     `fair_envs.welfare.named`) and `entitlements` score the stored returns again.
     """
-    from fair_envs.leaderboard import (  # scipy.stats is slow to import, and workers never need it.
-        page,
-        standings,
-        tables,
-    )
+    # scipy.stats is slow to import, and workers never need it.
+    from fair_envs.leaderboard import page, standings, tables
 
     formats = {
         ".html": page.html,
@@ -44,9 +41,8 @@ def report(
     }
     writers = {path: formats[choice("report suffix", path.suffix, formats)] for path in _paths(out)}
     found, problems = [], []
-    for folder, is_reference in [(folder, False) for folder in _paths(results)] + [
-        (REFERENCE_FOLDER, True)
-    ] * reference:
+    folders = [(folder, False) for folder in _paths(results)] + [(REFERENCE_FOLDER, True)] * reference
+    for folder, is_reference in folders:
         sound, damaged = read_folder(folder)
         if not sound and not damaged:
             raise ValueError(f"{folder} holds no result files")

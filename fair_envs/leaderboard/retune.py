@@ -80,11 +80,7 @@ def main(names: list[str]) -> None:
     anchors = dict(stored())
     for task in select(names or None):
         anchor = anchors[task.name] = compute(task)
-        print(
-            task.name,
-            *(f"{key} {anchor[key]['welfare']:.4f}" for key in ("floor", "blind", "best")),
-            sep="  ",
-        )
+        print(task.name, *(f"{key} {anchor[key]['welfare']:.4f}" for key in ("floor", "blind", "best")), sep="  ")
         write_text(ANCHORS_FILE, json.dumps(anchors, indent=1) + "\n")
 
 

@@ -1,17 +1,14 @@
 """Running agents on tasks: resumable, safe beside other runners, and unharmed by an agent that fails."""
 
 import os
-import warnings
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from tqdm import tqdm
 
 from fair_envs.core.batch import EnvFacts, describe
@@ -19,7 +16,8 @@ from fair_envs.core.options import number, whole_number
 from fair_envs.leaderboard import results
 from fair_envs.leaderboard.anchors import Heuristic, heuristic_names
 from fair_envs.leaderboard.entries import Entry, resolve
-from fair_envs.leaderboard.pools import LocalPool, Outcome, RayPool, Work
+from fair_envs.leaderboard.pending import PendingResult
+from fair_envs.leaderboard.pools import LocalPool, Outcome, RayPool
 from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.tasks import Task, select
 
@@ -85,10 +83,10 @@ def run_experiments(
     """`time_limit` is in seconds for each seed. `ray` is a cluster's address; the default is local processes."""
     count, limit = whole_number("seeds", seeds, 1, 1_000), number("time_limit", time_limit, 0.001, 1e6)
     workers = None if workers is None else whole_number("workers", workers, 1, 10_000)
-    files: dict[Path, _File] = {}
+    files: dict[Path, PendingResult] = {}
     for task, entry, budget in experiments:
         path = folder / results.file_name(task.name, entry.name, budget)
-        file = _File(path, task, entry, budget, tuple(range(count if budget else 1)), retry_failed)
+        file = PendingResult(path, task, entry, budget, tuple(range(count if budget else 1)), retry_failed)
         if files.setdefault(path, file).entry.config != entry.config:
             raise ValueError(f"two different agents are named {entry.name!r}")
     # Every clash is found before any work starts. The longest jobs go first, so that all workers end together.
@@ -107,96 +105,10 @@ def run_experiments(
     return [results.read(path) for path in files]
 
 
-@dataclass
-class _File:
-    """One result file, on its way to being written."""
-
-    path: Path
-    task: Task
-    entry: Entry
-    budget: int
-    seeds: tuple[int, ...]
-    retry_failed: bool
-    outcomes: list[Outcome] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        # The system frees the lock when its holder dies, so a killed runner leaves nothing to clean up.
-        self.lock = FileLock(self.path.parent / ".locks" / self.path.name)
-
-    def is_finished(self) -> bool:
-        if not self.path.exists():
-            return False
-        try:
-            old = results.read(self.path)
-        except results.NewerFormat:
-            raise
-        except ValueError as error:
-            if self.lock.is_locked:
-                kept = self.path.replace(self.path.with_suffix(".damaged"))
-                warnings.warn(f"{error}; it is kept as {kept.name}, and its job runs again", stacklevel=1)
-            return False
-        if old.failures and self.retry_failed:
-            return False
-        ours = {
-            **self.task.to_dict(),
-            "seeds": len(self.seeds),
-            **{f"config {k}": v for k, v in self.entry.config.items()},
-        }
-        theirs = {
-            **old.task.to_dict(),
-            "seeds": len(old.seeds),
-            **{f"config {k}": v for k, v in old.config.items()},
-        }
-        for key in {**ours, **theirs}:
-            if ours.get(key) != theirs.get(key):
-                if len(old.failures) == len(old.seeds):  # It holds no score to protect.
-                    return False
-                raise ValueError(
-                    f"{self.path} comes from another experiment ({key} was {theirs.get(key)!r} and is now "
-                    f"{ours.get(key)!r}): "
-                    "use another folder or name, or delete the file"
-                )
-        return True
-
-    def pieces(self, settings: Mapping[str, Any], time_limit: float) -> list[Work]:
-        entry = self.entry
-        groups = [self.seeds] if getattr(entry.agent, "batched", False) else [(seed,) for seed in self.seeds]
-        agent, company = cloudpickle.dumps(entry.agent), entry.config.get("source", "")
-        return [
-            Work(
-                self.task,
-                agent,
-                seeds,
-                self.budget,
-                settings,
-                time_limit * len(seeds),
-                company,
-                entry.sources,
-            )
-            for seeds in groups
-        ]
-
-    def finish(self) -> Result | None:
-        """Write the file once every seed is in."""
-        seeds = sorted((seed for part, _ in self.outcomes for seed in part), key=lambda seed: seed.seed)
-        if len(seeds) < len(self.seeds):
-            return None
-        users = list(describe(self.task.env, self.task.options(training=True)).users)
-        versions = {name: version for _, part in self.outcomes for name, version in part.items()}
-        result = Result(self.task, self.entry.name, self.budget, self.entry.config, users, versions, seeds)
-        result.write(self.path)
-        self.lock.release()
-        return result
-
-
 def _schedule(
-    waiting: deque[_File],
-    pool: LocalPool | RayPool,
-    settings: Mapping[str, Any],
-    time_limit: float,
-    bar: tqdm,
+    waiting: deque[PendingResult], pool: LocalPool | RayPool, settings: Mapping[str, Any], time_limit: float, bar: tqdm
 ) -> None:
-    running: dict[Future[Outcome], _File] = {}
+    running: dict[Future[Outcome], PendingResult] = {}
     with ExitStack() as locks:
         while waiting or running:
             for _ in range(len(waiting)):

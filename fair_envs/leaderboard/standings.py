@@ -128,10 +128,7 @@ class Leaderboard:
 
 
 def build(
-    results: Sequence[tuple[Result, bool]],
-    problems: Sequence[str],
-    welfare: str | None,
-    entitlements: Entitlements,
+    results: Sequence[tuple[Result, bool]], problems: Sequence[str], welfare: str | None, entitlements: Entitlements
 ) -> Leaderboard:
     """`results` pairs each result with whether it is a reference result."""
     problems, boards = list(problems), dict[str, Board]()

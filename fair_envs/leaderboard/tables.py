@@ -38,14 +38,7 @@ def label(entry: Row | Standing) -> str:
 def ranking_cells(rank: int, standing: Standing) -> list[str]:
     if standing.gaps:
         return ["", label(standing), "", "", "", f"Not ranked: {', '.join(standing.gaps)}"]
-    return [
-        str(rank),
-        label(standing),
-        standing.mean.text(),
-        standing.iqm.text(),
-        figure(1 - standing.mean.value),
-        "",
-    ]
+    return [str(rank), label(standing), standing.mean.text(), standing.iqm.text(), figure(1 - standing.mean.value), ""]
 
 
 def task_cells(board: Board, row: Row) -> list[str]:
@@ -54,14 +47,7 @@ def task_cells(board: Board, row: Row) -> list[str]:
         return [*cells, *[""] * 7, row.note]
     figures = [figure(row.figures[name], "#.3g") for name in ("ex_post", "cv", "min", "max")]
     score = figure(float(board.normalised(row.welfare.value)), ".2f")
-    return [
-        *cells,
-        row.welfare.text("z#.4g"),
-        score,
-        *figures,
-        figure(board.price_of_fairness(row), ".0%"),
-        row.note,
-    ]
+    return [*cells, row.welfare.text("z#.4g"), score, *figures, figure(board.price_of_fairness(row), ".0%"), row.note]
 
 
 def ranking_table(ranking: Ranking) -> Table:
@@ -144,8 +130,7 @@ def csv_text(leaderboard: Leaderboard) -> str:
             if row.figures:
                 values.update(zip(estimates, [*vars(row.welfare).values(), *vars(row.iqm).values()], strict=True))
                 values.update(
-                    score=float(board.normalised(row.welfare.value)),
-                    price_of_fairness=board.price_of_fairness(row),
+                    score=float(board.normalised(row.welfare.value)), price_of_fairness=board.price_of_fairness(row)
                 )
             finite = {name: value for name, value in values.items() if not np.isnan(value)}
             table.writerow({**{name: spreadsheet_safe(value) for name, value in texts.items()}, **finite})

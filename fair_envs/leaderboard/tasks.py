@@ -31,11 +31,7 @@ class Task:
         return named(self.welfare_name, self.entitlements)
 
     def options(self, *, training: bool) -> dict[str, Any]:
-        return {
-            **self.env_kwargs,
-            **(self.training_kwargs if training else {}),
-            "entitlements": self.entitlements,
-        }
+        return {**self.env_kwargs, **(self.training_kwargs if training else {}), "entitlements": self.entitlements}
 
     def to_dict(self) -> dict[str, Any]:
         return as_json(asdict(self))
@@ -43,10 +39,7 @@ class Task:
 
 def _species(name: str, response: str, otters: int) -> Task:
     return Task(
-        name,
-        "fair/SpeciesConservation-v0",
-        (otters, 10 - otters),
-        env_kwargs={"functional_response": response},
+        name, "fair/SpeciesConservation-v0", (otters, 10 - otters), env_kwargs={"functional_response": response}
     )
 
 

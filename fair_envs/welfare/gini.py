@@ -11,6 +11,7 @@ from fair_envs.core.users import MAX_USERS
 from fair_envs.welfare import ranks
 from fair_envs.welfare.base import Welfare
 from fair_envs.welfare.mixture import best_mixture_by_ranks
+from fair_envs.welfare.sorting import sorted_sums
 
 
 class G3F(Welfare):
@@ -51,7 +52,7 @@ class G3F(Welfare):
 
     def _values(self, rows: np.ndarray) -> np.ndarray:
         if self._weights_are_fixed:
-            return np.sort(rows) @ self.w
+            return sorted_sums(rows, self.w)
         return ranks.values(rows, ranks.orders_of(rows), *self._shape)
 
     def mixtures(self, q: np.ndarray, tolerance: float = 0.0) -> np.ndarray:

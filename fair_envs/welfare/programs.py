@@ -41,16 +41,9 @@ def maximise(welfare: Welfare, polytope: Polytope) -> np.ndarray:
     ranks = np.flatnonzero(drops > 1e-14)
     count, eye = len(ranks), sparse.eye_array
     gain = np.concatenate(
-        [
-            np.zeros(size + users),
-            drops[ranks] * (ranks + 1) / users,
-            -np.outer(drops[ranks], welfare.p).ravel(),
-        ]
+        [np.zeros(size + users), drops[ranks] * (ranks + 1) / users, -np.outer(drops[ranks], welfare.p).ravel()]
     )
-    per_rank, per_user = (
-        sparse.kron(np.ones((count, 1)), eye(users)),
-        sparse.kron(eye(count), np.ones((users, 1))),
-    )
+    per_rank, per_user = (sparse.kron(np.ones((count, 1)), eye(users)), sparse.kron(eye(count), np.ones((users, 1))))
     matrix = sparse.block_array(
         [
             [sparse.csr_array(polytope.utilities), -eye(users), None, None],

@@ -73,12 +73,7 @@ def values(v: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarray) 
 
 @lean_kernel
 def _values_in_order(
-    v: np.ndarray,
-    orders: np.ndarray,
-    p: np.ndarray,
-    knots: np.ndarray,
-    order: np.ndarray,
-    welfare: np.ndarray,
+    v: np.ndarray, orders: np.ndarray, p: np.ndarray, knots: np.ndarray, order: np.ndarray, welfare: np.ndarray
 ) -> None:
     for row in range(len(v)):
         _load_order(v, row, orders, order)

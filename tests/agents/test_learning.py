@@ -11,6 +11,7 @@ from toys import Share
 
 import fair_envs
 from baselines import A2C, CDQN, CSDQN, DQN, PPO, DualPPO, SteeredDQN, load
+from baselines.training_envs import TrainingEnvs
 from fair_envs.welfare import G3F, AlphaFair, MaxMin, Nash, Utilitarian, Welfare
 
 SPECIES = "fair/SpeciesConservation-v0"
@@ -52,11 +53,7 @@ def test_csdqn_mixes_where_every_deterministic_policy_starves_someone():
 def test_one_steered_run_serves_any_welfare_within_each_episode():
     env = partial(Share, 600, pay=(1, 2))
     agent = SteeredDQN(env, gamma=0.5, steering_steps=5, detour_steps=20).learn(5_000)
-    for psi, expected in (
-        (MaxMin(2), [2 / 3, 2 / 3]),
-        (Nash([3, 1]), [0.75, 0.5]),
-        (Utilitarian([9, 1]), [1, 0]),
-    ):
+    for psi, expected in ((MaxMin(2), [2 / 3, 2 / 3]), (Nash([3, 1]), [0.75, 0.5]), (Utilitarian([9, 1]), [1, 0])):
         score = fair_envs.evaluate(agent.policy(welfare=psi), env, episodes=2, welfare=psi, criterion="average")
         assert_allclose(score.returns, [expected] * 2, atol=0.03)
 
@@ -143,6 +140,13 @@ def test_ctrl_c_keeps_the_work_and_learn_finishes_it(tmp_path):
         DQN(partial(Interrupted, 100)).learn(200).save(tmp_path)
     assert signal.getsignal(signal.SIGINT) is handler
     assert load(tmp_path, env=Share).learn().steps == 200
+
+
+def test_a_seeds_envs_take_turns_to_restart_an_endless_task():
+    envs = TrainingEnvs(PPO("fair/RandomMDP-v0", seeds=2, n_envs=3, restart_every=6))
+    envs.start()
+    restarted = [np.flatnonzero(envs.step(np.zeros(6, int))[3]).tolist() for _ in range(8)]
+    assert restarted == [[], [1, 4], [], [2, 5], [], [0, 3], [], [1, 4]]
 
 
 def test_saving_never_replaces_another_run_unasked(tmp_path):

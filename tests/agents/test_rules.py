@@ -7,10 +7,11 @@ from gymnasium import spaces
 from numpy.testing import assert_allclose
 
 from baselines import advantages, q_rules, replay
-from baselines.features import Encoder, Normaliser
+from baselines.features import Encoder
 from baselines.heads import Categorical, Gaussian
 from baselines.network import Network, TrainingPass
 from baselines.products import product
+from baselines.scales import Normaliser
 from fair_envs.core.streams import new_streams
 
 CPU = torch.device("cpu")
@@ -45,11 +46,9 @@ def test_backward_clipping_and_adam_match_torchs_own(sizes):
     network = Network(sizes, [0, 1], CPU, salt=0)
     ours = [*network.parameters.weights, *network.parameters.biases]
     theirs = [[part[seed].clone().requires_grad_() for part in ours] for seed in range(2)]
-    optimisers, work, layers = (
-        [torch.optim.Adam(parts, 0.01) for parts in theirs],
-        TrainingPass(network, 9),
-        len(sizes) - 1,
-    )
+    optimisers = [torch.optim.Adam(parts, 0.01) for parts in theirs]
+    work = TrainingPass(network, 9)
+    layers = len(sizes) - 1
     work.inputs.array[:], targets = normal(2, 9, 5), normal(2, 9, 3) * [[[100]], [[0.001]]]
     for _ in range(4):
         work.errors.array[:] = work.forward() - targets
@@ -137,11 +136,7 @@ def test_sampled_actions_follow_their_distributions():
     [(False, False, [1.5 + 0.25 * 5, 5]), (False, True, [1.5, 5]), (True, True, [0, 5])],
 )
 def test_gae_bootstraps_a_time_out_but_not_an_ending(terminated, ended, expected):
-    values, next_values, result = (
-        np.float32([[[1], [2]]]),
-        np.float32([[[3], [10]]]),
-        np.zeros((1, 2, 1), np.float32),
-    )
+    values, next_values, result = (np.float32([[[1], [2]]]), np.float32([[[3], [10]]]), np.zeros((1, 2, 1), np.float32))
     flags = np.array([[terminated], [False]]), np.array([[ended], [False]])
     advantages.vector_gae(
         values, next_values, np.array([[[1.0]], [[2.0]]]), *flags, np.array([[0.0, 1]]), 0.5, 0.5, result
@@ -162,18 +157,9 @@ def test_n_step_returns_stop_at_an_episodes_end(capacity):
     for first, terminates in ((-8, False), (0, False), (4, True)):
         replay.begin(memory.slots, memory.heads, yes, np.float32([[first]]))
         for state in range(first + 1, first + 4):
-            step = (
-                np.array([0]),
-                np.array([[1.0]]),
-                np.float32([[state]]),
-                yes & terminates & (state == first + 3),
-            )
+            step = (np.array([0]), np.array([[1.0]]), np.float32([[state]]), yes & terminates & (state == first + 3))
             replay.add(memory.slots, memory.heads, memory.visits, *step, 1, 0.5, 2)
-    states, later, returns = (
-        np.zeros((1, 400, 1), np.float32),
-        np.zeros((1, 400, 1), np.float32),
-        np.zeros((400, 2)),
-    )
+    states, later, returns = (np.zeros((1, 400, 1), np.float32), np.zeros((1, 400, 1), np.float32), np.zeros((400, 2)))
     scales = Normaliser(1, np.array([False])).scaling, np.ones(1)
     replay.sample(
         memory.slots,
@@ -189,14 +175,7 @@ def test_n_step_returns_stop_at_an_episodes_end(capacity):
         returns,
     )
     found = {tuple(row) for row in np.hstack([states[0], later[0], returns]).tolist()}
-    newest = {
-        (0, 2, 1.5, 0.25),
-        (1, 3, 1.5, 0.25),
-        (2, 3, 1, 0.5),
-        (4, 6, 1.5, 0.25),
-        (5, 7, 1.5, 0),
-        (6, 7, 1, 0),
-    }
+    newest = {(0, 2, 1.5, 0.25), (1, 3, 1.5, 0.25), (2, 3, 1, 0.5), (4, 6, 1.5, 0.25), (5, 7, 1.5, 0), (6, 7, 1, 0)}
     assert found >= newest and len(found) == (9 if capacity == 100 else 6)
 
 

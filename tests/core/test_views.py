@@ -150,13 +150,7 @@ def test_a_controllers_aec_reward_is_the_vector():
 
 @pytest.mark.parametrize(
     "given",
-    [
-        {"otters": 3, "abalone": 1},
-        {"Abalone ": 25, "OTTERS": 75},
-        {"otters": 3, "*": 1},
-        [6, 2],
-        (3e307, 1e307),
-    ],
+    [{"otters": 3, "abalone": 1}, {"Abalone ": 25, "OTTERS": 75}, {"otters": 3, "*": 1}, [6, 2], (3e307, 1e307)],
 )
 def test_entitlements_are_normalised(given):
     env = gym.make(SPECIES, entitlements=given)

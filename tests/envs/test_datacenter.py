@@ -25,20 +25,7 @@ def test_the_contended_pattern_shares_the_documented_links():
     loads = gym.make(ID).unwrapped.dynamics.fabric.loads().toarray()
     groups = {frozenset(np.flatnonzero(row).tolist()) for row in loads if row.sum() > 1}
     largest = sorted(sorted(group) for group in groups if not any(group < other for other in groups))
-    pairs = [
-        [0, 5],
-        [0, 11],
-        [2, 3],
-        [4, 5],
-        [4, 6],
-        [7, 14],
-        [8, 14],
-        [9, 10],
-        [10, 11],
-        [10, 12],
-        [13, 14],
-        [14, 15],
-    ]
+    pairs = [[0, 5], [0, 11], [2, 3], [4, 5], [4, 6], [7, 14], [8, 14], [9, 10], [10, 11], [10, 12], [13, 14], [14, 15]]
     assert largest == sorted([[0, 1, 2], [1, 2, 4], [1, 2, 10], *pairs])
 
 
@@ -64,9 +51,7 @@ def test_the_optimum_sits_on_a_cliff(rates, welfare):
 def test_smooth_optima_on_one_bottleneck(psi, first, tmp_path):
     (tmp_path / "two").write_text("src,dst\n10.1.0.1,10.2.0.1\n10.1.0.2,10.2.0.1")
     assert_allclose(
-        fair_envs.optimum(ID, welfare=psi, env_kwargs={"traffic": tmp_path / "two"}).mean,
-        [first, 1 - first],
-        atol=1e-4,
+        fair_envs.optimum(ID, welfare=psi, env_kwargs={"traffic": tmp_path / "two"}).mean, [first, 1 - first], atol=1e-4
     )
 
 

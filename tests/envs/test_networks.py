@@ -31,10 +31,7 @@ def files(tmp_path):
     (folder / "carrefour é.net.xml.gz").write_bytes(gzip.compress(NET_FILE.read_bytes()))
     (folder / "a b.rou.xml").write_text(flow("a", "east", "west"))
     (folder / "ü.rou.xml").write_text(flow("b", "west", "east"))
-    return {
-        "net_file": folder / "carrefour é.net.xml.gz",
-        "route_file": [folder / "a b.rou.xml", folder / "ü.rou.xml"],
-    }
+    return {"net_file": folder / "carrefour é.net.xml.gz", "route_file": [folder / "a b.rou.xml", folder / "ü.rou.xml"]}
 
 
 def test_awkward_paths_groups_and_cars_that_cannot_enter(files):
@@ -96,10 +93,7 @@ def test_many_signals_through_every_view():
 
 def test_halting_counts_match_sumo_rl():
     folder = bundled_networks()["2way-single-intersection"].parent
-    net, routes = (
-        str(folder / "single-intersection.net.xml"),
-        str(folder / "single-intersection-vhvh.rou.xml"),
-    )
+    net, routes = (str(folder / "single-intersection.net.xml"), str(folder / "single-intersection-vhvh.rou.xml"))
     actions = [0, *np.random.default_rng(0).integers(4, size=59).tolist()]
     with gym.make(ID, net_file=net, route_file=routes) as env:
         env.reset(seed=0)
@@ -115,10 +109,7 @@ env.reset()
 print([env.step(action) and [libsumo.edge.getLastStepHaltingNumber(edge) for edge in {edges}] for action in {actions}])
 """
     result = subprocess.run(
-        [sys.executable, "-c", peer],
-        env={**os.environ, "LIBSUMO_AS_TRACI": "quiet"},
-        capture_output=True,
-        text=True,
+        [sys.executable, "-c", peer], env={**os.environ, "LIBSUMO_AS_TRACI": "quiet"}, capture_output=True, text=True
     )
     assert result.stdout.splitlines()[-1:] == [str(ours)], result.stderr
     assert np.sum(ours) > 500

@@ -42,12 +42,7 @@ def test_random_mdps_communicate(instance, branching):
 
 def test_own_arrays_are_sampled_with_their_probabilities():
     transitions = [[[0.2, 0.0, 0.8]], [[0, 1, 0]], [[1, 0, 0]]]
-    options = {
-        "transitions": transitions,
-        "rewards": np.eye(3)[:, None],
-        "start": [1, 0, 0],
-        "users": list("abc"),
-    }
+    options = {"transitions": transitions, "rewards": np.eye(3)[:, None], "start": [1, 0, 0], "users": list("abc")}
     score = fair_envs.evaluate(lambda seen: np.zeros(len(seen), int), "fair/RandomMDP-v0", env_kwargs=options)
     assert score.users == ("a", "b", "c")
     assert_allclose(score.mean, [1 / 1.8, 0, 0.8 / 1.8], atol=0.005)
@@ -86,8 +81,7 @@ def test_job_moves_follow_the_stated_rule():
         local = observation.reshape(9, 13)
         assert_allclose(local[:, :2] * 4, cells)
         assert_array_equal(
-            local[:, 4:],
-            [[(y + a, x + b) in cells for a in (-1, 0, 1) for b in (-1, 0, 1)] for y, x in cells],
+            local[:, 4:], [[(y + a, x + b) in cells for a in (-1, 0, 1) for b in (-1, 0, 1)] for y, x in cells]
         )
         assert_array_equal(reward, [cell == resource for cell in cells])
 
@@ -101,21 +95,11 @@ def test_a_contested_resource_goes_to_the_nearest_agent():
     env = gym.make("fair/MatthewEffect-v0", n_agents=4, n_resources=1)
     env.reset(seed=0)
     dynamics = env.unwrapped.dynamics
-    dynamics.bodies[0] = [
-        [0.5, 0.4, 0.15, 0.16],
-        [0.5, 0.52, 0.03, 0.04],
-        [0, 0, 0.01, 0.02],
-        [0.9, 0.99, 0.04, 0.05],
-    ]
+    dynamics.bodies[0] = [[0.5, 0.4, 0.15, 0.16], [0.5, 0.52, 0.03, 0.04], [0, 0, 0.01, 0.02], [0.9, 0.99, 0.04, 0.05]]
     dynamics.resources[0] = 0.5
     observation, reward, *_ = env.step([0, 0, 2, 4])
     assert reward.tolist() == [0, 1, 0, 0]
-    expected = [
-        [0.5, 0.4, 0.15, 0.16],
-        [0.5, 0.52, 0.035, 0.045],
-        [0.02, 0, 0.01, 0.02],
-        [0.9, 1, 0.04, 0.05],
-    ]
+    expected = [[0.5, 0.4, 0.15, 0.16], [0.5, 0.52, 0.035, 0.045], [0.02, 0, 0.01, 0.02], [0.9, 1, 0.04, 0.05]]
     assert_allclose(observation.reshape(4, 18)[:, :4], expected, atol=1e-6)
 
 

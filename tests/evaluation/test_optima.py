@@ -7,10 +7,7 @@ from fair_envs.welfare import G3F, GGF, AlphaFair, MaxMin, Nash, Utilitarian
 
 TAXI, MDP = "fair/Taxi-v0", "fair/RandomMDP-v0"
 # Action 0 stays and pays the state's own user. Action 1 crosses over and pays nobody.
-ISLANDS = {
-    "transitions": [[[1, 0], [0, 1]], [[0, 1], [1, 0]]],
-    "rewards": [[[1, 0], [0, 0]], [[0, 3], [0, 0]]],
-}
+ISLANDS = {"transitions": [[[1, 0], [0, 1]], [[0, 1], [1, 0]]], "rewards": [[[1, 0], [0, 0]], [[0, 3], [0, 0]]]}
 
 
 @pytest.mark.parametrize(

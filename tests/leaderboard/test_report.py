@@ -12,12 +12,7 @@ from fair_envs.leaderboard import TASKS, anchors, retune, tables
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, SeedResult, file_name
 
 CONFLICT = TASKS["species-conflict"]
-NASTY = [
-    '=HYPERLINK("x")',
-    "<script>document.title='run'</script><img src=x>",
-    r"\input{a} 5% & $_#",
-    "a|b\n[c](d)",
-]
+NASTY = ['=HYPERLINK("x")', "<script>document.title='run'</script><img src=x>", r"\input{a} 5% & $_#", "a|b\n[c](d)"]
 
 
 def store(folder, agent, means, task=CONFLICT, budget=60_000):
@@ -65,11 +60,7 @@ def test_gaps_are_shown_and_budgets_are_ranked_apart(tmp_path):
     (tmp_path / "cut.json").write_text('{"format": 1')
     built = leaderboard.report(tmp_path, reference=False)
     whole, flaky = built.rankings[0].standings
-    assert (whole.agent, whole.mean.value, flaky.gaps) == (
-        "whole",
-        pytest.approx(0.5),
-        ["species-conflict (failed)"],
-    )
+    assert (whole.agent, whole.mean.value, flaky.gaps) == ("whole", pytest.approx(0.5), ["species-conflict (failed)"])
     assert [standing.agent for standing in built.rankings[1].standings] == ["longer"]
     for part in ("cut.json", "stale on species-conflict", "1 of 2 seeds failed: it broke"):
         assert part in tables.text(built)

@@ -117,27 +117,14 @@ def test_two_runners_share_one_folder(tmp_path, undisturbed):
 
 
 def test_a_ray_cluster_survives_the_loss_of_a_node(tmp_path, undisturbed):
-    isolate = [
-        "unshare",
-        "--user",
-        "--map-root-user",
-        "--net",
-        "--pid",
-        "--fork",
-        "--kill-child",
-        "--mount-proc",
-    ]
+    isolate = ["unshare", "--user", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     if not shutil.which("unshare") or subprocess.run([*isolate, "true"], capture_output=True).returncode:
         pytest.skip("needs unprivileged network namespaces")
     cluster = [sys.executable, str(OUTSIDERS.with_name("cluster.py")), str(tmp_path / "log")]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/sbin", "/sbin"])
     run = command(tmp_path / "results", tmp_path / "log", pause=1)
     done = subprocess.run(
-        [*isolate, *cluster, *run],
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-        timeout=240,
+        [*isolate, *cluster, *run], env={**os.environ, "PATH": path}, capture_output=True, text=True, timeout=240
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert outcomes(tmp_path / "results") == undisturbed

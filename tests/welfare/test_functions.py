@@ -12,14 +12,7 @@ from fair_envs import welfare
 from fair_envs.welfare import G3F, GGF, AlphaFair, MaxMin, Nash, Utilitarian
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
-FAMILIES = [
-    G3F,
-    Nash,
-    Utilitarian,
-    lambda p: AlphaFair(p, 0.5),
-    lambda p: AlphaFair(p, 1),
-    lambda p: AlphaFair(p, 3),
-]
+FAMILIES = [G3F, Nash, Utilitarian, lambda p: AlphaFair(p, 0.5), lambda p: AlphaFair(p, 1), lambda p: AlphaFair(p, 3)]
 
 
 @st.composite
@@ -93,6 +86,16 @@ def test_gradients_match_finite_differences(family):
     psi, v = family([3, 2, 1]), np.array([2.0, 0.7, 1.3])
     np.testing.assert_allclose(psi.gradient(v), approx_fprime(v, psi), atol=1e-5)
     np.testing.assert_allclose(psi.weights(v[None])[0], psi.gradient(v) / psi.gradient(v).sum())
+
+
+def test_ggf_of_many_rows_is_the_weighted_sum_of_numpys_sort():
+    random = np.random.default_rng(0)
+    for users in range(1, 40):
+        v, psi = random.normal(size=(150, users)).round(1), GGF(users, 0.9 ** np.arange(users))
+        np.testing.assert_allclose(psi(v), np.sort(v) @ psi.w, atol=1e-12)
+        v[140, -1] = np.nan
+        with pytest.raises(ValueError, match="NaN"):
+            psi(v)
 
 
 def test_tied_users_share_weight_by_entitlement():

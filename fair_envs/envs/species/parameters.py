@@ -30,13 +30,7 @@ def _stable_population() -> tuple[float, np.ndarray]:
 LESLIE_GROWTH, START_DENSITIES = _stable_population()
 
 NOTHING, INTRODUCE, PROTECT, CULL, HALF_AND_HALF = range(5)
-ACTION_NAMES = (
-    "nothing",
-    "introduce otters",
-    "anti-poaching",
-    "cull otters",
-    "half cull, half anti-poaching",
-)
+ACTION_NAMES = ("nothing", "introduce otters", "anti-poaching", "cull otters", "half cull, half anti-poaching")
 
 
 def _saturating(most: float, power: int) -> tuple[float, float, float, float]:

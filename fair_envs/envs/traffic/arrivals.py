@@ -63,12 +63,5 @@ def draw_arrivals(
                 bits, chance = next_bits(streams, row), chances[block, approach]
                 outer, inner = np.uint32(bits) * 2.0**-32, np.uint32(bits >> np.uint64(32)) * 2.0**-32
                 turn = RIGHT if outer < chance[RIGHT] else STRAIGHT
-                _arrive_if(
-                    outer < chance[RIGHT] + chance[STRAIGHT],
-                    turn,
-                    second,
-                    counts[row],
-                    cars[row],
-                    2 * approach,
-                )
+                _arrive_if(outer < chance[RIGHT] + chance[STRAIGHT], turn, second, counts[row], cars[row], 2 * approach)
                 _arrive_if(inner < chance[LEFT], LEFT, second, counts[row], cars[row], 2 * approach + 1)

@@ -38,12 +38,7 @@ class Junction(Dynamics):
     users = APPROACHES
 
     def __init__(
-        self,
-        num_envs: int,
-        physics: Physics,
-        schedule: scenario.Schedule,
-        step_seconds: int,
-        per_vehicle: bool,
+        self, num_envs: int, physics: Physics, schedule: scenario.Schedule, step_seconds: int, per_vehicle: bool
     ) -> None:
         super().__init__(num_envs)
         self.physics, self.step_seconds, self.max_parallel = physics, step_seconds, physics.max_parallel

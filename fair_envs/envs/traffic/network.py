@@ -23,11 +23,7 @@ class Network(Dynamics):
     max_parallel = PARALLEL_EPISODES
 
     def __init__(
-        self,
-        num_envs: int,
-        arguments: list[str],
-        users: Mapping[str, Sequence[str]] | None,
-        timing: tuple[int, int],
+        self, num_envs: int, arguments: list[str], users: Mapping[str, Sequence[str]] | None, timing: tuple[int, int]
     ) -> None:
         super().__init__(num_envs)
         self.pool = SumoPool(num_envs, "NetworkSession", arguments, *timing)

@@ -30,12 +30,7 @@ READINGS = 6
 Demand = Mapping[str, Sequence[float]]
 Schedule = Sequence[tuple[int, Demand]]
 
-MORNING: Demand = {
-    "north": (30, 120, 380),
-    "east": (120, 480, 40),
-    "south": (20, 80, 30),
-    "west": (100, 400, 40),
-}
+MORNING: Demand = {"north": (30, 120, 380), "east": (120, 480, 40), "south": (20, 80, 30), "west": (100, 400, 40)}
 HOUR = 3600
 _LONGEST = 30 * 24 * HOUR
 

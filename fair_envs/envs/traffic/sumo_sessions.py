@@ -95,13 +95,7 @@ class JunctionSession(Session):
         self.serial += 1
         depart = str(max(second, simulation.getTime()))
         vehicle.add(
-            f"{index}{turn}{self.serial}",
-            self.routes[index // 2][turn],
-            "car",
-            depart,
-            "01"[index % 2],
-            "base",
-            "max",
+            f"{index}{turn}{self.serial}", self.routes[index // 2][turn], "car", depart, "01"[index % 2], "base", "max"
         )
 
     def advance(self, phase: int, arrivals: bytes) -> bytes:
@@ -212,9 +206,7 @@ class NetworkSession(Session):
             (*lane.getShape(name)[-1], light)
             for signal in self.greens
             for name, light in zip(
-                trafficlight.getControlledLanes(signal),
-                trafficlight.getRedYellowGreenState(signal),
-                strict=False,
+                trafficlight.getControlledLanes(signal), trafficlight.getRedYellowGreenState(signal), strict=False
             )
         ]
         return shapes, cars, heads

@@ -60,12 +60,7 @@ class Twin:
     def cars(self, row: int) -> list[tuple[int, int, float, float]]:
         road, ends = self.roads[row], STOP_LINE + np.array(scenario.TURN_LENGTHS)
         return [
-            (
-                car % LANES,
-                int(np.abs(ends - road[TURN_END + car]).argmin()),
-                road[POSITION + car],
-                road[SPEED + car],
-            )
+            (car % LANES, int(np.abs(ends - road[TURN_END + car]).argmin()), road[POSITION + car], road[SPEED + car])
             for car in np.flatnonzero(road[:_FIELD] < FAR).tolist()
         ]
 
@@ -206,11 +201,7 @@ def _advance(
             for place in range(deepest):
                 car = LANES * (place + 1) + lane
                 approaching = ONE if road[POSITION + car] <= STOP_LINE else ZERO
-                halts, waited, present = (
-                    halts + road[HALTS + car],
-                    waited + road[WAITED + car],
-                    present + approaching,
-                )
+                halts, waited, present = (halts + road[HALTS + car], waited + road[WAITED + car], present + approaching)
                 queue += approaching if road[SPEED + car] < HALTING else ZERO
                 road[HALTS + car] = ZERO
             reading[scenario.HALTED_SECONDS, lane], reading[scenario.CARS, lane] = halts, present

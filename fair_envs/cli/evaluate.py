@@ -1,0 +1,107 @@
+"""`eval`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from fair_envs.cli import parsing
+from fair_envs.core.options import choice
+
+
+@click.command("eval")
+@click.argument("runs", nargs=-1, required=True, metavar="RUN...")
+@click.option("--episodes", type=parsing.Count(), default=20, show_default=True, help="Episodes for each seed.")
+@click.option("--seed", type=int, default=0, show_default=True, help="Picks the evaluation episodes.")
+@parsing.entitlements_option
+@parsing.welfare_option
+@parsing.env_option
+@click.option("--on", "env", metavar="ENV", help="The env, if it is not the first run's.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON with every seed's returns.")
+@click.option("--video", type=Path, metavar="FILE.gif", help="Film the first run's first seed.")
+def eval_(
+    runs: tuple[str, ...],
+    episodes: int,
+    seed: int,
+    shares: str | None,
+    welfare_name: str | None,
+    env_pairs: tuple[str, ...],
+    env: str | None,
+    as_json: bool,
+    video: Path | None,
+) -> None:
+    """Show what each user gets, with several runs side by side. A RUN is a run's folder or a heuristic's name.
+
+    All are scored on the first saved run's env and welfare function. --entitlements and --welfare change
+    that function, and re-aim a SteeredDQN run at it without training.
+
+    \b
+    Examples:
+      fair-envs eval runs/north longest-queue --env simulator=sumo --video north.gif
+      fair-envs eval max-min aimd --on fair/DataCenter-v0 --entitlements 'host_0=5,*=1'
+    """
+    from fair_envs.core.batch import describe
+    from fair_envs.evaluation.heuristics import heuristic, heuristics
+    from fair_envs.evaluation.rollouts import evaluate_all
+    from fair_envs.evaluation.score import table
+    from fair_envs.evaluation.video import record_video
+    from fair_envs.leaderboard.entries import load_registered
+
+    if video and video.suffix.lower() != ".gif":
+        raise ValueError(f"--video writes a GIF, so its name must end in .gif, not {video.name}")
+    saved = [run for run in runs if Path(run).expanduser().exists() or "/" in run] or ([] if env else runs[:1])
+    agents = {run: load_registered("dqn").load(run) for run in saved}
+    first = next(iter(agents.values()), None)
+    inherits = first is not None and (env is None or first.env in (None, parsing.env_id(env)))
+    env = parsing.env_id(env) if env else first and first.env
+    if not env:
+        raise ValueError("this run does not name an env that is safe to make unasked: pass --on ENV")
+    options = (first.env_kwargs if first and inherits else {}) | parsing.settings(env_pairs)
+    facts, base = describe(env, options), first and first.scored_by
+    welfare = parsing.welfare(welfare_name or (None if base else "g3f"), shares, facts.users, base, facts.entitlements)
+    policies: dict[str, dict[Any, Any]] = {}
+    for run in runs:
+        if run in agents:
+            agents[run].check_env(facts)
+            policies[run] = _sound_policies(run, agents[run], welfare)
+        else:
+            known = heuristics(env, options)
+            policies[run] = {None: heuristic(env, choice("run folder or heuristic", run, known), env_kwargs=options)}
+    flat = [policy for by_seed in policies.values() for policy in by_seed.values()]
+    scored = iter(evaluate_all(flat, env, episodes=episodes, seed=seed, welfare=welfare, env_kwargs=options))
+    scores = {run: {number: next(scored) for number in by_seed} for run, by_seed in policies.items()}
+    if as_json:
+        entries = [
+            _summary(run, by_seed, agents[run].diverged if run in agents else []) for run, by_seed in scores.items()
+        ]
+        about = {"env": env, "env_kwargs": options, "users": facts.users, "entitlements": welfare.p.tolist()}
+        text = json.dumps({**about, "runs": entries})
+        click.echo(json.dumps(json.loads(text, parse_constant=lambda _: None)))  # JSON has no infinity.
+    else:
+        click.echo(
+            f"{env}: {facts.criterion} reward over {episodes} episodes; ± is the standard deviation over seeds\n"
+        )
+        click.echo(table({run: list(by_seed.values()) for run, by_seed in scores.items()}))
+    if video:
+        record_video(flat[0], env, video.expanduser(), seed=seed, env_kwargs=options)
+
+
+def _sound_policies(run: str, agent: Any, welfare: Any) -> dict[int, Any]:
+    diverged, aim = agent.diverged, welfare if agent.serves_any_welfare else None
+    if len(diverged) == len(agent.seeds):
+        raise ValueError(f"every seed of {run} diverged")
+    if diverged:
+        click.echo(f"Warning: seeds {diverged} of {run} diverged and have no score", err=True)
+    return {seed: agent.policy(seed, aim) for seed in agent.seeds if seed not in diverged}
+
+
+def _summary(run: str, scores: dict[int | None, Any], diverged: list[int]) -> dict[str, Any]:
+    return {
+        "run": run,
+        "welfare": sum(score.welfare for score in scores.values()) / len(scores),
+        "mean": np.mean([score.mean for score in scores.values()], axis=0).tolist(),
+        "diverged": diverged,
+        "seeds": [{"seed": seed, **score.to_dict()} for seed, score in scores.items()],
+    }
