@@ -76,7 +76,7 @@ class Agent(ABC):
         self.check_welfare(self.welfare)
         self.scored_by = self.welfare
         """What `fair-envs eval` scores by. For a blind baseline it is not what the agent trains on."""
-        self.encoder = Encoder(self.facts.observation_space, self.facts.can_jam)
+        self.encoder = Encoder(self.facts.observation_space, self.facts.can_jam, self.config.integer_levels)
         self.users = len(self.facts.users)
         self.scale = RewardScale(len(self.seeds), self.users, self.config.gamma, self.config.value_scale)
         self.streams = new_streams(self.seeds, -2)

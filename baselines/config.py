@@ -21,6 +21,8 @@ class Config:
     """Each seed's gradient is clipped to this length. 0 is no clip."""
     value_scale: float = setting(10.0, 1e-3, 1e6)
     """One unit of a value network's output, in standard deviations of the reward."""
+    integer_levels: int = setting(64, 0, 512)
+    """An integer in a Box observation that has up to this many values is also given one-hot."""
     threads: int = setting(1, 1, 256)
     """Torch's threads while training. They help only in layers of more than 256 × 256 weights."""
 

@@ -10,6 +10,7 @@ from fair_envs.core.jit import lean_kernel
 
 MAX_FEATURES = 20_000
 _MOST_JOINT_STATES = 256
+_MOST_LEVEL_INPUTS = 512
 _SATURATION = 1.5
 """A jam worse than any in training then looks like the worst one, where the policy is still sensible."""
 
@@ -23,19 +24,33 @@ def _leaves(space: spaces.Space, path: tuple = ()) -> list[tuple[tuple, Any]]:
     return [(path, space)]
 
 
+def _levels(box: spaces.Box, first_column: int, most: int) -> list[tuple[int, int]]:
+    if np.dtype(box.dtype).kind == "f":
+        return []
+    bounds = enumerate(zip(box.low.ravel().tolist(), box.high.ravel().tolist(), strict=True), first_column)
+    return [
+        (column, level) for column, (low, high) in bounds if 1 < high - low < most for level in range(low, high + 1)
+    ]
+
+
 class Encoder:
     """Flattens a batch of observations. Categories become one-hot, and unbounded values are compressed."""
 
-    def __init__(self, space: spaces.Space, unit_scale: bool = False) -> None:
-        """With `unit_scale`, unbounded values are known to be about 1 unless the env has jammed."""
+    def __init__(self, space: spaces.Space, unit_scale: bool = False, most_levels: int = 0) -> None:
+        """With `unit_scale`, unbounded values are known to be about 1 unless the env has jammed.
+
+        An integer in a Box that has up to `most_levels` values is given both as a number and one-hot.
+        """
         self.leaves = _leaves(space)
         # For each raw value: its number of categories (0 if none), its start, and how to compress it.
         columns: list[tuple] = []
+        levels: list[tuple] = []
         for _, leaf in self.leaves:
             if isinstance(leaf, spaces.Discrete | spaces.MultiDiscrete):
                 counts = np.ravel(leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec)
                 columns += [(count, start, 0) for count, start in zip(counts, np.ravel(leaf.start), strict=True)]
             elif isinstance(leaf, spaces.Box):
+                levels += _levels(leaf, len(columns), most_levels)
                 columns += [
                     (0, 0, unbounded * (1 + unit_scale))
                     for unbounded in ~(leaf.bounded_below & leaf.bounded_above).ravel()
@@ -47,11 +62,15 @@ class Encoder:
         states = math.prod(self.columns[:, 0].tolist())
         self.joint = states if len(columns) > 1 and states <= _MOST_JOINT_STATES else 0
         widths = np.maximum(self.columns[:, 0], 1)
-        self.size = int(widths.sum()) + self.joint
+        # An image has more levels than a small network could use.
+        self.levels = np.array(levels if len(levels) <= _MOST_LEVEL_INPUTS else [], np.int64).reshape(-1, 2)
+        """For each further input, the raw value and the level that turn it on."""
+        self.size = int(widths.sum()) + self.joint + len(self.levels)
         if self.size > MAX_FEATURES:
             raise ValueError(f"the observation flattens to {self.size:,} numbers; the limit is {MAX_FEATURES:,}")
         self.standardised = np.append(
-            np.repeat((self.columns[:, 0] == 0) & (self.columns[:, 2] < 2), widths), np.zeros(self.joint)
+            np.repeat((self.columns[:, 0] == 0) & (self.columns[:, 2] < 2), widths),
+            np.zeros(self.joint + len(self.levels)),
         )
         self.is_discrete = all(np.dtype(leaf.dtype).kind != "f" for _, leaf in self.leaves)
 
@@ -68,12 +87,12 @@ class Encoder:
             raise ValueError(
                 f"expected a batch of observations with {len(self.columns)} values each, got shape {raw.shape}"
             )
-        if not _encode(raw, self.columns, self.joint, features):
+        if not _encode(raw, self.columns, self.joint, self.levels, features):
             raise ValueError("an observation is NaN, infinite or outside its categories")
 
 
 @lean_kernel
-def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, features: np.ndarray) -> bool:
+def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, levels: np.ndarray, features: np.ndarray) -> bool:
     for row in range(len(raw)):
         place, state = 0, 0
         for column in range(len(columns)):
@@ -91,4 +110,6 @@ def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, features: np.ndarr
                 place += 1
         for other in range(joint):
             features[row, place + other] = other == state
+        for other in range(len(levels)):
+            features[row, place + joint + other] = raw[row, levels[other, 0]] == levels[other, 1]
     return True

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
 
 
 def settings(header: dict[str, Any]) -> dict[str, Any]:
-    """Format 1's actor-critics never restarted their envs, and their runs go on as they began."""
-    never = {"restart_every": 10**12} if header["format"] == 1 and "n_envs" in header["config"] else {}
-    return {**never, **header["config"]}
+    """A run goes on as it began, so the settings that its format lacked are turned off."""
+    if header["format"] > 1:
+        return header["config"]
+    never = {"restart_every": 10**12} if "n_envs" in header["config"] else {}
+    return {"integer_levels": 0, **never, **header["config"]}
 
 
 def arrays(header: dict[str, Any], stored: dict[str, np.ndarray], agent: "Agent") -> dict[str, np.ndarray]:

@@ -32,6 +32,12 @@ def test_a_migrated_run_learns_on_as_it_did_in_its_own_release():
     assert load(STORED / "format-1-dual-ppo").config.restart_every == 10**12
 
 
+def test_a_format_1_checkpoint_keeps_its_inputs_when_it_is_saved_again(tmp_path):
+    load(STORED / "format-1-fruit-tree").save(tmp_path)
+    actions = load(tmp_path).policy()(np.array([[5, column] for column in range(32)]))
+    assert actions.tolist() == np.loadtxt(STORED / "format-1-fruit-tree" / "actions.txt").tolist()
+
+
 def test_a_format_1_result():
     result = read(STORED / "format-1-result.json")
     assert (result.task.name, result.agent) == ("datacenter-tiers", "max-min")

@@ -80,9 +80,8 @@ def eval_(
         text = json.dumps({**about, "runs": entries})
         click.echo(json.dumps(json.loads(text, parse_constant=lambda _: None)))  # JSON has no infinity.
     else:
-        click.echo(
-            f"{env}: {facts.criterion} reward over {episodes} episodes; ± is the standard deviation over seeds\n"
-        )
+        spread = "; ± is the standard deviation over seeds" * (len(flat) > len(policies))
+        click.echo(f"{env}: {facts.criterion} reward over {episodes} episode(s){spread}\n")
         click.echo(table({run: list(by_seed.values()) for run, by_seed in scores.items()}))
     if video:
         record_video(flat[0], env, video.expanduser(), seed=seed, env_kwargs=options)

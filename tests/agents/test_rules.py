@@ -179,6 +179,13 @@ def test_n_step_returns_stop_at_an_episodes_end(capacity):
     assert found >= newest and len(found) == (9 if capacity == 100 else 6)
 
 
+def test_a_small_integer_is_a_number_and_one_hot_even_where_the_env_breaks_its_bounds():
+    encoder = Encoder(spaces.Box(np.array([1, 0, 0]), np.array([3, 1, 1000]), dtype=np.int32), most_levels=64)
+    features = np.zeros((2, encoder.size), np.float32)
+    encoder.encode([[2, 1, 700], [4, 0, 0]], features)
+    assert features.tolist() == [[2, 1, 700, 0, 1, 0], [4, 0, 0, 0, 0, 0]]
+
+
 def test_encoding_a_dict():
     encoder = Encoder(
         spaces.Dict({"a": spaces.Discrete(3, start=1), "b": spaces.Box(np.float32([0, 0]), np.float32([5, np.inf]))})
