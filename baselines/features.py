@@ -27,7 +27,7 @@ def _leaves(space: spaces.Space, path: tuple = ()) -> list[tuple[tuple, Any]]:
 def _levels(box: spaces.Box, first_column: int, most: int) -> list[tuple[int, int]]:
     if np.dtype(box.dtype).kind == "f":
         return []
-    bounds = enumerate(zip(box.low.ravel().tolist(), box.high.ravel().tolist(), strict=True), first_column)
+    bounds = enumerate(zip(map(int, box.low.flat), map(int, box.high.flat), strict=True), first_column)
     return [
         (column, level) for column, (low, high) in bounds if 1 < high - low < most for level in range(low, high + 1)
     ]
