@@ -25,7 +25,7 @@ def _leaves(space: spaces.Space, path: tuple = ()) -> list[tuple[tuple, Any]]:
 
 
 def _levels(box: spaces.Box, first_column: int, most: int) -> list[tuple[int, int]]:
-    if np.dtype(box.dtype).kind == "f":
+    if np.dtype(box.dtype).kind == "f" or box.low.size > _MOST_LEVEL_INPUTS:
         return []
     bounds = enumerate(zip(map(int, box.low.flat), map(int, box.high.flat), strict=True), first_column)
     return [

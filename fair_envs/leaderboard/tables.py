@@ -37,9 +37,7 @@ def label(entry: Row | Standing) -> str:
 
 def ranking_cells(rank: int, standing: Standing) -> list[str]:
     if standing.gaps:
-        gaps = sorted(standing.gaps, key=lambda gap: gap.endswith("(missing)"))  # Failures must stay in sight.
-        rest = f" and {len(gaps) - 3} more" * (len(gaps) > 3)
-        return ["", label(standing), "", "", "", f"Not ranked: {', '.join(gaps[:3])}{rest}"]
+        return ["", label(standing), "", "", "", f"Not ranked: {', '.join(standing.gaps)}"]
     return [str(rank), label(standing), standing.mean.text(), standing.iqm.text(), figure(1 - standing.mean.value), ""]
 
 
