@@ -86,10 +86,10 @@ class FairParallelEnv(View, ParallelEnv):
         return self._observations(), rewards, *ended, infos
 
     def _joint_action(self, actions: dict[str, Any]) -> np.ndarray:
-        if self.dynamics.agents is None and len(actions) == 1 and _ALONE in actions:
-            return self._actions.load_one(actions[_ALONE])
         if actions.keys() != self.action_spaces.keys():
             raise ValueError(f"need one action for each of {listed(self.agents)}; got {listed([*map(str, actions)])}")
+        if len(actions) == 1 and (not self._actions.shape or self.dynamics.agents is None):
+            return self._actions.load_one(actions[self.agents[0]])
         parts = [actions[agent] for agent in self.agents]
         try:
             joint = np.array(parts).reshape(self._actions.shape)

@@ -77,6 +77,14 @@ def test_every_waiting_second_is_counted_once(name, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
+def test_a_lone_signal_refuses_an_action_of_the_wrong_shape(files):
+    env = fair_envs.parallel_env(ID, **files)
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match=r"shape \(1,\), expected \(\)"):
+        env.step({env.agents[0]: [1]})
+    env.close()
+
+
 def test_many_signals_through_every_view():
     options = {"network": "Cologne8", "max_episode_steps": 15}
     with gym.make(ID, **options) as env:
@@ -93,7 +101,7 @@ def test_many_signals_through_every_view():
 
 def test_halting_counts_match_sumo_rl():
     folder = bundled_networks()["2way-single-intersection"].parent
-    net, routes = (str(folder / "single-intersection.net.xml"), str(folder / "single-intersection-vhvh.rou.xml"))
+    net, routes = str(folder / "single-intersection.net.xml"), str(folder / "single-intersection-vhvh.rou.xml")
     actions = [0, *np.random.default_rng(0).integers(4, size=59).tolist()]
     with gym.make(ID, net_file=net, route_file=routes) as env:
         env.reset(seed=0)
