@@ -2,10 +2,13 @@
 
 They are so small that autograd's bookkeeping would cost more than their arithmetic. The backward pass is
 therefore written out, into buffers that are allocated once; a test compares it with autograd.
+
+Copying or pickling would part the views that share memory, so each class here links its own again.
 """
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +23,9 @@ class Shared:
         self.host = torch.zeros(*shape, dtype=torch.float32, device="cpu")
         self.array = self.host.numpy()
         self.tensor = self.host.to(device)
+
+    def __reduce__(self) -> Any:
+        return Shared, (self.array.shape, self.tensor.device)
 
     def upload(self) -> None:
         if self.tensor is not self.host:
@@ -41,6 +47,12 @@ class Parameters:
         self.blocks = [block.view(seeds, -1) for block in self.flat.split([seeds * a * b for a, b in shapes])]
         views = [block.view(seeds, *shape) for block, shape in zip(self.blocks, shapes, strict=True)]
         self.weights, self.biases = views[::2], views[1::2]
+
+    def __reduce__(self) -> Any:
+        return Parameters, (self.sizes, self.seeds, self.device), {"flat": self.flat}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.flat.copy_(state["flat"])
 
     def like(self) -> "Parameters":
         return Parameters(self.sizes, self.seeds, self.device)
@@ -72,6 +84,9 @@ class Network:
                 bias[index] = torch.from_numpy(random.uniform(-bound, bound, bias.shape[1:]))
         self._norms = torch.zeros(len(self.gradient.blocks), len(seeds), 1, dtype=torch.float32, device=device)
         self._block_norms = list(self._norms)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _block_norms=list(state["_norms"]))
 
     def clip_gradient(self, max_norm: float) -> None:
         for block, norm in zip(self.gradient.blocks, self._block_norms, strict=True):
@@ -116,6 +131,7 @@ class Pass:
     def __init__(self, parameters: Parameters, batch: int, inputs: Shared | None = None) -> None:
         seeds, sizes, device = parameters.seeds, parameters.sizes, parameters.device
         self.inputs = inputs or Shared((seeds, batch, sizes[0]), device)
+        self._arguments: tuple = parameters, batch, self.inputs
         self.outputs = Shared((seeds, batch, sizes[-1]), device)
         hidden = [parameters.flat.new_zeros(seeds, batch, size) for size in sizes[1:-1]]
         self.activations = [self.inputs.tensor, *hidden, self.outputs.tensor]
@@ -124,6 +140,9 @@ class Pass:
             below, above = self.activations[n : n + 2]
             gate = above if n < len(hidden) else None
             self._forward += product(below, weight, above, fused=suits_kernel(weight), bias=bias, gate=gate)
+
+    def __reduce__(self) -> Any:
+        return type(self), self._arguments
 
     def forward(self) -> np.ndarray:
         self.inputs.upload()
@@ -137,6 +156,7 @@ class TrainingPass(Pass):
 
     def __init__(self, network: Network, batch: int, inputs: Shared | None = None) -> None:
         super().__init__(network.parameters, batch, inputs)
+        self._arguments = network, batch, self.inputs
         self.errors = Shared(self.outputs.array.shape, network.parameters.device)
         error, gradient = self.errors.tensor, network.gradient
         ones = error.new_ones(len(error), 1, batch)

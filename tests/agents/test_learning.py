@@ -1,4 +1,6 @@
+import copy
 import os
+import pickle
 import signal
 from functools import partial
 
@@ -126,6 +128,16 @@ def test_a_checkpoint_acts_and_learns_as_the_original_does(agent, tmp_path):
     assert_array_equal(parameters(loaded.learn(300), 1), parameters(original.learn(300), 1))
     assert loaded.save(tmp_path / "run").curves.steps[-1] == 900
     assert (tmp_path / "run" / "curves.csv").read_text().startswith("seed,step,otters,abalone")
+
+
+@every_agent
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))])
+def test_a_copy_acts_and_learns_as_the_original_does(agent, duplicate):
+    original = agent(SPECIES).learn(700)
+    policy, seen = original.policy(), np.random.default_rng(0).random((2, 200, 11), np.float32)
+    policy(seen[0])
+    assert_array_equal(duplicate(policy)(seen[1]), policy(seen[1]))
+    assert_array_equal(parameters(duplicate(original).learn(300)), parameters(original.learn(300)))
 
 
 def test_ctrl_c_keeps_the_work_and_learn_finishes_it(tmp_path):
