@@ -137,7 +137,7 @@ class ActorPolicy(StatefulPolicy):
     def __init__(self, agent: A2C, index: int) -> None:
         super().__init__()
         self.encoder, self.head = agent.encoder, head_for(agent.facts.action_space)
-        self.parameters, self.scaling = (agent.actor.parameters.of_seed(index), agent.normaliser.scaling[[index]])
+        self.parameters, self.scaling = agent.actor.parameters.of_seed(index), agent.normaliser.scaling[[index]]
 
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)

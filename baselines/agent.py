@@ -188,7 +188,7 @@ class Agent(ABC):
                 raise KeyboardInterrupt
             self.interrupted = True
 
-        in_main_thread, threads = (threading.current_thread() is threading.main_thread(), torch.get_num_threads())
+        in_main_thread, threads = threading.current_thread() is threading.main_thread(), torch.get_num_threads()
         handler = signal.signal(signal.SIGINT, interrupt) if in_main_thread else None
         torch.set_num_threads(self.config.threads)
         torch.set_flush_denormal(True)  # The Adam moments of idle units decay into slow denormal numbers.

@@ -67,7 +67,7 @@ def _curves(axes: Any, title: str, runs: Runs, task: str, sign: int) -> None:
     for index, agent in enumerate(CURVE_AGENTS):
         seeds = runs.get(task, agent, runs.short).seeds
         totals = sign * np.array([seed.curve_rewards for seed in seeds]).sum(axis=2)
-        points, steps = ([mean_and_iqm([column])[0] for column in totals.T], np.array(seeds[0].curve_steps) / 1000)
+        points, steps = [mean_and_iqm([column])[0] for column in totals.T], np.array(seeds[0].curve_steps) / 1000
         axes.plot(steps, [point.value for point in points], color=colour(index), label=paper_name(agent))
         axes.fill_between(
             steps,

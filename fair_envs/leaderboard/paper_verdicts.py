@@ -34,7 +34,7 @@ def _control(runs: Runs) -> Comparisons:
     for task, user in (("species-otters", "otters"), ("traffic-north", "north")):
         for agent in SWEPT:
             low, high = (runs.means(swept(TASKS[task], share).name, agent)[:, 0] for share in (SHARES[0], SHARES[-1]))
-            yield (f"{task}, {paper_name(agent)}: reward of {user} at p = 0.9 minus at p = 0.1", difference(high, low))
+            yield f"{task}, {paper_name(agent)}: reward of {user} at p = 0.9 minus at p = 0.1", difference(high, low)
 
 
 def _equals(runs: Runs) -> Comparisons:
@@ -42,7 +42,7 @@ def _equals(runs: Runs) -> Comparisons:
     for task in ("datacenter-paper", "datacenter-tiers"):
         for base in ("a2c", "ppo"):
             blind, fair = (cv(runs.means(task, agent)[:, 1:]) for agent in (f"blind-{base}", base))
-            yield (f"{task}: CV without host 0, {base.upper()} minus {paper_name(base)}", difference(blind, fair))
+            yield f"{task}: CV without host 0, {base.upper()} minus {paper_name(base)}", difference(blind, fair)
 
 
 def _memory(runs: Runs) -> Comparisons:

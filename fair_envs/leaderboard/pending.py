@@ -17,6 +17,11 @@ from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.tasks import Task
 
 
+def _identity(task: Task, seeds: int, config: Mapping[str, Any]) -> dict[str, Any]:
+    """What must match for a stored result to be this experiment's."""
+    return {**task.to_dict(), "seeds": seeds, **{f"config {key}": value for key, value in config.items()}}
+
+
 @dataclass
 class PendingResult:
     path: Path
@@ -45,20 +50,15 @@ class PendingResult:
             return False
         if old.failures and self.retry_failed:
             return False
-        ours = {
-            **self.task.to_dict(),
-            "seeds": len(self.seeds),
-            **{f"config {k}": v for k, v in self.entry.config.items()},
-        }
-        theirs = {**old.task.to_dict(), "seeds": len(old.seeds), **{f"config {k}": v for k, v in old.config.items()}}
+        ours = _identity(self.task, len(self.seeds), self.entry.config)
+        theirs = _identity(old.task, len(old.seeds), old.config)
         for key in {**ours, **theirs}:
             if ours.get(key) != theirs.get(key):
                 if len(old.failures) == len(old.seeds):  # It holds no score to protect.
                     return False
                 raise ValueError(
                     f"{self.path} comes from another experiment ({key} was {theirs.get(key)!r} and is now "
-                    f"{ours.get(key)!r}): "
-                    "use another folder or name, or delete the file"
+                    f"{ours.get(key)!r}): use another folder or name, or delete the file"
                 )
         return True
 

@@ -45,7 +45,7 @@ class Trainer:
         with ExitStack() as stack:
             try:
                 builders = _train(pickle.loads(work.agent), stack.enter_context(closing(job)))
-                options, seeds = (task.options(training=False), evaluation_seeds(task.evaluation_seed, task.episodes))
+                options, seeds = task.options(training=False), evaluation_seeds(task.evaluation_seed, task.episodes)
                 rows = min(task.episodes, describe(task.env, options).max_parallel)
                 envs = stack.enter_context(closing(make_batch(task.env, rows, options)))
             except (Exception, SystemExit) as error:

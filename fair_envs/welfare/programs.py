@@ -43,7 +43,7 @@ def maximise(welfare: Welfare, polytope: Polytope) -> np.ndarray:
     gain = np.concatenate(
         [np.zeros(size + users), drops[ranks] * (ranks + 1) / users, -np.outer(drops[ranks], welfare.p).ravel()]
     )
-    per_rank, per_user = (sparse.kron(np.ones((count, 1)), eye(users)), sparse.kron(eye(count), np.ones((users, 1))))
+    per_rank, per_user = sparse.kron(np.ones((count, 1)), eye(users)), sparse.kron(eye(count), np.ones((users, 1)))
     matrix = sparse.block_array(
         [
             [sparse.csr_array(polytope.utilities), -eye(users), None, None],

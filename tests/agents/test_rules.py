@@ -136,7 +136,7 @@ def test_sampled_actions_follow_their_distributions():
     [(False, False, [1.5 + 0.25 * 5, 5]), (False, True, [1.5, 5]), (True, True, [0, 5])],
 )
 def test_gae_bootstraps_a_time_out_but_not_an_ending(terminated, ended, expected):
-    values, next_values, result = (np.float32([[[1], [2]]]), np.float32([[[3], [10]]]), np.zeros((1, 2, 1), np.float32))
+    values, next_values, result = np.float32([[[1], [2]]]), np.float32([[[3], [10]]]), np.zeros((1, 2, 1), np.float32)
     flags = np.array([[terminated], [False]]), np.array([[ended], [False]])
     advantages.vector_gae(
         values, next_values, np.array([[[1.0]], [[2.0]]]), *flags, np.array([[0.0, 1]]), 0.5, 0.5, result
@@ -159,7 +159,7 @@ def test_n_step_returns_stop_at_an_episodes_end(capacity):
         for state in range(first + 1, first + 4):
             step = (np.array([0]), np.array([[1.0]]), np.float32([[state]]), yes & terminates & (state == first + 3))
             replay.add(memory.slots, memory.heads, memory.visits, *step, 1, 0.5, 2)
-    states, later, returns = (np.zeros((1, 400, 1), np.float32), np.zeros((1, 400, 1), np.float32), np.zeros((400, 2)))
+    states, later, returns = np.zeros((1, 400, 1), np.float32), np.zeros((1, 400, 1), np.float32), np.zeros((400, 2))
     scales = Normaliser(1, np.array([False])).scaling, np.ones(1)
     replay.sample(
         memory.slots,

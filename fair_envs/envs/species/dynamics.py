@@ -96,7 +96,7 @@ def _year(
     observations: np.ndarray,
     rewards: np.ndarray,
 ) -> None:
-    most, power, half, saturation, growth_noise = (settings[0], settings[1], settings[2], settings[3], settings[4])
+    most, power, half, saturation, growth_noise = settings[0], settings[1], settings[2], settings[3], settings[4]
     for row in range(len(state)):
         ages, action = state[row], actions[row]
         rate = model.GROWTH

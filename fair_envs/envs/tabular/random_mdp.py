@@ -60,8 +60,8 @@ class RandomMDP(Tabular):
 def random_table(
     n_states: int = 30, n_actions: int = 4, n_users: int = 8, branching: int = 3, instance: int = 0
 ) -> Table:
-    states, actions = (whole_number("n_states", n_states, 1, 100_000), whole_number("n_actions", n_actions, 1, 1_000))
-    users, branching = (whole_number("n_users", n_users, 1, 1_000), whole_number("branching", branching, 1, states))
+    states, actions = whole_number("n_states", n_states, 1, 100_000), whole_number("n_actions", n_actions, 1, 1_000)
+    users, branching = whole_number("n_users", n_users, 1, 1_000), whole_number("branching", branching, 1, states)
     whole_number("n_states * n_actions * (n_users + branching)", states * actions * (users + branching), 1, MAX_CELLS)
     # The legacy generator is the one whose numbers NumPy promises never to change.
     random = np.random.RandomState(whole_number("instance", instance, 0, 2**32 - 1))

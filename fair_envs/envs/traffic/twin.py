@@ -201,7 +201,7 @@ def _advance(
             for place in range(deepest):
                 car = LANES * (place + 1) + lane
                 approaching = ONE if road[POSITION + car] <= STOP_LINE else ZERO
-                halts, waited, present = (halts + road[HALTS + car], waited + road[WAITED + car], present + approaching)
+                halts, waited, present = halts + road[HALTS + car], waited + road[WAITED + car], present + approaching
                 queue += approaching if road[SPEED + car] < HALTING else ZERO
                 road[HALTS + car] = ZERO
             reading[scenario.HALTED_SECONDS, lane], reading[scenario.CARS, lane] = halts, present
