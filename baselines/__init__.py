@@ -1,6 +1,6 @@
 """The agents of Yu, Siddique and Weng (ECAI 2023) and two more, each training all its seeds in one pass."""
 
-from fair_envs.core.errors import needs_extra
+from fair_envs.support.errors import needs_extra
 
 with needs_extra("baselines"):
     from baselines.actor_critic import A2C, PPO, DualPPO

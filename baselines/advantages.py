@@ -4,8 +4,8 @@ import numpy as np
 
 from baselines.heads import ADVANTAGE
 from baselines.lanes import NARROW, load, store, zeros
-from fair_envs.core.jit import lean_kernel
 from fair_envs.core.streams import below
+from fair_envs.support.jit import lean_kernel
 
 
 @lean_kernel

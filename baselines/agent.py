@@ -23,11 +23,11 @@ from baselines.features import Encoder
 from baselines.network import Network
 from baselines.scales import Normaliser, RewardScale
 from baselines.training_envs import TrainingEnvs
-from fair_envs.core.batch import EnvFacts, EnvSource, describe
-from fair_envs.core.options import refuse_unknown, whole_number
 from fair_envs.core.policy import Policy
-from fair_envs.core.stored import as_json, facts_to_dict
 from fair_envs.core.streams import new_streams
+from fair_envs.support.options import refuse_unknown, whole_number
+from fair_envs.views.batch import EnvFacts, EnvSource, describe
+from fair_envs.views.stored import as_json, facts_to_dict
 from fair_envs.welfare import G3F, Welfare, to_dict
 
 MAX_SEEDS = 1_000

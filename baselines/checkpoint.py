@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.files import atomic_write, write_text
-from fair_envs.core.text import spreadsheet_safe
+from fair_envs.support.files import atomic_write, write_text
+from fair_envs.support.text import spreadsheet_safe
 
 FORMAT = 2
 FILE = "checkpoint.npz"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from fair_envs.core.options import number, whole_number
+from fair_envs.support.options import number, whole_number
 
 
 def setting(default: Any, low: float, high: float) -> Any:

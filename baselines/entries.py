@@ -10,9 +10,9 @@ from gymnasium import spaces
 from baselines import A2C, CDQN, CSDQN, DQN, PPO, DualPPO, SteeredDQN, load
 from baselines.agent import Agent
 from baselines.checkpoint import refuse_to_replace
-from fair_envs.core.batch import EnvFacts
-from fair_envs.core.options import refuse_unknown
 from fair_envs.core.policy import Policy
+from fair_envs.support.options import refuse_unknown
+from fair_envs.views.batch import EnvFacts
 from fair_envs.welfare import G3F, GGF, Welfare, named
 
 

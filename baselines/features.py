@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fair_envs.core.jit import lean_kernel
+from fair_envs.support.jit import lean_kernel
 
 MAX_FEATURES = 20_000
 _MOST_JOINT_STATES = 256

@@ -8,8 +8,8 @@ import numpy as np
 from gymnasium import spaces
 
 from baselines.config import ActorCriticConfig
-from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import uniform
+from fair_envs.support.jit import inline, lean_kernel
 
 LOG_PROBABILITY, ADVANTAGE = -2, -1
 

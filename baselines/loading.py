@@ -12,8 +12,8 @@ from baselines.actor_critic import A2C, PPO, DualPPO
 from baselines.agent import Agent
 from baselines.q_learning import CDQN, CSDQN, DQN
 from baselines.steered import SteeredDQN
-from fair_envs.core.batch import EnvSource, describe
-from fair_envs.core.stored import facts_from_dict
+from fair_envs.views.batch import EnvSource, describe
+from fair_envs.views.stored import facts_from_dict
 from fair_envs.welfare import Welfare, from_dict
 
 AGENTS: dict[str, type[Agent]] = {agent.__name__: agent for agent in (DQN, CDQN, CSDQN, SteeredDQN, A2C, PPO, DualPPO)}

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from baselines.lanes import HAS_MASKS, NARROW, WIDE, add_multiple, gated, load, store, zeros
-from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.support.jit import inline, lean_kernel
 
 _LARGEST_FUSED = 256 * 256
 """Weights in a layer. Past this, torch's cache blocking and threads win."""

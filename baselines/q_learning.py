@@ -12,11 +12,11 @@ from baselines.config import CDQNConfig, CSDQNConfig, QConfig
 from baselines.network import Parameters, Pass, TrainingPass
 from baselines.scales import Normaliser, normalise
 from baselines.training_envs import TrainingEnvs
-from fair_envs.core.accrued import Accrued
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import sample
 from fair_envs.welfare import Welfare
 from fair_envs.welfare.mixture import MAX_ACTIONS
+from fair_envs.wrappers.accrued import Accrued
 
 # Value estimates are far rougher than this, so a tighter duality gap would buy nothing.
 _MIXTURE_TOLERANCE = 1e-3

@@ -6,8 +6,8 @@ A Q-network's outputs have shape (S, B, (A + 1) * D): each action's advantages, 
 
 import numpy as np
 
-from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import below, pick, uniform
+from fair_envs.support.jit import inline, lean_kernel
 
 
 @lean_kernel

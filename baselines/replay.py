@@ -7,8 +7,8 @@ below. An episode's last state has a slot of its own, whose REACH is 0.
 import numpy as np
 
 from baselines.scales import normalise_into
-from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import below, scramble
+from fair_envs.support.jit import inline, lean_kernel
 
 DISCOUNT, REACH, ACTION, CELL = range(-4, 0)
 """The bootstrap's discount, how many slots ahead its state is, the action, and its cell of `visits`."""

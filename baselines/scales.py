@@ -3,7 +3,7 @@
 import numpy as np
 
 from baselines.lanes import NARROW, load, standardised, store, zeros
-from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.support.jit import inline, lean_kernel
 
 _CLIP = np.float32(10)
 CENTRE, FACTOR = range(2)

@@ -8,8 +8,8 @@ from baselines import q_rules
 from baselines.config import SteeredConfig
 from baselines.network import Parameters
 from baselines.q_learning import DQN, Actor
-from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import below, uniform
+from fair_envs.support.jit import inline, lean_kernel
 from fair_envs.welfare import Welfare
 from fair_envs.welfare.mixture import one_hot_best
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from fair_envs.core.batch import make_batch
 from fair_envs.core.streams import env_seeds
+from fair_envs.views.batch import make_batch
 
 if TYPE_CHECKING:
     from baselines.agent import Agent

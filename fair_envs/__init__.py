@@ -11,32 +11,32 @@ from fair_envs.core.registration import env_ids as env_ids
 from fair_envs.core.registration import register as register
 
 if TYPE_CHECKING:
-    from fair_envs.core.accrued import AccruedReward as AccruedReward
-    from fair_envs.core.check import check_env as check_env
     from fair_envs.core.dynamics import Dynamics as Dynamics
-    from fair_envs.core.multiagent import aec_env as aec_env
-    from fair_envs.core.multiagent import parallel_env as parallel_env
     from fair_envs.evaluation.heuristics import heuristic as heuristic
     from fair_envs.evaluation.optima import optimum as optimum
     from fair_envs.evaluation.policies import from_sb3 as from_sb3
     from fair_envs.evaluation.policies import from_single as from_single
     from fair_envs.evaluation.rollouts import evaluate as evaluate
     from fair_envs.evaluation.score import Score as Score
+    from fair_envs.views.check import check_env as check_env
+    from fair_envs.views.multiagent import aec_env as aec_env
+    from fair_envs.views.multiagent import parallel_env as parallel_env
+    from fair_envs.wrappers.accrued import AccruedReward as AccruedReward
 
 __version__ = "0.2.0"
 
 _MODULE_OF = {
-    "AccruedReward": "core.accrued",
+    "AccruedReward": "wrappers.accrued",
     "Dynamics": "core.dynamics",
     "Score": "evaluation.score",
-    "aec_env": "core.multiagent",
-    "check_env": "core.check",
+    "aec_env": "views.multiagent",
+    "check_env": "views.check",
     "evaluate": "evaluation.rollouts",
     "from_sb3": "evaluation.policies",
     "from_single": "evaluation.policies",
     "heuristic": "evaluation.heuristics",
     "optimum": "evaluation.optima",
-    "parallel_env": "core.multiagent",
+    "parallel_env": "views.multiagent",
 }
 __all__ = ["env_ids", "register", *_MODULE_OF]
 

@@ -8,8 +8,8 @@ import gymnasium as gym
 
 from fair_envs import __version__
 from fair_envs.cli import envs, evaluate, leaderboard, train
-from fair_envs.core.errors import SimulatorError
-from fair_envs.core.text import one_line
+from fair_envs.support.errors import SimulatorError
+from fair_envs.support.text import one_line
 
 
 class _Commands(click.Group):

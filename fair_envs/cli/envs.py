@@ -17,11 +17,11 @@ def list_() -> None:
     """
     from tabulate import tabulate
 
-    from fair_envs.core.batch import describe
     from fair_envs.core.registration import env_ids
     from fair_envs.evaluation.heuristics import heuristics
     from fair_envs.leaderboard.entries import registered
     from fair_envs.leaderboard.tasks import TASKS
+    from fair_envs.views.batch import describe
 
     rows = []
     for env in env_ids():
@@ -51,9 +51,9 @@ def check(envs: tuple[str, ...], env_pairs: tuple[str, ...]) -> None:
       fair-envs check fair/TrafficLight-v0 --env simulator=fast
       fair-envs check my_module:me/Pond-v0
     """
-    from fair_envs.core.batch import make_one
-    from fair_envs.core.check import check_env
     from fair_envs.core.registration import env_ids
+    from fair_envs.views.batch import make_one
+    from fair_envs.views.check import check_env
 
     for env in map(parsing.env_id, envs or env_ids()):
         with make_one(env, parsing.settings(env_pairs)) as made:

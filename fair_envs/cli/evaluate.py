@@ -8,7 +8,7 @@ import click
 import numpy as np
 
 from fair_envs.cli import parsing
-from fair_envs.core.options import choice
+from fair_envs.support.options import choice
 
 
 @click.command("eval")
@@ -42,12 +42,12 @@ def eval_(
       fair-envs eval runs/north longest-queue --env simulator=sumo --video north.gif
       fair-envs eval max-min aimd --on fair/DataCenter-v0 --entitlements 'host_0=5,*=1'
     """
-    from fair_envs.core.batch import describe
     from fair_envs.evaluation.heuristics import heuristic, heuristics
     from fair_envs.evaluation.rollouts import evaluate_all
     from fair_envs.evaluation.score import table
     from fair_envs.evaluation.video import record_video
     from fair_envs.leaderboard.entries import load_registered
+    from fair_envs.views.batch import describe
 
     if video and video.suffix.lower() != ".gif":
         raise ValueError(f"--video writes a GIF, so its name must end in .gif, not {video.name}")

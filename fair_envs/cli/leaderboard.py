@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fair_envs.cli import parsing
-from fair_envs.core.text import one_line
+from fair_envs.support.text import one_line
 
 _workers_option = click.option("--workers", type=int, help="Jobs at once.  [default: every core]")
 _ray_option = click.option(

@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from fair_envs.core.options import plain
 from fair_envs.core.registration import env_ids
+from fair_envs.support.options import plain
 
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "none": None}
 

@@ -41,9 +41,9 @@ def train(
       fair-envs train csdqn fair/TrafficLight-v0 --entitlements north=7,east=1,south=1,west=1 \\
           --env simulator=fast --steps 60000 --seeds 10 --out runs/north
     """
-    from fair_envs.core.batch import describe
-    from fair_envs.core.files import refuse_unwritable
     from fair_envs.leaderboard.entries import load_registered
+    from fair_envs.support.files import refuse_unwritable
+    from fair_envs.views.batch import describe
     from fair_envs.welfare import to_dict
 
     entry = load_registered(agent_name)

@@ -1,1 +1,1 @@
-"""Users, the batched `Dynamics` contract, and the views that turn a domain into environments."""
+"""Users, the `Dynamics` contract, random streams and registration."""

@@ -1,6 +1,5 @@
 """Registering a domain with Gymnasium. This module stays light: views load when an env is made."""
 
-import sys
 from collections.abc import Callable
 from contextlib import closing
 from pkgutil import resolve_name
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
 
-from fair_envs.core.options import refuse_unknown, whole_number
+from fair_envs.support.options import refuse_unknown, whole_number
 
 if TYPE_CHECKING:
     from fair_envs.core.dynamics import Dynamics
@@ -28,8 +27,8 @@ def register(env_id: str, domain: str | Callable[..., "Dynamics"], max_episode_s
     _domains[env_id] = domain
     gym.register(
         env_id,
-        entry_point="fair_envs.core.registration:make_env",
-        vector_entry_point="fair_envs.core.registration:make_vector_env",
+        entry_point="fair_envs.views.single:make_env",
+        vector_entry_point="fair_envs.views.vector:make_vector_env",
         max_episode_steps=max_episode_steps,
         disable_env_checker=True,  # Gymnasium's checker warns about every vector reward.
         kwargs={"domain": env_id},
@@ -63,28 +62,3 @@ def build_dynamics(env_id: str, num_envs: int, options: dict[str, Any]) -> "Dyna
                 f"{count:,} copies of this env need about {needed / 2**30:,.0f} GB; the limit is {MAX_BYTES // 2**30}"
             )
     return build(count, **options)
-
-
-def make_env(domain: str, entitlements: Any = None, render_mode: str | None = None, **options: Any) -> gym.Env:
-    from fair_envs.core.single import FairEnv
-
-    env = FairEnv(build_dynamics(domain, 1, options), entitlements, render_mode)
-    # A scenario can set its own length, which no registered limit could know. gym.make does not tell
-    # an env about the caller's max_episode_steps, so it is read from that frame; otherwise the
-    # scenario's length would silently cut a longer limit short.
-    overridden = sys._getframe(1).f_locals.get("max_episode_steps") is not None
-    if env.dynamics.horizon and not overridden and gym.spec(domain).max_episode_steps is None:
-        return gym.wrappers.TimeLimit(env, env.dynamics.horizon)
-    return env
-
-
-# gym.make reads this to offer render_mode="human" and "rgb_array_list" through its own wrappers.
-make_env.metadata = {"render_modes": ["rgb_array"]}  # type: ignore[attr-defined]
-
-
-def make_vector_env(domain: str, num_envs: int = 1, **options: Any) -> gym.vector.VectorEnv:
-    from fair_envs.core.vector import FairVectorEnv
-
-    names = ("entitlements", "render_mode", "max_episode_steps", "autoreset_mode")
-    view_options = {name: options.pop(name) for name in names if name in options}
-    return FairVectorEnv(build_dynamics(domain, num_envs, options), **view_options)

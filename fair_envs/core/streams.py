@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fair_envs.core.jit import inline, kernel
+from fair_envs.support.jit import inline, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.options import choice, numbers
+from fair_envs.support.options import choice, numbers
 
 Entitlements = Mapping[str, float] | Sequence[float] | np.ndarray | None
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import Any
 
-from fair_envs.core.batch import EnvSource, make_one
-from fair_envs.core.options import choice, refuse_unknown
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.policies import RandomPolicy
+from fair_envs.support.options import choice, refuse_unknown
+from fair_envs.views.batch import EnvSource, make_one
 
 
 def heuristics(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> dict[str, Callable[..., Policy]]:

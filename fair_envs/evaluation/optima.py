@@ -8,12 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from fair_envs.core.batch import EnvSource, make_one
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import sample
 from fair_envs.envs.datacenter.dynamics import DataCenter
 from fair_envs.envs.datacenter.heuristics import constant, optimal_rates
 from fair_envs.envs.tabular.dynamics import Table, Tabular
+from fair_envs.views.batch import EnvSource, make_one
 from fair_envs.welfare import G3F, Welfare
 from fair_envs.welfare.programs import Polytope, maximise, refuse_large
 

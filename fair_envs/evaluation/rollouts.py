@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from fair_envs.core.batch import EnvSource, describe, make_batch
-from fair_envs.core.options import choice, number, whole_number
 from fair_envs.core.policy import Policy
 from fair_envs.core.streams import env_seeds
 from fair_envs.evaluation.score import Score
+from fair_envs.support.options import choice, number, whole_number
+from fair_envs.views.batch import EnvSource, describe, make_batch
 from fair_envs.welfare import G3F, Welfare
 
 CRITERIA = ("average", "total", "discounted")

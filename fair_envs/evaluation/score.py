@@ -8,7 +8,7 @@ import numpy as np
 from tabulate import tabulate
 
 from fair_envs import welfare as metrics
-from fair_envs.core.options import choice
+from fair_envs.support.options import choice
 from fair_envs.welfare import Utilitarian, Welfare
 
 FIGURES = ("welfare", "ex_post_welfare", "cv", "min", "max", "gini", "jain")

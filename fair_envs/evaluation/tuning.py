@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.batch import describe, make_batch
-from fair_envs.core.options import whole_number
 from fair_envs.core.streams import env_seeds
 from fair_envs.envs.traffic.heuristics import LinearController
 from fair_envs.evaluation.rollouts import play
+from fair_envs.support.options import whole_number
+from fair_envs.views.batch import describe, make_batch
 from fair_envs.welfare import G3F, Welfare
 
 

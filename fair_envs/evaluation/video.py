@@ -7,10 +7,10 @@ from typing import Any
 
 from PIL import Image
 
-from fair_envs.core.batch import EnvList, EnvSource, make_one
-from fair_envs.core.files import atomic_write
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.rollouts import evaluation_seeds, play
+from fair_envs.support.files import atomic_write
+from fair_envs.views.batch import EnvList, EnvSource, make_one
 
 MAX_FRAMES = 360
 

@@ -13,10 +13,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from fair_envs.core.options import choice
-from fair_envs.core.stored import as_json
 from fair_envs.leaderboard.anchors import Heuristic, heuristic_names
 from fair_envs.leaderboard.tasks import TASKS
+from fair_envs.support.options import choice
+from fair_envs.views.stored import as_json
 
 _SHIPPED = ("fair_envs", "baselines")
 MAX_SOURCE_BYTES = 50_000_000

@@ -9,10 +9,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from fair_envs.core.batch import EnvFacts, describe
 from fair_envs.core.registration import domain_spec
 from fair_envs.core.streams import derive, env_seeds
 from fair_envs.leaderboard.tasks import Task
+from fair_envs.views.batch import EnvFacts, describe
 
 CURVE_POINTS = 30
 
@@ -49,7 +49,7 @@ class Job:
         return self.make_vec(num_envs, AutoresetMode.DISABLED)
 
     def parallel_env(self) -> Any:
-        from fair_envs.core.multiagent import parallel_env
+        from fair_envs.views.multiagent import parallel_env
 
         return self._counted(parallel_env(domain_spec(self.task.env).id, **self.task.options(training=True)))
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.canvas import colour
-from fair_envs.core.errors import needs_extra
 from fair_envs.leaderboard import tables
 from fair_envs.leaderboard.standings import Board, Leaderboard, Ranking, Row
 from fair_envs.leaderboard.statistics import Estimate, chance_to_beat
+from fair_envs.support.canvas import colour
+from fair_envs.support.errors import needs_extra
 
 _MOST_CURVES, _MOST_RIVALS = 8, 12
 _PLOT = (52, 10, 410, 190)

@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fair_envs.core.errors import needs_extra
-from fair_envs.core.files import write_text
 from fair_envs.leaderboard.entries import resolve
 from fair_envs.leaderboard.paper_runs import (
     ACTOR_CRITICS,
@@ -23,6 +21,8 @@ from fair_envs.leaderboard.paper_verdicts import verdicts
 from fair_envs.leaderboard.results import file_name
 from fair_envs.leaderboard.runner import run_experiments
 from fair_envs.leaderboard.tasks import BUDGETS, TASKS, Task
+from fair_envs.support.errors import needs_extra
+from fair_envs.support.files import write_text
 
 
 def _plan(short: int, long: int) -> list[tuple[Task, Sequence[str], int]]:

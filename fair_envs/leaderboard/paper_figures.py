@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fair_envs.core.canvas import colour
-from fair_envs.core.files import atomic_write
 from fair_envs.leaderboard.paper_runs import (
     ACTOR_CRITICS,
     ALPHA_AGENTS,
@@ -23,6 +21,8 @@ from fair_envs.leaderboard.paper_runs import (
 )
 from fair_envs.leaderboard.statistics import mean_and_iqm
 from fair_envs.leaderboard.tasks import TASKS
+from fair_envs.support.canvas import colour
+from fair_envs.support.files import atomic_write
 from fair_envs.welfare import cv, named
 
 Means = Mapping[str, np.ndarray]

@@ -9,12 +9,12 @@ from typing import Any
 import cloudpickle
 from filelock import FileLock
 
-from fair_envs.core.batch import describe
 from fair_envs.leaderboard import results
 from fair_envs.leaderboard.entries import Entry
 from fair_envs.leaderboard.pools import Outcome, Work
 from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.tasks import Task
+from fair_envs.views.batch import describe
 
 
 def _identity(task: Task, seeds: int, config: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from fair_envs.core.errors import SimulatorError, needs_extra
-from fair_envs.core.worker import Worker
 from fair_envs.leaderboard.results import SeedResult
 from fair_envs.leaderboard.tasks import Task
+from fair_envs.support.errors import SimulatorError, needs_extra
+from fair_envs.support.worker import Worker
 
 Outcome = tuple[list[SeedResult], dict[str, str]]
 """Each seed's result, and the library versions that produced them."""

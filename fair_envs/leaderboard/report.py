@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fair_envs.core.files import write_text
-from fair_envs.core.options import choice
 from fair_envs.core.users import Entitlements
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
+from fair_envs.support.files import write_text
+from fair_envs.support.options import choice
 
 if TYPE_CHECKING:
     from fair_envs.leaderboard.standings import Leaderboard

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.files import write_text
 from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.tasks import Task
+from fair_envs.support.files import write_text
 from fair_envs.welfare import Welfare
 
 FORMAT = 1

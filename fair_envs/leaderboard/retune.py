@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.files import write_text
 from fair_envs.evaluation.optima import optimum
 from fair_envs.evaluation.rollouts import evaluate_all
 from fair_envs.evaluation.tuning import tune_linear_controller
 from fair_envs.leaderboard.anchors import ANCHORS_FILE, EXACT, build_policy, stored
 from fair_envs.leaderboard.tasks import Task, select
+from fair_envs.support.files import write_text
 from fair_envs.welfare import Welfare, named
 
 

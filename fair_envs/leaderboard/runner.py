@@ -11,8 +11,6 @@ from typing import Any
 from filelock import Timeout
 from tqdm import tqdm
 
-from fair_envs.core.batch import EnvFacts, describe
-from fair_envs.core.options import number, whole_number
 from fair_envs.leaderboard import results
 from fair_envs.leaderboard.anchors import Heuristic, heuristic_names
 from fair_envs.leaderboard.entries import Entry, resolve
@@ -20,6 +18,8 @@ from fair_envs.leaderboard.pending import PendingResult
 from fair_envs.leaderboard.pools import LocalPool, Outcome, RayPool
 from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.tasks import Task, select
+from fair_envs.support.options import number, whole_number
+from fair_envs.views.batch import EnvFacts, describe
 
 Experiment = tuple[Task, Entry, int]
 """A task, an agent and a budget: what one result file holds."""

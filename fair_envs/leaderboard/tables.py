@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from tabulate import tabulate
 
-from fair_envs.core.text import latex_safe, markdown_safe, one_line, spreadsheet_safe
 from fair_envs.leaderboard.standings import Board, Leaderboard, Ranking, Row, Standing
+from fair_envs.support.text import latex_safe, markdown_safe, one_line, spreadsheet_safe
 
 Table = tuple[str, list[str], list[list[str]]]
 RANKING_COLUMNS = ["Rank", "Agent", "Mean score", "IQM", "Regret", "Note"]

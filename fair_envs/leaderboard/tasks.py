@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from fair_envs.core.options import choice
-from fair_envs.core.stored import as_json
+from fair_envs.support.options import choice
+from fair_envs.views.stored import as_json
 from fair_envs.welfare import Welfare, named
 
 BUDGETS = (60_000, 600_000)

@@ -17,12 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.batch import describe, make_batch
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.rollouts import evaluation_seeds, play
 from fair_envs.leaderboard.job import Job
 from fair_envs.leaderboard.pools import Outcome, Work
 from fair_envs.leaderboard.results import SeedResult
+from fair_envs.views.batch import describe, make_batch
 
 _LIBRARIES = ("fair-envs", "numpy", "numba", "gymnasium", "libsumo", "torch")
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import numbers
 from fair_envs.core.users import MAX_USERS, anonymous_users, listed, normalise_entitlements
+from fair_envs.support.options import numbers
 from fair_envs.welfare.mixture import MAX_ACTIONS, best_mixture_by_tangents, one_hot_best
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import numbers, whole_number
 from fair_envs.core.users import MAX_USERS
+from fair_envs.support.options import numbers, whole_number
 from fair_envs.welfare import ranks
 from fair_envs.welfare.base import Welfare
 from fair_envs.welfare.mixture import best_mixture_by_ranks

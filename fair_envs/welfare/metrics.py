@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import numbers
+from fair_envs.support.options import numbers
 
 
 def cv(v: ArrayLike) -> Any:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fair_envs.core.jit import kernel, lean_kernel
+from fair_envs.support.jit import kernel, lean_kernel
 from fair_envs.welfare.ranks import rank_weights, sort_users
 from fair_envs.welfare.simplex import TINY, add_tangent, start_tableau, workspace
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import choice, number
+from fair_envs.support.options import choice, number
 from fair_envs.welfare.base import Welfare
 from fair_envs.welfare.gini import G3F, GGF, MaxMin, Utilitarian
 from fair_envs.welfare.smooth import AlphaFair, Nash

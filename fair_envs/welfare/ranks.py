@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fair_envs.core.jit import inline, kernel, lean_kernel
+from fair_envs.support.jit import inline, kernel, lean_kernel
 
 # Past this many users NumPy's vectorised sort beats comparing every pair in a kernel.
 _FEW_USERS = 24

@@ -8,7 +8,7 @@ one happened, and from then on the tableau is recomputed at each pivot.
 
 import numpy as np
 
-from fair_envs.core.jit import inline, lean_kernel
+from fair_envs.support.jit import inline, lean_kernel
 
 TINY = 1e-12
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.jit import kernel
-from fair_envs.core.options import number
+from fair_envs.support.jit import kernel
+from fair_envs.support.options import number
 from fair_envs.welfare.base import Welfare
 from fair_envs.welfare.mixture import best_mixture_by_tangents
 

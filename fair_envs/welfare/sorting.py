@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from fair_envs.core.jit import lean_kernel
+from fair_envs.support.jit import lean_kernel
 
 _LARGEST_NETWORK = 32
 """Past this many users, NumPy's sort is faster."""

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 
 import fair_envs
-from fair_envs.core.batch import describe
+from fair_envs.views.batch import describe
 
 IDS = [name for name in fair_envs.env_ids() if name.startswith("fair/")]
 CASES = [(name, {}) for name in IDS] + [(name, {"simulator": "fast"}) for name in IDS if "Traffic" in name]

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from processes import eventually, is_running, script
 
-from fair_envs.core.errors import SimulatorError
 from fair_envs.envs.datacenter import kernel
+from fair_envs.support.errors import SimulatorError
 
 ID = "fair_envs:fair/DataCenter-v0"
 BEST = np.array([0.5, 0.25, 0.25, 0.75] + [0.5] * 12)

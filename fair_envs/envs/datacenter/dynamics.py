@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Agents, Dynamics
-from fair_envs.core.jit import lean_kernel
-from fair_envs.core.options import choice, whole_number
 from fair_envs.core.streams import uniform
 from fair_envs.envs.datacenter.fluid import Fluid
 from fair_envs.envs.datacenter.kernel import Kernel
 from fair_envs.envs.datacenter.patterns import build_flows, pattern_name
 from fair_envs.envs.datacenter.topology import MAX_K, TIERS, Fabric
+from fair_envs.support.jit import lean_kernel
+from fair_envs.support.options import choice, whole_number
 
 _BURST_STEPS = 50
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fair_envs.core.jit import lean_kernel
 from fair_envs.envs.datacenter.topology import BUFFER_STEPS, Fabric
+from fair_envs.support.jit import lean_kernel
 
 
 class Fluid:

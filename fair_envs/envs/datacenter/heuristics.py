@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from fair_envs.core.options import number
 from fair_envs.core.policy import Policy
 from fair_envs.envs.datacenter.topology import Fabric
+from fair_envs.support.options import number
 from fair_envs.welfare import Welfare
 from fair_envs.welfare.programs import Polytope, maximise, refuse_large
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.errors import SimulatorError
-from fair_envs.core.worker import Worker
 from fair_envs.envs.datacenter.topology import BUFFER_BYTES, LINK_BYTES_PER_SECOND, STEP_SECONDS, Fabric
+from fair_envs.support.errors import SimulatorError
+from fair_envs.support.worker import Worker
 
 MAX_KERNEL_ENVS = 8
 MAX_KERNEL_FLOWS = 256

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.options import choice, plain
+from fair_envs.support.options import choice, plain
 
 PATTERNS = ("contended", "iroko", "stride", "random", "hotspot", "bursty")
 MAX_FILE_BYTES = 10_000_000

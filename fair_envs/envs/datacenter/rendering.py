@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fair_envs.core.canvas import FAINT, INK, Canvas, colour
 from fair_envs.envs.datacenter.topology import Fabric
+from fair_envs.support.canvas import FAINT, INK, Canvas, colour
 
 _HEIGHTS = {"core": 0.05, "aggregation": 0.33, "edge": 0.58, "host": 0.78}
 

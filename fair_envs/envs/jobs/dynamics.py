@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.jit import inline, lean_kernel
-from fair_envs.core.options import whole_number
 from fair_envs.core.streams import below
 from fair_envs.envs.acting_users import MOVES, ActingUsers
 from fair_envs.envs.jobs import heuristics
+from fair_envs.support.jit import inline, lean_kernel
+from fair_envs.support.options import whole_number
 
 LOCAL_SIZE = 13
 _WALL = 2
@@ -40,7 +40,7 @@ class JobScheduling(ActingUsers):
         return heuristics.by_name(len(self.users), self.size)
 
     def render(self, row: int) -> np.ndarray:
-        from fair_envs.core.canvas import FAINT, Canvas, colour
+        from fair_envs.support.canvas import FAINT, Canvas, colour
 
         canvas, size = Canvas("Job scheduling: the agent on the grey resource earns 1"), self.size
         canvas.grid(size)

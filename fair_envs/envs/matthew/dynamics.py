@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.jit import inline, lean_kernel
-from fair_envs.core.options import whole_number
 from fair_envs.core.streams import uniform
 from fair_envs.envs.acting_users import MOVES, ActingUsers
 from fair_envs.envs.matthew import heuristics
+from fair_envs.support.jit import inline, lean_kernel
+from fair_envs.support.options import whole_number
 
 NEIGHBOURS = 3
 LOCAL_SIZE = 4 + 2 + 4 * NEIGHBOURS
@@ -45,7 +45,7 @@ class MatthewEffect(ActingUsers):
         return heuristics.by_name(len(self.users))
 
     def render(self, row: int) -> np.ndarray:
-        from fair_envs.core.canvas import INK, SCENE, Canvas, colour
+        from fair_envs.support.canvas import INK, SCENE, Canvas, colour
 
         canvas = Canvas("Matthew effect: collecting a black resource makes an agent grow")
         for agent in np.argsort(-self.bodies[row, :, _RADIUS]):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.options import number
 from fair_envs.core.policy import StatefulPolicy
 from fair_envs.envs.acting_users import STAY, towards
+from fair_envs.support.options import number
 
 
 class Chase(StatefulPolicy):

@@ -7,12 +7,12 @@ import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.jit import inline, lean_kernel
-from fair_envs.core.options import choice, flag
 from fair_envs.core.streams import pick, uniform
 from fair_envs.envs.species import heuristics
 from fair_envs.envs.species import parameters as model
 from fair_envs.envs.species.parameters import AGES, CAPACITY, CULL_TO, OTTER_CAPACITY
+from fair_envs.support.jit import inline, lean_kernel
+from fair_envs.support.options import choice, flag
 
 _MOST_ABALONE = 4.0
 _OTTERS, _LAST_ACTION = AGES, AGES + 1

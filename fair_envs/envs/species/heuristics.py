@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.options import number, whole_number
 from fair_envs.core.policy import StatefulPolicy
 from fair_envs.envs.species.parameters import CULL, HALF_AND_HALF, INTRODUCE, PROTECT
+from fair_envs.support.options import number, whole_number
 
 
 class KeepOtters(StatefulPolicy):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fair_envs.core.canvas import FAINT, Canvas, colour
 from fair_envs.envs.species.parameters import ACTION_NAMES, AGES, OTTER_CAPACITY
+from fair_envs.support.canvas import FAINT, Canvas, colour
 
 
 def draw(ages: np.ndarray, otters: float, action: int) -> np.ndarray:

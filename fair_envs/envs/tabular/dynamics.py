@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.jit import lean_kernel
 from fair_envs.core.streams import pick, uniform
+from fair_envs.support.jit import lean_kernel
 
 
 @dataclass(frozen=True)

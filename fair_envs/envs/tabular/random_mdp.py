@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import numbers, whole_number
 from fair_envs.core.users import anonymous_users
 from fair_envs.envs.tabular.dynamics import Table, Tabular
+from fair_envs.support.options import numbers, whole_number
 
 MAX_CELLS = 50_000_000
 

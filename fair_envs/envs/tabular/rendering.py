@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fair_envs.core.canvas import AMBER, FAINT, INK, Canvas, colour
 from fair_envs.envs.tabular.dynamics import Table
+from fair_envs.support.canvas import AMBER, FAINT, INK, Canvas, colour
 
 
 def draw_taxi(size: int, routes: np.ndarray, taxi: np.ndarray, users: Sequence[str], earned: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import numbers, whole_number
 from fair_envs.core.policy import StatefulPolicy
 from fair_envs.envs.tabular.dynamics import Table, Tabular
+from fair_envs.support.options import numbers, whole_number
 
 ROUTES = (((0, 0), (0, 4)), ((0, 5), (5, 0)), ((3, 2), (3, 3)))
 UP, DOWN, LEFT, RIGHT, PICK_UP, DROP = range(6)

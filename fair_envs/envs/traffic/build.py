@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.options import choice, number
 from fair_envs.envs.traffic import scenario
 from fair_envs.envs.traffic.junction import Junction
 from fair_envs.envs.traffic.network import Network
@@ -11,6 +10,7 @@ from fair_envs.envs.traffic.network_files import PathLike, sumo_arguments
 from fair_envs.envs.traffic.scenario import Demand, Schedule
 from fair_envs.envs.traffic.sumo import Sumo
 from fair_envs.envs.traffic.twin import Twin
+from fair_envs.support.options import choice, number
 
 SIMULATORS = ("sumo", "fast")
 REWARDS = ("waiting", "per_vehicle")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fair_envs.core.options import number, numbers, whole_number
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.envs.traffic.scenario import LANES, PHASES
+from fair_envs.support.options import number, numbers, whole_number
 
 Signals = Sequence[tuple[int, np.ndarray]]
 """For each signal, its first column in the observation and a (phase, lane) matrix of who has green."""

@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.jit import lean_kernel
 from fair_envs.core.streams import derive
 from fair_envs.envs.traffic import heuristics, scenario
 from fair_envs.envs.traffic.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
 from fair_envs.envs.traffic.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
+from fair_envs.support.jit import lean_kernel
 
 _JAM = 16.5 / CAR_SCALE
 

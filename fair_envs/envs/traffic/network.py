@@ -10,11 +10,11 @@ import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Agents, Dynamics
-from fair_envs.core.errors import SimulatorError
 from fair_envs.core.users import listed
 from fair_envs.envs.traffic import heuristics
 from fair_envs.envs.traffic.scenario import CAR_SCALE, HOUR, WAIT_SCALE
 from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, SumoPool
+from fair_envs.support.errors import SimulatorError
 
 
 class Network(Dynamics):

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from fair_envs.core.errors import needs_extra
-from fair_envs.core.options import choice
+from fair_envs.support.errors import needs_extra
+from fair_envs.support.options import choice
 
 PathLike = str | os.PathLike
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.canvas import FAINT, GREEN, RED, Canvas, colour
 from fair_envs.envs.traffic import scenario
 from fair_envs.envs.traffic.scenario import APPROACH_LENGTH, APPROACHES, LANES, PHASES
+from fair_envs.support.canvas import FAINT, GREEN, RED, Canvas, colour
 
 # In units of the scene. Lanes are drawn far wider than they are, so that the cars can be seen.
 _LANE, _BOX = 0.028, 0.06

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.options import choice, numbers, whole_number
+from fair_envs.support.options import choice, numbers, whole_number
 
 APPROACHES = ("north", "east", "south", "west")
 TURNS = ("right", "straight", "left")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fair_envs.core.jit import kernel
 from fair_envs.envs.traffic.arrivals import ARRIVED, INSIDE, Entrances, car_at
 from fair_envs.envs.traffic.scenario import APPROACHES, ENTRY_POSITION, LANES, READINGS, TURNS
 from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, SumoPool
+from fair_envs.support.jit import kernel
 
 NET_FILE = Path(__file__).with_name("net") / "junction.net.xml"
 CARS_FILE = NET_FILE.with_name("cars.rou.xml")

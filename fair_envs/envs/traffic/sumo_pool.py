@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.errors import SimulatorError
-from fair_envs.core.worker import Worker
+from fair_envs.support.errors import SimulatorError
+from fair_envs.support.worker import Worker
 
 MAX_SUMO_ENVS = 128
 PARALLEL_EPISODES = 2

@@ -7,11 +7,11 @@ without branches moves every car with vector instructions. Place 0 holds a leade
 
 import numpy as np
 
-from fair_envs.core.jit import inline, lean_kernel
 from fair_envs.core.streams import next_bits, uniform
 from fair_envs.envs.traffic import scenario
 from fair_envs.envs.traffic.arrivals import ARRIVED, INSIDE, Entrances, car_at
 from fair_envs.envs.traffic.scenario import LANES, PHASES
+from fair_envs.support.jit import inline, lean_kernel
 
 f32 = np.float32
 LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING = f32(5), f32(2.5), f32(2.6), f32(4.5), f32(0.5)

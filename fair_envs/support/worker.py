@@ -13,7 +13,7 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from fair_envs.core.errors import SimulatorError
+from fair_envs.support.errors import SimulatorError
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

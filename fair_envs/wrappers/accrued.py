@@ -6,8 +6,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from fair_envs.core.jit import kernel
-from fair_envs.core.options import number
+from fair_envs.support.jit import kernel
+from fair_envs.support.options import number
 
 
 class Accrued:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fair_envs.core.batch import EnvFacts
 from fair_envs.core.users import normalise_entitlements
+from fair_envs.views.batch import EnvFacts
 
 
 def as_json(value: Any) -> Any:

@@ -13,8 +13,8 @@ from gymnasium.vector.utils import concatenate, create_empty_array
 
 from fair_envs.core.registration import is_domain
 from fair_envs.core.users import anonymous_users, normalise_entitlements
-from fair_envs.core.vector import row_seeds
-from fair_envs.core.view import View
+from fair_envs.views.vector import row_seeds
+from fair_envs.views.view import View
 
 EnvSource = str | Callable[..., gym.Env]
 

@@ -1,13 +1,15 @@
 """The Gymnasium view: a batch of one."""
 
+import sys
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.registration import build_dynamics
 from fair_envs.core.users import Entitlements
-from fair_envs.core.view import RENDER_METADATA, View, first_row, not_started
+from fair_envs.views.view import RENDER_METADATA, View, first_row, not_started
 
 
 class FairEnv(View, gym.Env):
@@ -41,3 +43,18 @@ class FairEnv(View, gym.Env):
 
     def close(self) -> None:
         self._close()
+
+
+def make_env(domain: str, entitlements: Any = None, render_mode: str | None = None, **options: Any) -> gym.Env:
+    env = FairEnv(build_dynamics(domain, 1, options), entitlements, render_mode)
+    # A scenario can set its own length, which no registered limit could know. gym.make does not tell
+    # an env about the caller's max_episode_steps, so it is read from that frame; otherwise the
+    # scenario's length would silently cut a longer limit short.
+    overridden = sys._getframe(1).f_locals.get("max_episode_steps") is not None
+    if env.dynamics.horizon and not overridden and gym.spec(domain).max_episode_steps is None:
+        return gym.wrappers.TimeLimit(env, env.dynamics.horizon)
+    return env
+
+
+# gym.make reads this to offer render_mode="human" and "rgb_array_list" through its own wrappers.
+make_env.metadata = {"render_modes": ["rgb_array"]}  # type: ignore[attr-defined]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from fair_envs.core.actions import ActionBuffer
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.options import choice, whole_number
 from fair_envs.core.streams import derive
 from fair_envs.core.users import Entitlements, normalise_entitlements
+from fair_envs.support.options import choice, whole_number
+from fair_envs.views.actions import ActionBuffer
 
 RENDER_METADATA = {"render_modes": ["rgb_array"], "render_fps": 10}
 

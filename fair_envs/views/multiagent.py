@@ -10,8 +10,8 @@ from pettingzoo.utils import parallel_to_aec
 from fair_envs.core.dynamics import Agents, Dynamics
 from fair_envs.core.registration import build_dynamics, domain_spec
 from fair_envs.core.users import Entitlements, listed
-from fair_envs.core.vector import time_limit
-from fair_envs.core.view import RENDER_METADATA, View, first_row
+from fair_envs.views.vector import time_limit
+from fair_envs.views.view import RENDER_METADATA, View, first_row
 
 _ALONE = "controller"
 

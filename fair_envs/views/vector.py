@@ -8,9 +8,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.options import choice, whole_number
+from fair_envs.core.registration import build_dynamics
 from fair_envs.core.users import Entitlements
-from fair_envs.core.view import RENDER_METADATA, View, not_started
+from fair_envs.support.options import choice, whole_number
+from fair_envs.views.view import RENDER_METADATA, View, not_started
 
 _NEVER = 2**62
 
@@ -136,3 +137,9 @@ def row_seeds(seed: Any, num_envs: int) -> Sequence[int | None] | None:
     if len(seed) != num_envs:
         raise ValueError(f"got {len(seed)} seeds for {num_envs} envs")
     return seed
+
+
+def make_vector_env(domain: str, num_envs: int = 1, **options: Any) -> VectorEnv:
+    names = ("entitlements", "render_mode", "max_episode_steps", "autoreset_mode")
+    view_options = {name: options.pop(name) for name in names if name in options}
+    return FairVectorEnv(build_dynamics(domain, num_envs, options), **view_options)

@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.utils.env_checker import data_equivalence
 
-from fair_envs.core.batch import SCALAR_REWARD, make_one
 from fair_envs.core.users import normalise_entitlements
+from fair_envs.views.batch import SCALAR_REWARD, make_one
 
 
 def check_env(env: gym.Env | str, *, episodes: int = 3, max_steps: int = 2_000) -> None:

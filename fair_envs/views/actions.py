@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fair_envs.core.jit import kernel
+from fair_envs.support.jit import kernel
 
 _ROUNDING = 1e-6
 

@@ -1,0 +1,1 @@
+"""Wrappers for any MO-Gymnasium env."""
