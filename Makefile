@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test
+.PHONY: demo test peers
 
 demo: $(READY)
 	$(BIN)/fair-envs train blind-dqn fair/TrafficLight-v0 --entitlements north=7,east=1,south=1,west=1 \
@@ -17,6 +17,11 @@ test: $(READY)
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not real_time"
 	$(BIN)/pytest -q -rs -m real_time tests/envs/test_kernel.py
+
+# Checks against heavy outside packages. The LaTeX check needs pdflatex.
+peers: $(READY)
+	$(BIN)/pip install -q $(addprefix -r ,$(wildcard peers/requirements*.txt))
+	$(BIN)/pytest -q -rs peers
 
 # Torch goes first and at a fixed version, so that pip keeps a CPU build where it finds one.
 $(READY): pyproject.toml

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,8 @@ class Dynamics(ABC):
     """A domain whose episodes can end keeps one flag per row here."""
     agents: Agents | None = None
     """`None` gives PettingZoo one controller that sees and does everything."""
+    files: Sequence[Path] = ()
+    """Every user's file that the domain has read. Runs and results notice when one changes."""
     max_parallel: int = 256
     """How many rows are worth running at once when episodes could also run one after another."""
 
@@ -71,7 +74,7 @@ class Dynamics(ABC):
         return {}
 
     def jammed(self) -> np.ndarray | None:
-        """Rows so far gone that a trainer would learn more from a new episode. Scoring ignores this.
+        """Rows so far gone that a trainer would learn more from a new episode: `info["jammed"]`.
 
         A domain that answers keeps its unbounded observations at about 1 while it is not jammed.
         """

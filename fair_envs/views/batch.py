@@ -72,7 +72,7 @@ def describe(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> Env
             normalise_entitlements(shares, users),
             criterion="average" if isinstance(inner, View) else "total",
             max_parallel=inner.dynamics.max_parallel if isinstance(inner, View) else 16,
-            can_jam=isinstance(inner, View) and inner.dynamics.jammed() is not None,
+            can_jam=bool(getattr(inner, "can_jam", False)),
         )
 
 
@@ -96,6 +96,7 @@ class EnvList(VectorEnv):
         self.single_action_space = envs[0].action_space
         self._reward_shape = envs[0].get_wrapper_attr("reward_space").shape
         self._observations: list[Any] = [None] * len(envs)
+        self.endless = bool(getattr(envs[0].unwrapped, "endless", False))
 
     def reset(self, *, seed: Any = None, options: dict | None = None) -> tuple[Any, dict]:
         seeds = row_seeds(seed, self.num_envs) or [None] * self.num_envs
@@ -108,8 +109,10 @@ class EnvList(VectorEnv):
             raise ValueError(f"got {len(actions)} actions for {self.num_envs} envs")
         rewards = np.empty((self.num_envs, *self._reward_shape))
         terminated, truncated = np.empty(self.num_envs, bool), np.empty(self.num_envs, bool)
+        jammed = np.empty(self.num_envs, bool)
         for row, env in enumerate(self.envs):
-            self._observations[row], reward, terminated[row], truncated[row], _ = env.step(actions[row])
+            self._observations[row], reward, terminated[row], truncated[row], info = env.step(actions[row])
+            jammed[row] = info.get("jammed", False)
             shape = np.shape(reward)  # type: ignore[call-overload]
             if shape != self._reward_shape:
                 mismatch = f"the env's reward has shape {shape}, but its reward_space has {self._reward_shape}"
@@ -117,7 +120,7 @@ class EnvList(VectorEnv):
             rewards[row] = reward
         if not np.isfinite(rewards).all():
             raise ValueError("the env gave a reward that is NaN or infinite")
-        return self._stacked(), rewards, terminated, truncated, {}
+        return self._stacked(), rewards, terminated, truncated, {"jammed": jammed}
 
     def _stacked(self) -> Any:
         space = self.single_observation_space

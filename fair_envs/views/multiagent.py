@@ -73,7 +73,7 @@ class FairParallelEnv(View, ParallelEnv):
         truncated = self._elapsed == self.max_episode_steps
         if terminated or truncated:
             self.agents = []
-        facts = dynamics.info()
+        facts = self._step_facts()
         if dynamics.agents is None:  # Comprehensions would cost one controller as much as its step.
             seen, info = {_ALONE: self.state()}, {_ALONE: first_row(facts) if facts else {}}
             return seen, {_ALONE: reward.copy()}, {_ALONE: terminated}, {_ALONE: truncated}, info

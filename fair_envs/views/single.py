@@ -34,7 +34,7 @@ class FairEnv(View, gym.Env):
         dynamics = self.dynamics
         reward = dynamics.step(self._actions.load_one(action))[0].copy()
         terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
-        facts = dynamics.info()
+        facts = self._step_facts()
         info = first_row(facts) if facts else {}
         return dynamics.observe()[0].copy(), reward, terminated, False, info
 

@@ -72,7 +72,7 @@ class FairVectorEnv(View, VectorEnv):
         else:
             rewards = dynamics.step(checked).copy()
         info: dict[str, Any] = {}
-        for name, values in dynamics.info().items():
+        for name, values in self._step_facts().items():
             info[name] = values.copy()
             info[f"_{name}"] = np.ones(self.num_envs, bool) if ended is None else ~ended
         if ended is not None:

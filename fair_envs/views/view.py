@@ -34,6 +34,13 @@ class View:
         self._seeds = np.zeros(dynamics.num_envs, np.uint64)
         self._episodes = np.full(dynamics.num_envs, -1)
         self._started = False
+        self.can_jam = dynamics.jammed() is not None
+        """Whether every step's `info` has "jammed"."""
+
+    @property
+    def endless(self) -> bool:
+        """Whether episodes have no end and no schedule of their own, so that a trainer may cut them anywhere."""
+        return self.dynamics.horizon is None and self.dynamics.terminated is None
 
     @property
     def entitlements(self) -> np.ndarray:
@@ -55,6 +62,10 @@ class View:
             self._seeds[row], self._episodes[row] = whole_number("seed", seed, 0, 2**1000) % 2**64, 0
         elif self._episodes[row] < 0:
             self._seeds[row], self._episodes[row] = secrets.randbits(64), 0
+
+    def _step_facts(self) -> dict[str, Any]:
+        facts = self.dynamics.info()
+        return {**facts, "jammed": self.dynamics.jammed()} if self.can_jam else facts
 
     def _frame(self, row: int) -> Any:
         if self.render_mode is None:
