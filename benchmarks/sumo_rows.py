@@ -11,9 +11,9 @@ import numpy as np
 from env_rows import CYCLE, stepping
 from timing import Row, rates
 
-from fair_envs.envs.traffic.network_files import bundled_networks
-from fair_envs.envs.traffic.scenario import MORNING, TURNS
-from fair_envs.envs.traffic.sumo import CARS_FILE, NET_FILE
+from fair_envs.envs.traffic.junction.scenario import MORNING, TURNS
+from fair_envs.envs.traffic.junction.sumo import CARS_FILE, NET_FILE
+from fair_envs.envs.traffic.network.files import bundled_networks
 
 HOUR = list(islice(cycle(CYCLE), 360))
 GREENS = ["GGrrrrGGrrrr", "rrGrrrrrGrrr", "rrrGGrrrrGGr", "rrrrrGrrrrrG"]

@@ -9,7 +9,7 @@ import numpy as np
 from tabulate import tabulate
 
 import fair_envs
-from fair_envs.envs.traffic.scenario import APPROACHES, MORNING
+from fair_envs.envs.traffic.junction.scenario import APPROACHES, MORNING
 from fair_envs.evaluation.rollouts import evaluate_all
 from fair_envs.leaderboard import anchors
 

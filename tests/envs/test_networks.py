@@ -13,8 +13,8 @@ from pettingzoo.test import parallel_api_test
 
 import fair_envs
 from baselines import PPO
-from fair_envs.envs.traffic.network_files import bundled_networks
-from fair_envs.envs.traffic.sumo import NET_FILE
+from fair_envs.envs.traffic.junction.sumo import NET_FILE
+from fair_envs.envs.traffic.network.files import bundled_networks
 
 ID = "fair/TrafficLight-v0"
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.envs.traffic import scenario
-from fair_envs.envs.traffic.junction import Junction
-from fair_envs.envs.traffic.network import Network
-from fair_envs.envs.traffic.network_files import PathLike, sumo_arguments
-from fair_envs.envs.traffic.scenario import Demand, Schedule
-from fair_envs.envs.traffic.sumo import Sumo
-from fair_envs.envs.traffic.twin import Twin
+from fair_envs.envs.traffic.junction import scenario
+from fair_envs.envs.traffic.junction.dynamics import Junction
+from fair_envs.envs.traffic.junction.scenario import Demand, Schedule
+from fair_envs.envs.traffic.junction.sumo import Sumo
+from fair_envs.envs.traffic.junction.twin import Twin
+from fair_envs.envs.traffic.network.dynamics import Network
+from fair_envs.envs.traffic.network.files import PathLike, sumo_arguments
 from fair_envs.support.options import choice, number
 
 SIMULATORS = ("sumo", "fast")

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fair_envs.core.policy import Policy, StatefulPolicy
-from fair_envs.envs.traffic.scenario import LANES, PHASES
+from fair_envs.envs.traffic.junction.scenario import LANES, PHASES
 from fair_envs.support.options import number, numbers, whole_number
 
 Signals = Sequence[tuple[int, np.ndarray]]

@@ -12,7 +12,7 @@ from gymnasium import spaces
 from fair_envs.core.dynamics import Agents, Dynamics
 from fair_envs.core.users import listed
 from fair_envs.envs.traffic import heuristics
-from fair_envs.envs.traffic.scenario import CAR_SCALE, HOUR, WAIT_SCALE
+from fair_envs.envs.traffic.junction.scenario import CAR_SCALE, HOUR, WAIT_SCALE
 from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, SumoPool
 from fair_envs.support.errors import SimulatorError
 
@@ -105,7 +105,7 @@ class Network(Dynamics):
         }
 
     def render(self, row: int) -> np.ndarray:
-        from fair_envs.envs.traffic.rendering import draw_network
+        from fair_envs.envs.traffic.network.rendering import draw_network
 
         shapes, cars, heads = self.pool.worker(row).call("picture")
         return draw_network(shapes, cars, heads, self.users, self.waiting[row, :-1])

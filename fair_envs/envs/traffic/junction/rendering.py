@@ -1,12 +1,9 @@
-"""Frames of the built-in junction and of a user's network. Standing cars are red."""
-
-from collections.abc import Sequence
-from typing import Any
+"""Frames of the built-in junction. Standing cars are red."""
 
 import numpy as np
 
-from fair_envs.envs.traffic import scenario
-from fair_envs.envs.traffic.scenario import APPROACH_LENGTH, APPROACHES, LANES, PHASES
+from fair_envs.envs.traffic.junction import scenario
+from fair_envs.envs.traffic.junction.scenario import APPROACH_LENGTH, APPROACHES, LANES, PHASES
 from fair_envs.support.canvas import FAINT, GREEN, RED, Canvas, colour
 
 # In units of the scene. Lanes are drawn far wider than they are, so that the cars can be seen.
@@ -47,24 +44,4 @@ def draw_junction(cars: list, outside: np.ndarray, phase: int, clock: int, rewar
         canvas.draw.line(ends, GREEN if lane % PHASES == phase else "black", 4)
     canvas.bars("Waiting in the last step", APPROACHES, np.abs(rewards), full=15)
     canvas.text((455, 450), "Red cars stand and blue cars move.", size=12)
-    return canvas.frame()
-
-
-def draw_network(shapes: list, cars: list, heads: list, users: Sequence[str], waiting: np.ndarray) -> np.ndarray:
-    canvas = Canvas("Red cars stand and blue cars move. Green dots are lanes with green.")
-    points = np.concatenate(shapes)
-    centre, size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max()
-
-    def pixel(point: Any) -> tuple[float, float]:
-        return canvas.at(0.5 + (point[0] - centre[0]) / size, 0.5 - (point[1] - centre[1]) / size)
-
-    width = max(1, round(3.2 * 410 / size))
-    for shape in shapes:
-        canvas.draw.line([pixel(point) for point in shape], FAINT, width + 1)
-    for car in cars:
-        canvas.disc(pixel(car), 1 + width / 2, RED if car[2] < 0.1 else colour(0))
-    for head in heads:
-        if head[2] in "Gg":
-            canvas.disc(pixel(head), 1 + width / 2, GREEN)
-    canvas.bars("Waiting cars in the last step", users, waiting, full=15)
     return canvas.frame()

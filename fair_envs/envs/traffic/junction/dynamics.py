@@ -8,9 +8,10 @@ from gymnasium import spaces
 
 from fair_envs.core.dynamics import Dynamics
 from fair_envs.core.streams import derive
-from fair_envs.envs.traffic import heuristics, scenario
-from fair_envs.envs.traffic.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
-from fair_envs.envs.traffic.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
+from fair_envs.envs.traffic import heuristics
+from fair_envs.envs.traffic.junction import scenario
+from fair_envs.envs.traffic.junction.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
+from fair_envs.envs.traffic.junction.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
 from fair_envs.support.jit import lean_kernel
 
 _JAM = 16.5 / CAR_SCALE
@@ -94,7 +95,7 @@ class Junction(Dynamics):
         return heuristics.BY_NAME
 
     def render(self, row: int) -> np.ndarray:
-        from fair_envs.envs.traffic.rendering import draw_junction
+        from fair_envs.envs.traffic.junction.rendering import draw_junction
 
         counts = self.entrances.counts[row]
         outside = counts[ARRIVED] - counts[INSIDE]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fair_envs.core.streams import next_bits
-from fair_envs.envs.traffic.scenario import LANES, LEFT, RIGHT, STRAIGHT
+from fair_envs.envs.traffic.junction.scenario import LANES, LEFT, RIGHT, STRAIGHT
 from fair_envs.support.jit import inline, lean_kernel
 
 ARRIVED, INSIDE, ARRIVAL_TIMES = range(3)

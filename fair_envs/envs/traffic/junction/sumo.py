@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fair_envs.envs.traffic.arrivals import ARRIVED, INSIDE, Entrances, car_at
-from fair_envs.envs.traffic.scenario import APPROACHES, ENTRY_POSITION, LANES, READINGS, TURNS
+from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at
+from fair_envs.envs.traffic.junction.scenario import APPROACHES, ENTRY_POSITION, LANES, READINGS, TURNS
 from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, SumoPool
 from fair_envs.support.jit import kernel
 

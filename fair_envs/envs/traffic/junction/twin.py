@@ -8,9 +8,9 @@ without branches moves every car with vector instructions. Place 0 holds a leade
 import numpy as np
 
 from fair_envs.core.streams import next_bits, uniform
-from fair_envs.envs.traffic import scenario
-from fair_envs.envs.traffic.arrivals import ARRIVED, INSIDE, Entrances, car_at
-from fair_envs.envs.traffic.scenario import LANES, PHASES
+from fair_envs.envs.traffic.junction import scenario
+from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at
+from fair_envs.envs.traffic.junction.scenario import LANES, PHASES
 from fair_envs.support.jit import inline, lean_kernel
 
 f32 = np.float32

@@ -1,0 +1,1 @@
+"""The built-in junction, on SUMO or its compiled twin."""

@@ -1,0 +1,1 @@
+"""Users' own SUMO networks, on SUMO or its compiled twin."""
