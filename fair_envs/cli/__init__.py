@@ -14,7 +14,7 @@ from fair_envs.support.text import one_line
 
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
-        """Bad input is one line and exit status 1, with no traceback."""
+        """Bad input is one line and exit status 1, with no traceback unless one is asked for."""
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
             try:
@@ -22,12 +22,15 @@ class _Commands(click.Group):
             except BrokenPipeError:
                 raise
             except (ValueError, OSError, ImportError, NotImplementedError, SimulatorError, gym.error.Error) as error:
+                if context.params["traceback"]:
+                    raise
                 raise click.ClickException(one_line(str(error))) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__)
-def main() -> None:
+@click.option("--traceback", is_flag=True, help="Show where an error came from, inside workers too.")
+def main(traceback: bool) -> None:
     """Environments, baselines and a leaderboard for fair reinforcement learning.
 
     \b

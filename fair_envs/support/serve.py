@@ -6,6 +6,7 @@ import runpy
 import sys
 import threading
 import time
+import traceback
 from typing import Any
 
 
@@ -22,8 +23,7 @@ def serve(parent: int) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     served: Any = None
-    refusal = None
-    reply: tuple[str, Any]
+    refusal = b""
     while True:
         method, arguments = pickle.load(requests)
         try:
@@ -35,12 +35,13 @@ def serve(parent: int) -> None:
                 # Only now, because a process with threads cannot enter a user namespace.
                 if os.name == "posix":
                     threading.Thread(target=exit_with_parent, args=[parent], daemon=True).start()
-                reply = ("", None)
+                reply = pickle.dumps(("", None))
             else:
-                reply = ("", getattr(served, method)(*arguments))
+                reply = pickle.dumps(("", getattr(served, method)(*arguments)))
         except Exception as error:
-            reply = refusal = ("input" if isinstance(error, ValueError) else "error", str(error) or repr(error))
-        replies.write(pickle.dumps(reply))
+            kind = "input" if isinstance(error, ValueError) else "error"
+            reply = refusal = pickle.dumps((kind, (str(error) or repr(error), traceback.format_exc())))
+        replies.write(reply)
         replies.flush()
 
 

@@ -18,6 +18,10 @@ from fair_envs.support.errors import SimulatorError
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
+class WorkerTraceback(Exception):
+    """The traceback of an error in a worker. It is the `__cause__` of the error that the parent raises."""
+
+
 class Worker:
     """Builds the class `name` from the file `module` in a child process, and calls its methods there.
 
@@ -25,9 +29,9 @@ class Worker:
     """
 
     def __init__(self, label: str, module: Path, name: str, *arguments: Any) -> None:
-        self.label = label
+        self.label, self._owner = label, os.getpid()
         self.process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("serve.py")), str(os.getpid())],
+            [sys.executable, "-P", str(Path(__file__).with_name("serve.py")), str(self._owner)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_ONE_THREAD},
@@ -35,12 +39,18 @@ class Worker:
         )
         self._requests: Any = self.process.stdin
         self._replies: Any = self.process.stdout
-        self.close = weakref.finalize(self, _stop, self.process, os.getpid())
+        self.close = weakref.finalize(self, _stop, self.process, self._owner)
         self._unread = 0
         self.send("", sys.path, str(module), name, arguments)
 
+    @property
+    def owned(self) -> bool:
+        """False in a forked copy of the process that started the worker. There it can only be closed."""
+        return os.getpid() == self._owner
+
     def send(self, method: str, *arguments: Any) -> None:
         """Start a call without waiting, so that several workers run at once."""
+        self._refuse_if_forked()
         try:
             self._requests.write(pickle.dumps((method, arguments)))
             self._requests.flush()
@@ -50,6 +60,7 @@ class Worker:
 
     def receive(self) -> Any:
         """The result of the latest call. Replies that nobody waited for are dropped."""
+        self._refuse_if_forked()
         while True:
             try:
                 failure, result = pickle.load(self._replies)
@@ -58,13 +69,21 @@ class Worker:
             self._unread -= 1
             if failure:
                 self.close()
-                raise ValueError(result) if failure == "input" else SimulatorError(f"{self.label}: {result}")
+                message, trace = result
+                error = ValueError(message) if failure == "input" else SimulatorError(f"{self.label}: {message}")
+                raise error from WorkerTraceback(f"in {self.label}\n{trace.rstrip()}")
             if not self._unread:
                 return result
 
     def call(self, method: str, *arguments: Any) -> Any:
         self.send(method, *arguments)
         return self.receive()
+
+    def _refuse_if_forked(self) -> None:
+        if not self.owned:
+            raise SimulatorError(
+                f"{self.label} belongs to the process that this one was forked from: make the env after the fork"
+            )
 
     def _death(self) -> SimulatorError:
         self.close()
