@@ -40,7 +40,7 @@ _PEERS: dict[str, tuple[str, Callable]] = {
 
 def values() -> Iterator[Row]:
     random = np.random.default_rng(0)
-    for users in (2, 30, 1000):
+    for users in (2, 10, 1000):
         v = random.random((200, users)) + 0.1
         for name, psi in _functions(random.random(users)).items():
             peer, formula = _PEERS[name]

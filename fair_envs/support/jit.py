@@ -5,13 +5,15 @@ from typing import Any
 
 from numba import njit
 
+from fair_envs.support.kernel_cache import KernelCache
+
 # No "nnan" or "ninf": a diverging seed must stay detectable.
 _RELAXED = {"contract", "reassoc", "arcp", "nsz"}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile on first call, and cache the machine code on disk."""
-    return njit(cache=True, error_model="numpy")(function)
+    """Compile on first call. The machine code is kept on disk until anything that it was built from changes."""
+    return _cached(function)
 
 
 def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -19,9 +21,15 @@ def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     It may also reorder floating-point sums, so that its loops use vector instructions.
     """
-    return njit(cache=True, error_model="numpy", fastmath=_RELAXED, _nrt=False)(function)
+    return _cached(function, fastmath=_RELAXED, _nrt=False)
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper that is compiled into each kernel that calls it."""
     return njit(inline="always", error_model="numpy")(function)
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    compiled = njit(error_model="numpy", **options)(function)
+    compiled._cache = KernelCache(compiled)
+    return compiled
