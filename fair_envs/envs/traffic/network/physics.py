@@ -1,0 +1,67 @@
+"""What a simulator of a network does and reports. SUMO and the twin both fill in the same `Readings`."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from fair_envs.support.jit import inline
+
+CONTROLLED, EXISTING_PLAN, ACTUATED = 0, -101, -102
+"""Who runs a row's signals for an episode. The last two are also the actions that ask for it."""
+
+HALTING, NEAR_METRES, FAR_METRES = 0.1, 60.0, 200.0
+WAITED, LOST, JOINED = range(3)
+HALTED, NEAR, FAR, LONGEST = range(4)
+FINISHED, DRIVING, OUTSIDE, TRIP_SECONDS = range(4)
+
+
+class Readings(NamedTuple):
+    """One step's measurements, in float64 arrays that are zero when the step starts.
+
+    A vehicle's *target* is what its route meets next at a controlled signal, and its *kind* is its group among
+    the users; `Layout` numbers both. It *waits* while it is below HALTING and not at a planned stop, or is due
+    and cannot enter.
+    """
+
+    sums: np.ndarray
+    """(N, 3, targets, kinds), over the step: seconds WAITED; seconds LOST, which are SUMO's time loss and
+    departure delay; and the vehicles that JOINED a target, by falling due or by passing the one before."""
+    seen: np.ndarray
+    """(N, 4, targets, kinds), at the step's end: what `see` makes of every vehicle, those outside too."""
+    lanes: np.ndarray
+    """(N, 3, lanes), at the step's end: each of `Layout.lanes`' cars, halted cars and summed waiting seconds."""
+    halted: np.ndarray
+    """(N, approaches), at the step's end: the halted cars on the edge itself."""
+
+
+@inline
+def see(seen: np.ndarray, target: int, kind: int, waits: bool, metres: float, waited: float) -> None:
+    """Count a vehicle in one row's `seen`. It is `metres` from its stop line, and has waited that long unbroken."""
+    if waits:
+        seen[HALTED, target, kind] += 1
+        seen[LONGEST, target, kind] = max(seen[LONGEST, target, kind], waited)
+    elif metres <= FAR_METRES:
+        seen[NEAR if metres <= NEAR_METRES else FAR, target, kind] += 1
+
+
+class Physics(Protocol):
+    """Built as `Physics(num_envs, scenario, layout, timing)`. A copy or a pickle continues identically."""
+
+    max_parallel: int
+
+    def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None: ...
+
+    def advance(self, lights: np.ndarray, modes: np.ndarray, readings: Readings) -> None:
+        """Run one step.
+
+        `lights` is (N, 3, links) of SUMO's state letters as uint8: during the yellow, the all-red and the rest of
+        the step. A row whose mode is not CONTROLLED ignores them. A mode holds from a reset to the next.
+        """
+
+    def trips(self) -> np.ndarray:
+        """(N, 4, kinds): the vehicles FINISHED, DRIVING and due but OUTSIDE, and the first two's TRIP_SECONDS."""
+
+    def picture(self, row: int) -> tuple[list[tuple[str, float, float, int]], bytes]:
+        """Each car's lane id, position on it, speed and kind; and the letter that each link shows."""
+
+    def close(self) -> None: ...
