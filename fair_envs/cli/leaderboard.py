@@ -95,7 +95,7 @@ def report(
       fair-envs report results --welfare nash --entitlements otters=1,abalone=3 --out table.tex
     """
     from fair_envs import leaderboard
-    from fair_envs.leaderboard.tables import text
+    from fair_envs.leaderboard.report.tables import text
 
     built = leaderboard.report(
         results, out, welfare=welfare_name, entitlements=parsing.entitlements(shares), reference=reference
@@ -121,6 +121,6 @@ def paper(out: Path | None, quick: bool, **options: Any) -> None:
     Example:
       fair-envs paper --quick
     """
-    from fair_envs.leaderboard.paper import reproduce
+    from fair_envs.paper.experiments import reproduce
 
     click.echo(reproduce((out or Path("paper", "quick" * quick)).expanduser(), quick=quick, **options))

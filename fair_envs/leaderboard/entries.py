@@ -31,6 +31,13 @@ def load_registered(name: str) -> Any:
     return known[choice("agent", name, sorted(known))].load()
 
 
+def load_agent(spec: Any) -> Any:
+    """The agent behind a registered name, "file.py:Name", "module:Name" or an object. A class gives its `entry()`."""
+    if isinstance(spec, str):
+        spec = load_object(spec) if ":" in spec else load_registered(spec)
+    return spec.entry() if inspect.isclass(spec) and hasattr(spec, "entry") else spec
+
+
 @dataclass(frozen=True)
 class Entry:
     name: str
@@ -52,7 +59,7 @@ def resolve(spec: Any, name: str | None, settings: Mapping[str, Any]) -> list[En
             return [Entry(name or spec, Heuristic(spec), {}, b"")]
         agent, default_name = load_registered(spec), spec
     else:
-        agent = _import(spec) if isinstance(spec, str) else spec
+        agent = load_object(spec) if isinstance(spec, str) else spec
         default_name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
     if not callable(agent):
         raise ValueError(f"the agent {spec!r} must be a class or a function that takes a job")
@@ -63,13 +70,14 @@ def resolve(spec: Any, name: str | None, settings: Mapping[str, Any]) -> list[En
     return [Entry(name or str(default_name), agent, as_json({"source": fingerprint, **settings}), sources)]
 
 
-def _import(spec: str) -> Any:
+def load_object(spec: str) -> Any:
+    """What "file.py:Name" or "module:Name" names. The current folder is searched for modules."""
     module, _, attribute = spec.rpartition(":")
     folder = os.getcwd()
     if module.endswith(".py"):
         path = Path(module).expanduser().absolute()
         if not path.is_file():
-            raise FileNotFoundError(f"the agent's file {path} does not exist")
+            raise FileNotFoundError(f"the file {path} does not exist")
         folder, module = str(path.parent), path.stem
         if (
             module in sys.modules
@@ -81,7 +89,7 @@ def _import(spec: str) -> Any:
     try:
         return resolve_name(f"{module}:{attribute}")
     except Exception as error:
-        raise ValueError(f"could not import the agent {spec}: {type(error).__name__}: {error}") from error
+        raise ValueError(f"could not import {spec}: {type(error).__name__}: {error}") from error
 
 
 def _sources(agent: Any, module: str) -> tuple[bytes, str]:

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from fair_envs import leaderboard
-from fair_envs.leaderboard import TASKS, anchors, retune, tables
+from fair_envs.leaderboard import TASKS, anchors, retune
+from fair_envs.leaderboard.report import tables
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, SeedResult, file_name
 
 CONFLICT = TASKS["species-conflict"]

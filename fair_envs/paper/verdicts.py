@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 from tabulate import tabulate
 
-from fair_envs.leaderboard.paper_runs import SHARES, SWEPT, Runs, paper_name, swept
 from fair_envs.leaderboard.statistics import Estimate, difference
 from fair_envs.leaderboard.tasks import TASKS
+from fair_envs.paper.runs import SHARES, SWEPT, Runs, paper_name, swept
 from fair_envs.welfare import cv
 
 Comparisons = Iterator[tuple[str, Estimate]]

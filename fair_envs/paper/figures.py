@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fair_envs.leaderboard.paper_runs import (
+from fair_envs.leaderboard.statistics import mean_and_iqm
+from fair_envs.leaderboard.tasks import TASKS
+from fair_envs.paper.runs import (
     ACTOR_CRITICS,
     ALPHA_AGENTS,
     CURVE_AGENTS,
@@ -19,8 +21,6 @@ from fair_envs.leaderboard.paper_runs import (
     paper_name,
     swept,
 )
-from fair_envs.leaderboard.statistics import mean_and_iqm
-from fair_envs.leaderboard.tasks import TASKS
 from fair_envs.support.canvas import colour
 from fair_envs.support.files import atomic_write
 from fair_envs.welfare import cv, named

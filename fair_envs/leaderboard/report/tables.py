@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from tabulate import tabulate
 
-from fair_envs.leaderboard.standings import Board, Leaderboard, Ranking, Row, Standing
+from fair_envs.leaderboard.report.standings import Board, Leaderboard, Ranking, Row, Standing
 from fair_envs.support.text import latex_safe, markdown_safe, one_line, spreadsheet_safe
 
 Table = tuple[str, list[str], list[list[str]]]

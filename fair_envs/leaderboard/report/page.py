@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.leaderboard import tables
-from fair_envs.leaderboard.standings import Board, Leaderboard, Ranking, Row
+from fair_envs.leaderboard.report import tables
+from fair_envs.leaderboard.report.standings import Board, Leaderboard, Ranking, Row
 from fair_envs.leaderboard.statistics import Estimate, chance_to_beat
 from fair_envs.support.canvas import colour
 from fair_envs.support.errors import needs_extra

@@ -7,7 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fair_envs.leaderboard.entries import resolve
-from fair_envs.leaderboard.paper_runs import (
+from fair_envs.leaderboard.results import file_name
+from fair_envs.leaderboard.run.runner import run_experiments
+from fair_envs.leaderboard.tasks import BUDGETS, TASKS, Task
+from fair_envs.paper.runs import (
     ACTOR_CRITICS,
     ALPHA_AGENTS,
     CURVE_AGENTS,
@@ -17,10 +20,7 @@ from fair_envs.leaderboard.paper_runs import (
     Runs,
     swept,
 )
-from fair_envs.leaderboard.paper_verdicts import verdicts
-from fair_envs.leaderboard.results import file_name
-from fair_envs.leaderboard.runner import run_experiments
-from fair_envs.leaderboard.tasks import BUDGETS, TASKS, Task
+from fair_envs.paper.verdicts import verdicts
 from fair_envs.support.errors import needs_extra
 from fair_envs.support.files import write_text
 
@@ -44,7 +44,7 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
     """Write every figure and `verdicts.md`, and return the verdicts. Finished jobs are not run again."""
     start = time.perf_counter()
     with needs_extra("report"):
-        from fair_envs.leaderboard.paper_figures import draw_all
+        from fair_envs.paper.figures import draw_all
 
     short, long = (budget // (40 if quick else 1) for budget in BUDGETS)
     experiments = [

@@ -14,9 +14,9 @@ from tqdm import tqdm
 from fair_envs.leaderboard import results
 from fair_envs.leaderboard.anchors import Heuristic, heuristic_names
 from fair_envs.leaderboard.entries import Entry, resolve
-from fair_envs.leaderboard.pending import PendingResult
-from fair_envs.leaderboard.pools import LocalPool, Outcome, RayPool
 from fair_envs.leaderboard.results import Result
+from fair_envs.leaderboard.run.pending import PendingResult
+from fair_envs.leaderboard.run.pools import LocalPool, Outcome, RayPool
 from fair_envs.leaderboard.tasks import Task, select
 from fair_envs.support.options import number, whole_number
 from fair_envs.views.batch import EnvFacts, describe

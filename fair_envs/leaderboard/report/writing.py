@@ -11,7 +11,7 @@ from fair_envs.support.files import write_text
 from fair_envs.support.options import choice
 
 if TYPE_CHECKING:
-    from fair_envs.leaderboard.standings import Leaderboard
+    from fair_envs.leaderboard.report.standings import Leaderboard
 
 PathLike = str | os.PathLike
 
@@ -30,7 +30,7 @@ def report(
     `fair_envs.welfare.named`) and `entitlements` score the stored returns again.
     """
     # scipy.stats is slow to import, and workers never need it.
-    from fair_envs.leaderboard import page, standings, tables
+    from fair_envs.leaderboard.report import page, standings, tables
 
     formats = {
         ".html": page.html,

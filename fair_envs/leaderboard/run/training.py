@@ -19,9 +19,9 @@ import numpy as np
 
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.rollouts import evaluation_seeds, play
-from fair_envs.leaderboard.job import Job
-from fair_envs.leaderboard.pools import Outcome, Work
 from fair_envs.leaderboard.results import SeedResult
+from fair_envs.leaderboard.run.job import Job
+from fair_envs.leaderboard.run.pools import Outcome, Work
 from fair_envs.views.batch import describe, make_batch
 
 _LIBRARIES = ("fair-envs", "numpy", "numba", "gymnasium", "libsumo", "torch")

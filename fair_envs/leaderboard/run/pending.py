@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from fair_envs.leaderboard import results
 from fair_envs.leaderboard.entries import Entry
-from fair_envs.leaderboard.pools import Outcome, Work
 from fair_envs.leaderboard.results import Result
+from fair_envs.leaderboard.run.pools import Outcome, Work
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.views.batch import describe
 

@@ -1,0 +1,1 @@
+"""Ranking stored results, and writing them as tables, figures and a page."""
