@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["support", "core", "wrappers", "views", "welfare", "envs", "evaluation", "leaderboard", "cli"]
+LAYERS = ["support", "core", "wrappers", "views", "welfare", "envs", "evaluation", "leaderboard", "paper", "cli"]
 
 
 def imported(path):
