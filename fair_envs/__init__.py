@@ -18,25 +18,35 @@ if TYPE_CHECKING:
     from fair_envs.evaluation.policies import from_single as from_single
     from fair_envs.evaluation.rollouts import evaluate as evaluate
     from fair_envs.evaluation.score import Score as Score
+    from fair_envs.evaluation.team_policies import from_local as from_local
+    from fair_envs.evaluation.team_policies import from_parallel as from_parallel
     from fair_envs.views.check import check_env as check_env
     from fair_envs.views.multiagent import aec_env as aec_env
     from fair_envs.views.multiagent import parallel_env as parallel_env
+    from fair_envs.views.teams import parallel_vec as parallel_vec
     from fair_envs.wrappers.accrued import AccruedReward as AccruedReward
+    from fair_envs.wrappers.restarts import Restarts as Restarts
+    from fair_envs.wrappers.restarts import with_restarts as with_restarts
 
 __version__ = "0.2.0"
 
 _MODULE_OF = {
     "AccruedReward": "wrappers.accrued",
     "Dynamics": "core.dynamics",
+    "Restarts": "wrappers.restarts",
     "Score": "evaluation.score",
     "aec_env": "views.multiagent",
     "check_env": "views.check",
     "evaluate": "evaluation.rollouts",
+    "from_local": "evaluation.team_policies",
+    "from_parallel": "evaluation.team_policies",
     "from_sb3": "evaluation.policies",
     "from_single": "evaluation.policies",
     "heuristic": "evaluation.heuristics",
     "optimum": "evaluation.optima",
     "parallel_env": "views.multiagent",
+    "parallel_vec": "views.teams",
+    "with_restarts": "wrappers.restarts",
 }
 __all__ = ["env_ids", "register", *_MODULE_OF]
 

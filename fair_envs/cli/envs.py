@@ -17,7 +17,7 @@ def list_() -> None:
     """
     from tabulate import tabulate
 
-    from fair_envs.core.registration import env_ids
+    from fair_envs.core.registration import env_ids, fast_options
     from fair_envs.evaluation.heuristics import heuristics
     from fair_envs.leaderboard.entries import registered
     from fair_envs.leaderboard.tasks import TASKS
@@ -25,7 +25,7 @@ def list_() -> None:
 
     rows = []
     for env in env_ids():
-        options = {"simulator": "fast"} if "Traffic" in env else {}  # So that listing needs no SUMO.
+        options = fast_options(env)  # So that listing starts no simulator.
         facts = describe(env, options)
         users = ", ".join(facts.users) if len(facts.users) <= 4 else f"{facts.users[0]} ... {facts.users[-1]}"
         rows.append(

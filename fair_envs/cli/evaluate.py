@@ -101,6 +101,10 @@ def _summary(run: str, scores: dict[int | None, Any], diverged: list[int]) -> di
         "run": run,
         "welfare": sum(score.welfare for score in scores.values()) / len(scores),
         "mean": np.mean([score.mean for score in scores.values()], axis=0).tolist(),
+        "extras": {
+            name: np.mean([score.extras[name] for score in scores.values()], axis=0).tolist()
+            for name in next(iter(scores.values())).extras
+        },
         "diverged": diverged,
         "seeds": [{"seed": seed, **score.to_dict()} for seed, score in scores.items()],
     }

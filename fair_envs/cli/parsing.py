@@ -1,8 +1,6 @@
 """Options as people type them."""
 
-import ast
 import os
-import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -10,9 +8,8 @@ from typing import Any
 import click
 
 from fair_envs.core.registration import env_ids
+from fair_envs.support import typed
 from fair_envs.support.options import plain
-
-_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "none": None}
 
 
 def settings(pairs: Iterable[str]) -> dict[str, Any]:
@@ -25,41 +22,13 @@ def settings(pairs: Iterable[str]) -> dict[str, Any]:
             raise ValueError(f"expected KEY=VALUE, got {pair!r}")
         if key in parsed:
             raise ValueError(f"{key} is given twice")
-        try:
-            parsed[key] = ast.literal_eval(text)
-        except (ValueError, SyntaxError, TypeError):
-            parsed[key] = _WORDS.get(text.lower(), text)
+        parsed[key] = typed.literal(text)
     return parsed
 
 
-def entitlements(text: str | None) -> dict[str, float] | list[float] | None:
-    """`7,1,1,1`, `7:1:1:1` or `north=7,*=1`, with fractions or percentages if wanted."""
-    if text is None:
-        return None
-    tidy = re.sub(r"\s*([=:])\s*", r"\1", re.sub(r"""[\[\](){}"']""", " ", text)).strip()
-    if re.search(r"\d,\d.*;|;.*\d,\d", tidy):
-        raise ValueError(
-            f"the entitlements {text!r} mix commas and semicolons; write decimals with a point, as in 0.7,0.3"
-        )
-    is_named = re.search(r"=|[^\d.%]:", tidy) or re.search(r"[a-df-zA-DF-Z_]\w*:", tidy)
-    parts = [part for part in re.split(r"[,;\s]+" if is_named else r"[,;:\s]+", tidy) if part]
-    try:
-        if not is_named:
-            return [_share(part) for part in parts]
-        pairs = [re.split(r"[=:](?=[^=:]*$)", part) for part in parts]
-        named = {name: _share(share) for name, share in pairs}
-    except (ValueError, ZeroDivisionError):
-        raise ValueError(
-            f"could not read the entitlements {text!r}; write them as 7,1,1,1 or north=7,east=1,..."
-        ) from None
-    if len(named) < len(pairs):
-        raise ValueError(f"the entitlements {text!r} name a user twice")
-    return named
-
-
-def _share(text: str) -> float:
-    numerator, _, denominator = text.replace("%", "/100").partition("/")
-    return float(numerator) / float(denominator or 1)
+def entitlements(text: str | None) -> dict[str, str] | list[str] | None:
+    """Ready for `normalise_entitlements`, which knows the users."""
+    return None if text is None else typed.shares(text)
 
 
 def welfare(name: str | None, shares: str | None, users: tuple[str, ...], base: Any, default_shares: Any = None) -> Any:
@@ -69,7 +38,7 @@ def welfare(name: str | None, shares: str | None, users: tuple[str, ...], base: 
 
     if shares is None:
         return named(name, base.p if base else default_shares) if name else base
-    p = normalise_entitlements(entitlements(shares), users)
+    p = normalise_entitlements(shares, users)
     return named(name, p) if name else from_dict(to_dict(base), p)
 
 
@@ -88,13 +57,10 @@ class Count(click.ParamType):
     name = "count"
 
     def convert(self, value: Any, parameter: click.Parameter | None, context: click.Context | None) -> int:
-        """60000, 60,000, 60_000, 6e4 or 60k."""
-        text = re.sub(r"[,_ ](?=\d{3}(\D|$))", "", str(value).strip().lower())
-        if re.fullmatch(r"\d+(e\d\d?|\.\d+e\d\d?|(\.\d+)?[km])?", text):
-            count = round(float(text.replace("k", "e3").replace("m", "e6")), 6)
-            if count.is_integer():
-                return int(count)
-        return self.fail(f"{value!r} is not a whole number such as 60000 or 60k", parameter, context)
+        try:
+            return typed.count(value)
+        except ValueError as error:
+            return self.fail(str(error), parameter, context)
 
 
 env_option = click.option(

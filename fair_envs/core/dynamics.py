@@ -2,25 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
 
+from fair_envs.core.agents import Agents as Agents
+from fair_envs.core.policy import Policy
 from fair_envs.core.streams import uniforms
 
+Recipe = dict[str, Any]
+"""A heuristic's "name" and its settings, as plain JSON data."""
 
-@dataclass(frozen=True)
-class Agents:
-    """Who acts in the PettingZoo view. Agent i owns component i of the joint action."""
 
-    names: Sequence[str]
-    observation_spaces: Sequence[spaces.Space]
-    action_spaces: Sequence[spaces.Space]
-    are_users: bool
-    """Users are each paid their own component of the reward. Controllers get the whole vector."""
+class Search(Protocol):
+    """What `Dynamics.tune` may ask for. It knows the env, the welfare function and the episodes."""
+
+    def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
+        """The recipe with the highest welfare."""
+
+    def evolve(self, name: str, setting: str, start: Any) -> Recipe:
+        """A search over one setting, an array of positive numbers. The heuristic must take one for each row."""
 
 
 class Dynamics(ABC):
@@ -28,7 +32,7 @@ class Dynamics(ABC):
 
     The views own seeding, time limits, autoreset and action checks. They copy what these methods
     return, so a domain may reuse its arrays. A row that has ended may be stepped once more before its
-    reset; the result is thrown away.
+    reset; the result is thrown away. A domain's own docstring is what `help(env.unwrapped)` shows.
     """
 
     users: tuple[str, ...]
@@ -46,6 +50,27 @@ class Dynamics(ABC):
     """Every user's file that the domain has read. Runs and results notice when one changes."""
     max_parallel: int = 256
     """How many rows are worth running at once when episodes could also run one after another."""
+    commands: Sequence[int] = ()
+    """Reserved actions outside a discrete `action_space`, which the domain's own heuristics may send."""
+    description: str = ""
+    """A sentence or two for reports: who the users are, and what is rewarded."""
+    criterion: str = "average"
+    """Whether an episode's return is its "average" reward a step or its "total"."""
+    ex_post: bool = False
+    """Whether fairness must hold within each episode, as where any symmetric policy is fair on average."""
+
+    def __init_subclass__(cls) -> None:
+        """A domain defines local observations for one row or for all. The other form follows from its latest."""
+        forms = {"observe_locally", "observe_agents"}
+        defined = next(found for base in cls.__mro__ if (found := forms & vars(base).keys()))
+        one: Any = cls.observe_locally
+        every: Any = cls.observe_agents
+        if defined == {"observe_locally"}:
+            cls.observe_agents = lambda self: np.array(  # type: ignore[method-assign]
+                [self.team.stack(one(self, row)) for row in range(self.num_envs)]
+            )
+        elif defined == {"observe_agents"}:
+            cls.observe_locally = lambda self, row: self.team.unstack(every(self)[row])  # type: ignore[method-assign]
 
     def __init__(self, num_envs: int) -> None:
         self.num_envs = num_envs
@@ -64,13 +89,48 @@ class Dynamics(ABC):
     def observe(self) -> np.ndarray:
         """Every row's observation, in the dtype of `observation_space`."""
 
+    @cached_property
+    def team(self) -> Agents:
+        """`agents`, or else the one controller."""
+        return self.agents or Agents(["controller"], [self.observation_space], [self.action_space], are_users=False)
+
+    def observe_agents(self) -> np.ndarray:
+        """What each agent sees: (N, agents, features), padded with zeros. By default they split the observation."""
+        return self.team.split(self.observe())
+
     def observe_locally(self, row: int) -> Sequence[np.ndarray] | np.ndarray:
-        """What each of `agents` sees, in new arrays. By default they split the observation evenly."""
-        count = len(self.agents.names) if self.agents else 1
-        return self.observe()[row].reshape(count, -1).copy()
+        """The same for one row, unpadded and in new arrays. Define whichever of the two is easier."""
+        return self.team.unstack(self.team.split(self.observe()[row : row + 1])[0])
+
+    def action_masks(self) -> np.ndarray | None:
+        """(N, agents, choices) booleans: the `Discrete` actions that take effect now. `None` means all.
+
+        It is advice to the agents, so `step` must cope with the others too.
+        """
+        return None
+
+    def neighbours(self) -> np.ndarray | None:
+        """Each agent's neighbours, as indices padded with -1: (N, agents, K), or (agents, K) if they are fixed."""
+        return None
+
+    def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+        """(N, agents): each agent's own part of the last step's `rewards`, with users weighted by (N, D) `weights`."""
+        weighted, team = rewards * weights, self.team
+        if team.are_users:
+            return weighted
+        if team.serves is None:
+            return weighted.sum(axis=1, keepdims=True).repeat(len(team.names), axis=1)
+        return (team.serves @ weighted.T).T
 
     def info(self) -> dict[str, np.ndarray]:
         """Further facts about the last step, one value per row."""
+        return {}
+
+    def extras(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """Figures of these rows' episodes so far, for `Score.extras`: each (len(rows),), or (len(rows), D) by user.
+
+        Scoring asks once, as an episode ends. NaN means that an episode has no such figure.
+        """
         return {}
 
     def jammed(self) -> np.ndarray | None:
@@ -83,6 +143,18 @@ class Dynamics(ABC):
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         """Functions that build the domain's hand-designed policies, by name."""
         return {}
+
+    @property
+    def has_optimum(self) -> bool:
+        return type(self).optimum is not Dynamics.optimum
+
+    def optimum(self, welfare: Any, horizon: int | None) -> tuple[np.ndarray, Policy]:
+        """Each user's return, under `criterion`, at the exact optimum of `welfare`, and a policy that attains it."""
+        raise ValueError(f"{type(self).__name__} has no exact optimum; the taxi, random MDPs and the data centre do")
+
+    def tune(self, search: Search) -> Recipe:
+        """The best hand-designed policy. By default it is the best of `heuristics` as they stand."""
+        return search.best_of([{"name": name} for name in self.heuristics() or ["random"]])
 
     def render(self, row: int) -> np.ndarray:
         """An RGB frame of shape (height, width, 3)."""

@@ -1,6 +1,6 @@
 """Registering a domain with Gymnasium. This module stays light: views load when an env is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -17,14 +17,21 @@ MAX_ENVS = 100_000
 MAX_BYTES = 8 * 2**30
 
 _domains: dict[str, str | Callable[..., "Dynamics"]] = {}
+_fast_options: dict[str, dict[str, Any]] = {}
 
 
-def register(env_id: str, domain: str | Callable[..., "Dynamics"], max_episode_steps: int | None = None) -> None:
+def register(
+    env_id: str,
+    domain: str | Callable[..., "Dynamics"],
+    max_episode_steps: int | None = None,
+    fast_options: Mapping[str, Any] | None = None,
+) -> None:
     """Give a domain an id for `gym.make`, `gym.make_vec`, `parallel_env` and `aec_env`.
 
     `domain` is a `Dynamics` class, or its "module:name". It is called as `domain(num_envs, **options)`.
+    `fast_options` select a quicker simulator of the same domain, for listing it and for tuning its heuristics.
     """
-    _domains[env_id] = domain
+    _domains[env_id], _fast_options[env_id] = domain, dict(fast_options or {})
     gym.register(
         env_id,
         entry_point="fair_envs.views.single:make_env",
@@ -39,6 +46,15 @@ def env_ids() -> list[str]:
     return list(_domains)
 
 
+def domain_of(env_id: str) -> str | Callable[..., "Dynamics"]:
+    """What was given to `register`."""
+    return _domains[domain_spec(env_id).id]
+
+
+def fast_options(env: object) -> dict[str, Any]:
+    return dict(_fast_options[domain_spec(str(env)).id]) if is_domain(env) else {}
+
+
 def is_domain(env: object) -> bool:
     return isinstance(env, str) and env.rpartition(":")[2] in _domains
 
@@ -50,7 +66,7 @@ def domain_spec(env_id: str) -> EnvSpec:
 
 
 def build_dynamics(env_id: str, num_envs: int, options: dict[str, Any]) -> "Dynamics":
-    domain = _domains[domain_spec(env_id).id]
+    domain = domain_of(env_id)
     build = resolve_name(domain) if isinstance(domain, str) else domain
     refuse_unknown(env_id, build, options)
     count = whole_number("num_envs", num_envs, 1, MAX_ENVS)

@@ -13,6 +13,8 @@ MOVES = np.array([(0, 0), (-1, 0), (1, 0), (0, -1), (0, 1)])
 class ActingUsers(Dynamics):
     """Every user is an agent. The global observation is their local ones, end to end."""
 
+    ex_post = True
+
     def __init__(self, num_envs: int, count: int, local_size: int, most_reward: float) -> None:
         super().__init__(num_envs)
         self.users = tuple(f"agent_{index}" for index in range(count))

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -11,12 +12,20 @@ from fair_envs.core.policy import Policy
 from fair_envs.core.streams import env_seeds
 from fair_envs.evaluation.score import Score
 from fair_envs.support.options import choice, number, whole_number
-from fair_envs.views.batch import EnvSource, describe, make_batch
+from fair_envs.views.batch import EnvSource, describe, episode_extras, make_batch
 from fair_envs.welfare import G3F, Welfare
 
 CRITERIA = ("average", "total", "discounted")
 MAX_EPISODES = 1_000_000
 MAX_EPISODE_STEPS = 1_000_000
+
+
+class Played(NamedTuple):
+    """One row for each episode."""
+
+    totals: np.ndarray
+    lengths: np.ndarray
+    extras: dict[str, np.ndarray]
 
 
 def evaluation_seeds(seed: int, episodes: int) -> list[int]:
@@ -38,8 +47,8 @@ def evaluate(
 ) -> Score:
     """Score a policy on an env id, or on a function that makes an MO-Gymnasium env.
 
-    `welfare` defaults to G3F with the env's entitlements. `criterion` defaults to "average" for this
-    project's envs and to "total" for others; `gamma` applies to "discounted" only.
+    `welfare` defaults to G3F with the env's entitlements. `criterion` defaults to the domain's own,
+    and to "total" for outside envs; `gamma` applies to "discounted" only.
     """
     (score,) = evaluate_all(
         [policy],
@@ -74,39 +83,49 @@ def evaluate_all(
     criterion = choice("criterion", criterion or facts.criterion, CRITERIA)
     discount = number("gamma", gamma, 0, 1) if criterion == "discounted" else None
     seeds = evaluation_seeds(seed, episodes)
-    with closing(make_batch(env, min(len(seeds), facts.max_parallel), env_kwargs)) as envs:
-        played = [play(policy, envs, seeds, discount) for policy in policies]
-    return [
-        Score(
-            totals / lengths[:, None] if criterion == "average" else totals, facts.users, welfare, criterion, discount
-        )
-        for totals, lengths in played
-    ]
+    scores = []
+    # A policy may ask for fewer episodes at once. Those that ask alike share a batch.
+    for limit, alike in groupby(policies, lambda policy: getattr(policy, "max_parallel", facts.max_parallel)):
+        with closing(make_batch(env, min(len(seeds), facts.max_parallel, limit), env_kwargs)) as envs:
+            for policy in alike:
+                totals, lengths, extras = play_episodes(policy, envs, seeds, discount)
+                returns = totals / lengths[:, None] if criterion == "average" else totals
+                scores.append(Score(returns, facts.users, welfare, criterion, discount, lengths, extras, facts.ex_post))
+    return scores
 
 
-def play(
+def play(policy: Policy, envs: VectorEnv, seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each seed's summed rewards and episode length."""
+    return play_episodes(policy, envs, seeds)[:2]
+
+
+def play_episodes(
     policy: Policy,
     envs: VectorEnv,
     seeds: Sequence[int],
     gamma: float | None = None,
     watch: Callable[[], bool] = lambda: True,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each seed's summed rewards and episode length. `watch` runs after every step, and can end the episodes."""
+) -> Played:
+    """Each seed's episode. `watch` runs after every step, and can end the episodes."""
     size = envs.num_envs
+    if hasattr(policy, "attach"):
+        policy.attach(envs)
     # A row plays one episode per wave, so that short episodes count no more often than long ones.
     waves = [
         _wave(policy, envs, np.resize(seeds[start : start + size], size).tolist(), gamma, watch)
         for start in range(0, len(seeds), size)
     ]
-    totals, lengths = (np.concatenate(parts)[: len(seeds)] for parts in zip(*waves, strict=True))
-    if not np.isfinite(totals).all():
+    totals, lengths, extras = zip(*waves, strict=True)
+
+    def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
+        return np.concatenate(parts)[: len(seeds)]
+
+    if not np.isfinite(joined(totals)).all():
         raise ValueError("the env gave a reward that is NaN or infinite")
-    return totals, lengths
+    return Played(joined(totals), joined(lengths), {name: joined([one[name] for one in extras]) for name in extras[0]})
 
 
-def _wave(
-    policy: Policy, envs: VectorEnv, seeds: list[int], gamma: float | None, watch: Callable[[], bool]
-) -> tuple[np.ndarray, np.ndarray]:
+def _wave(policy: Policy, envs: VectorEnv, seeds: list[int], gamma: float | None, watch: Callable[[], bool]) -> Played:
     observations, _ = envs.reset(seed=seeds)  # type: ignore[arg-type]
     if hasattr(policy, "reset"):
         policy.reset(seeds)
@@ -114,6 +133,7 @@ def _wave(
     running: Any = 0.0
     totals: Any = 0.0
     lengths = np.zeros(len(seeds), np.int64)
+    extras: dict[str, np.ndarray] = {}
     for step in range(MAX_EPISODE_STEPS):
         observations, rewards, terminated, truncated, _ = envs.step(policy(observations))
         running = running + (rewards if gamma is None else gamma**step * rewards)
@@ -124,7 +144,10 @@ def _wave(
             first_time = ended & (lengths == 0)
             totals = np.where(first_time[:, None], running, totals)
             lengths[first_time] = step + 1
+            if first_time.any():
+                for name, values in episode_extras(envs, np.flatnonzero(first_time)).items():
+                    extras.setdefault(name, np.full((len(seeds), *np.shape(values)[1:]), np.nan))[first_time] = values
             if lengths.all():
-                return totals, lengths
+                return Played(totals, lengths, extras)
             observations, _ = envs.reset(options={"reset_mask": ended})
     raise ValueError(f"an episode ran past {MAX_EPISODE_STEPS:,} steps: pass max_episode_steps in env_kwargs")

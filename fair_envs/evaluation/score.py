@@ -1,7 +1,8 @@
 """What a policy earned, per user and per episode, and the figures that follow from it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from fair_envs.support.options import choice
 from fair_envs.welfare import Utilitarian, Welfare
 
 FIGURES = ("welfare", "ex_post_welfare", "cv", "min", "max", "gini", "jain")
+EPISODE_FIGURES = ("episode_total", "episode_cv")
+_LABELS = {"ex_post_welfare": "ex-post welfare", "episode_total": "total an episode", "episode_cv": "cv in an episode"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,12 @@ class Score:
     welfare_function: Welfare
     criterion: str = "average"
     gamma: float | None = None
+    lengths: np.ndarray | None = None
+    """Each episode's steps."""
+    episode_extras: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The domain's own figures, each of shape (episodes,), or (episodes, D) by user."""
+    ex_post: bool = False
+    """Whether the domain asks for fairness within each episode."""
 
     def __post_init__(self) -> None:
         self.welfare_function.check_users(self.users)
@@ -41,6 +50,28 @@ class Score:
         """The mean of each episode's welfare. It is lower when users only take turns across episodes."""
         self.welfare_function.check_utilities(self.returns, self.users)
         return float(np.mean(self.welfare_function(self.returns)))
+
+    @property
+    def objective(self) -> float:
+        """The one of the two that the domain is judged by."""
+        return self.ex_post_welfare if self.ex_post else self.welfare
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """The mean of each of `episode_extras`, over the episodes that have it."""
+        return {name: _known_mean(values) for name, values in self.episode_extras.items()}
+
+    @property
+    def episode_total(self) -> float:
+        """The reward of all users over a whole episode. It is NaN for average returns without `lengths`."""
+        steps = 1 if self.criterion != "average" else np.nan if self.lengths is None else self.lengths
+        return float(np.mean(self.returns.sum(axis=1) * steps))
+
+    @property
+    def episode_cv(self) -> float:
+        """The mean of each episode's CV, with the sample deviation (over D - 1), as multi-agent papers report it."""
+        users = len(self.users)
+        return float(np.mean(metrics.cv(self.returns)) * np.sqrt(users / max(users - 1, 1)))
 
     @property
     def cv(self) -> float:
@@ -66,7 +97,11 @@ class Score:
         """The score of some users only, for its inequality figures. Its welfare is their plain mean."""
         columns = [self.users.index(choice("user", name, self.users)) for name in users]
         names = tuple(self.users[column] for column in columns)
-        return Score(self.returns[:, columns], names, Utilitarian(np.ones(len(names))), self.criterion, self.gamma)
+        extras = {name: one[:, columns] if one.ndim > 1 else one for name, one in self.episode_extras.items()}
+        mean = Utilitarian(np.ones(len(names)))
+        return replace(
+            self, returns=self.returns[:, columns], users=names, welfare_function=mean, episode_extras=extras
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -75,7 +110,10 @@ class Score:
             "criterion": self.criterion,
             "gamma": self.gamma,
             "mean": self.mean.tolist(),
-            **{name: getattr(self, name) for name in FIGURES},
+            **{name: getattr(self, name) for name in FIGURES + EPISODE_FIGURES},
+            "ex_post": self.ex_post,
+            "extras": {name: np.asarray(value).tolist() for name, value in self.extras.items()},
+            "episode_extras": {name: values.tolist() for name, values in self.episode_extras.items()},
             "returns": self.returns.tolist(),
         }
 
@@ -83,22 +121,39 @@ class Score:
         return table({f"{self.criterion} reward": [self]})
 
 
+def _known_mean(values: np.ndarray) -> Any:
+    with np.errstate(invalid="ignore"):
+        mean = np.nansum(values, axis=0) / np.count_nonzero(~np.isnan(values), axis=0)
+    return mean if mean.ndim else float(mean)
+
+
+def _number(value: Any) -> str:
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
 def table(columns: dict[str, Sequence[Score]]) -> str:
     """Users and figures down the side, and a column for each list of scores, which holds one per seed."""
     first = next(iter(columns.values()))[0]
 
-    def cell(values: list[float]) -> str:
+    def cell(values: np.ndarray) -> str:
         with np.errstate(invalid="ignore"):
-            return f"{np.mean(values):.4g}" + (f" ± {np.std(values, ddof=1):.2g}" if len(values) > 1 else "")
+            return _number(np.mean(values)) + (f" ± {np.std(values, ddof=1):.2g}" if len(values) > 1 else "")
 
-    rows = [
-        [user, f"{share:.3g}", *(cell([score.mean[index] for score in scores]) for scores in columns.values())]
-        for index, (user, share) in enumerate(zip(first.users, first.welfare_function.p, strict=True))
-    ]
-    rows.append([""])
-    labels = {"welfare": f"welfare ({type(first.welfare_function).__name__})", "ex_post_welfare": "ex-post welfare"}
-    for name in FIGURES:
-        rows.append(
-            [labels.get(name, name), "", *(cell([getattr(s, name) for s in scores]) for scores in columns.values())]
-        )
+    def lines(labels: Sequence[str], read: Callable[[Score], Any], notes: Sequence[str] = ()) -> list[list[str]]:
+        """`read` gives one figure for each label."""
+        figures = [np.reshape([read(score) for score in scores], (len(scores), -1)) for scores in columns.values()]
+        return [
+            [label, notes[index] if notes else "", *(cell(column[:, index]) for column in figures)]
+            for index, label in enumerate(labels)
+        ]
+
+    names = FIGURES + EPISODE_FIGURES * first.ex_post
+    labels = {**_LABELS, "welfare": f"welfare ({type(first.welfare_function).__name__})"}
+    rows = lines(first.users, lambda score: score.mean, [f"{share:.3g}" for share in first.welfare_function.p])
+    rows += [[""], *lines([labels.get(name, name) for name in names], attrgetter(*names))]
+    rows += [[""]] * bool(first.extras)
+    for name, value in sorted(first.extras.items(), key=lambda item: np.ndim(item[1])):
+        label = name.replace("_", " ")
+        each = [f"{label}: {user}" for user in first.users] if np.ndim(value) else [label]
+        rows += lines(each, lambda score, name=name: score.extras[name])  # type: ignore[misc]
     return tabulate(rows, ["user", "entitlement", *columns], disable_numparse=True)

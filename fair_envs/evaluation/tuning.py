@@ -1,17 +1,90 @@
-"""Searching for the traffic light's best linear controller."""
+"""Searching for a domain's best hand-designed policy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import numpy as np
 
+from fair_envs.core.dynamics import Dynamics, Recipe
+from fair_envs.core.policy import Policy
+from fair_envs.core.registration import fast_options
 from fair_envs.core.streams import env_seeds
-from fair_envs.envs.traffic.heuristics import LinearController
-from fair_envs.evaluation.rollouts import play
+from fair_envs.evaluation.heuristics import heuristic, heuristics
+from fair_envs.evaluation.rollouts import evaluate_all, play
 from fair_envs.support.options import whole_number
-from fair_envs.views.batch import describe, make_batch
+from fair_envs.views.batch import EnvSource, describe, make_batch, make_one
 from fair_envs.welfare import G3F, Welfare
+
+
+def tune(
+    env: EnvSource,
+    *,
+    welfare: Welfare | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    ex_post: bool | None = None,
+    episodes: int = 20,
+    seed: int = 1,
+    generations: int = 40,
+    population: int = 64,
+) -> Recipe:
+    """What the domain's own tuner finds, on its fast simulator. `fair_envs.heuristic(env, **recipe)` builds it.
+
+    Rules are compared on the evaluation episodes of `seed`, so score the winner under another.
+    """
+    search = _Search(env, env_kwargs, welfare, ex_post, episodes, seed, generations, population)
+    with closing(make_one(env, search.options)) as made:
+        dynamics = getattr(made.unwrapped, "dynamics", None)
+        return dynamics.tune(search) if isinstance(dynamics, Dynamics) else {"name": "random"}
+
+
+class _Search:
+    def __init__(
+        self,
+        env: EnvSource,
+        env_kwargs: Mapping[str, Any] | None,
+        welfare: Welfare | None,
+        ex_post: bool | None,
+        episodes: int,
+        seed: int,
+        generations: int,
+        population: int,
+    ) -> None:
+        self.env, self.options = env, {**(env_kwargs or {}), **fast_options(env)}
+        self.facts = describe(env, self.options)
+        self.welfare = G3F(self.facts.entitlements) if welfare is None else welfare
+        self.welfare.check_users(self.facts.users)
+        self.ex_post = self.facts.ex_post if ex_post is None else ex_post
+        self.episodes, self.seed, self.generations, self.population = episodes, seed, generations, population
+
+    def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
+        policies = [heuristic(self.env, env_kwargs=self.options, **recipe) for recipe in recipes]
+        scores = evaluate_all(
+            policies, self.env, episodes=self.episodes, seed=self.seed, welfare=self.welfare, env_kwargs=self.options
+        )
+        return recipes[int(np.argmax([score.ex_post_welfare if self.ex_post else score.welfare for score in scores]))]
+
+    def evolve(self, name: str, setting: str, start: Any, episodes: int = 8) -> Recipe:
+        """Cross-entropy search over the logarithms."""
+        facts, build = self.facts, heuristics(self.env, self.options)[name]
+        population = whole_number("population", self.population, 12, 1_000)
+        episodes = whole_number("episodes", episodes, 1, 100)
+        random, mean = np.random.RandomState(self.seed), np.log(start)
+        spread = np.ones_like(mean)
+        with closing(make_batch(self.env, population * episodes, self.options)) as envs:
+            for generation in range(whole_number("generations", self.generations, 1, 10_000)):
+                candidates = mean + spread * random.standard_normal((population, *mean.shape))
+                # Every candidate meets the same episodes, so that luck does not decide among them.
+                seeds = env_seeds(self.seed, generation * episodes + np.arange(episodes), evaluation=False)
+                policy = build(**{setting: np.exp(candidates).repeat(episodes, axis=0)})
+                totals, lengths = play(policy, envs, seeds * population)
+                returns = totals / lengths[:, None] if facts.criterion == "average" else totals
+                returns = returns.reshape(population, episodes, -1)
+                judged = returns if self.ex_post else returns.mean(axis=1, keepdims=True)
+                self.welfare.check_utilities(judged, facts.users)
+                elite = candidates[np.argsort(self.welfare(judged).mean(axis=1))[-population // 6 :]]
+                mean, spread = elite.mean(axis=0), 0.6 * spread + 0.4 * elite.std(axis=0) + 0.01
+        return {"name": name, setting: np.exp(mean).tolist()}
 
 
 def tune_linear_controller(
@@ -23,26 +96,8 @@ def tune_linear_controller(
     population: int = 64,
     episodes: int = 8,
     seed: int = 0,
-) -> LinearController:
-    """Cross-entropy search on the twin, over the logarithms of the 24 weights."""
-    options = {**(env_kwargs or {}), "simulator": "fast"}
-    facts = describe(env, options)
-    welfare = G3F(facts.entitlements) if welfare is None else welfare
-    welfare.check_users(facts.users)
-    population = whole_number("population", population, 12, 1_000)
-    episodes = whole_number("episodes", episodes, 1, 100)
-    random, mean = np.random.RandomState(seed), np.log(LinearController().weights)
-    spread = np.ones_like(mean)
-    with closing(make_batch(env, population * episodes, options)) as envs:
-        for generation in range(whole_number("generations", generations, 1, 10_000)):
-            candidates = mean + spread * random.standard_normal((population, *mean.shape))
-            # Every candidate meets the same cars, so that luck does not decide among them.
-            seeds = env_seeds(seed, generation * episodes + np.arange(episodes), evaluation=False)
-            totals, lengths = play(
-                LinearController(np.exp(candidates).repeat(episodes, axis=0)), envs, seeds * population
-            )
-            means = (totals / lengths[:, None]).reshape(population, episodes, -1).mean(axis=1)
-            welfare.check_utilities(means, facts.users)
-            elite = candidates[np.argsort(welfare(means))[-population // 6 :]]
-            mean, spread = elite.mean(axis=0), 0.6 * spread + 0.4 * elite.std(axis=0) + 0.01
-    return LinearController(np.exp(mean))
+) -> Policy:
+    """The env's "linear" heuristic, with its `weights` tuned on the fast simulator."""
+    search = _Search(env, env_kwargs, welfare, None, episodes, seed, generations, population)
+    start: Any = heuristic(env, "linear", env_kwargs=search.options)
+    return heuristic(env, env_kwargs=search.options, **search.evolve("linear", "weights", start.weights, episodes))

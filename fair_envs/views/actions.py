@@ -1,10 +1,13 @@
 """Action checks, so that no kernel ever sees a value outside its space."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import batch_space, iterate
 
+from fair_envs.core.agents import Agents
 from fair_envs.support.jit import kernel
 
 _ROUNDING = 1e-6
@@ -13,8 +16,10 @@ _ROUNDING = 1e-6
 class ActionBuffer:
     """Checks a batch of actions and keeps it as int64 or float64, in one reused array."""
 
-    def __init__(self, space: spaces.Space, num_envs: int) -> None:
-        self.space = space
+    def __init__(
+        self, space: spaces.Space, num_envs: int, agents: Agents | None = None, commands: Sequence[int] = ()
+    ) -> None:
+        self.space, self.agents, self.commands = space, agents, commands
         low: Any
         high: Any
         if isinstance(space, spaces.Discrete):
@@ -51,10 +56,50 @@ class ActionBuffer:
             raise ValueError(f"action has shape {given.shape}, expected {shape}; the space is {self.space}")
         flat = given.ravel()
         wrong = _copy_checked(flat, self.bounds, self.values)
+        if wrong >= 0 and len(self.commands):
+            reserved = np.isin(given, self.commands)
+            ordinary = np.where(reserved, self.bounds[0].reshape(self.shape), given)
+            wrong = _copy_checked(ordinary.ravel(), self.bounds, self.values)
+            np.copyto(self.values, given, "unsafe", reserved)
         if wrong >= 0:
             place = f" at index {[int(i) for i in np.unravel_index(wrong, shape)]}" if shape else ""
-            raise ValueError(f"action {flat[wrong]}{place} is not in the action space {self.space}")
+            space = f"the action space {self.space}"
+            if self.agents:
+                name = self.agents.owner(wrong % self.bounds.shape[1])
+                space = f"the action space of {name}, {self.agents.action_spaces[self.agents.names.index(name)]}"
+            raise ValueError(f"action {flat[wrong]}{place} is not in {space}")
         return self.values
+
+
+class OutsideActions:
+    """Actions for an env that we did not write, in its space's own dtype. A Box's bounds are the env's affair."""
+
+    def __init__(self, space: spaces.Space, num_envs: int) -> None:
+        self.space, self.num_envs = space, num_envs
+        checked = space
+        if isinstance(space, spaces.MultiBinary):
+            checked = spaces.MultiDiscrete(np.full(space.shape, 2))
+        elif isinstance(space, spaces.Box):
+            checked = spaces.Box(-np.inf, np.inf, space.shape)
+            if np.dtype(space.dtype).kind != "f":
+                checked = spaces.MultiDiscrete(np.full(space.shape, 2**53), start=np.full(space.shape, -(2**52)))
+        self.buffer = None if space.shape is None else ActionBuffer(checked, num_envs)
+
+    def load(self, actions: Any) -> Any:
+        if self.buffer:
+            return self.buffer.load(actions).astype(self.space.dtype)
+        return (
+            list(iterate(batch_space(self.space, self.num_envs), actions))
+            if isinstance(actions, dict | tuple)
+            else actions
+        )
+
+
+def holds_numbers(action: Any) -> bool:
+    try:
+        return np.asarray(action).dtype.kind in "biuf"
+    except ValueError:  # It is ragged.
+        return False
 
 
 @kernel

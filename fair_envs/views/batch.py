@@ -9,19 +9,25 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import concatenate, create_empty_array
+from gymnasium.vector.utils import batch_space, concatenate, create_empty_array
 
-from fair_envs.core.registration import is_domain
+from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.registration import MAX_ENVS, is_domain
 from fair_envs.core.users import anonymous_users, normalise_entitlements
-from fair_envs.views.vector import row_seeds
+from fair_envs.support.options import whole_number
+from fair_envs.views.actions import OutsideActions
+from fair_envs.views.outside_teams import OutsideTeamEnv
+from fair_envs.views.vector import reset_mask, row_seeds
 from fair_envs.views.view import View
 
-EnvSource = str | Callable[..., gym.Env]
+EnvSource = str | Callable[..., Any]
+"""An id, or a function that makes an MO-Gymnasium env or a PettingZoo `ParallelEnv`."""
 
 SCALAR_REWARD = (
     "the env gives a scalar reward, so its users cannot be told apart: "
     "use an MO-Gymnasium env, without LinearReward or any other wrapper that sums the reward"
 )
+_DECLARED = ("criterion", "max_parallel", "ex_post", "description", "has_optimum")
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,10 @@ class EnvFacts:
     criterion: str
     max_parallel: int
     can_jam: bool
+    ex_post: bool = False
+    description: str = ""
+    has_optimum: bool = False
+    files: tuple[str, ...] = ()
 
 
 def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym.Env:
@@ -51,66 +61,108 @@ def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym
             raise ValueError(f"{env}: {error}") from error
     if not callable(env):
         raise ValueError(f"env must be an id or a function that makes a new env, not {env!r}")
-    return env(**options)
+    made = env(**options)
+    if hasattr(made, "possible_agents") and not isinstance(made, gym.Env):
+        if hasattr(made, "agent_iter"):
+            raise ValueError(
+                "a turn-based PettingZoo env cannot be batched: give the function that makes its parallel_env"
+            )
+        return OutsideTeamEnv(made)
+    return made
 
 
 def describe(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> EnvFacts:
     with closing(make_one(env, env_kwargs)) as made:
-        if not made.has_wrapper_attr("reward_space"):
-            raise ValueError(SCALAR_REWARD)
-        reward_space, inner = made.get_wrapper_attr("reward_space"), made.unwrapped
-        users = tuple(getattr(inner, "users", ()))
-        if len(users) != reward_space.shape[0]:
-            users, shares = anonymous_users(reward_space.shape[0]), None
-        else:
-            shares = getattr(inner, "entitlements", None)
+        inner = made.unwrapped
+        declared = {name: getattr(inner.dynamics, name) for name in _DECLARED} if isinstance(inner, View) else {}
         return EnvFacts(
             made.observation_space,
             made.action_space,
-            reward_space,
-            users,
-            normalise_entitlements(shares, users),
-            criterion="average" if isinstance(inner, View) else "total",
-            max_parallel=inner.dynamics.max_parallel if isinstance(inner, View) else 16,
+            *_users(made),
             can_jam=bool(getattr(inner, "can_jam", False)),
+            files=tuple(map(str, inner.dynamics.files)) if isinstance(inner, View) else (),
+            **{"criterion": "total", "max_parallel": 16, **declared},  # type: ignore[arg-type]
         )
 
 
-def make_batch(env: EnvSource, num_envs: int, env_kwargs: Mapping[str, Any] | None = None) -> VectorEnv:
-    """A vector env without autoreset: the caller sees true last observations and resets by mask."""
+def _users(env: gym.Env) -> tuple[spaces.Box, tuple[str, ...], np.ndarray]:
+    """The reward space, the users and their entitlements."""
+    if not env.has_wrapper_attr("reward_space"):
+        raise ValueError(SCALAR_REWARD)
+    reward_space, users = env.get_wrapper_attr("reward_space"), tuple(getattr(env.unwrapped, "users", ()))
+    if len(users) != reward_space.shape[0]:
+        users, shares = anonymous_users(reward_space.shape[0]), None
+    else:
+        shares = getattr(env.unwrapped, "entitlements", None)
+    return reward_space, users, normalise_entitlements(shares, users)
+
+
+def make_batch(
+    env: EnvSource,
+    num_envs: int,
+    env_kwargs: Mapping[str, Any] | None = None,
+    autoreset_mode: AutoresetMode = AutoresetMode.DISABLED,
+) -> VectorEnv:
+    """A vector env, by default without autoreset: the caller sees true last observations and resets by mask."""
     if hasattr(env, "make_batch"):  # The leaderboard's envs, which count their steps.
-        return env.make_batch(num_envs)
+        return env.make_batch(num_envs) if autoreset_mode is AutoresetMode.DISABLED else env.make_vec(num_envs)  # type: ignore[union-attr]
     if is_domain(env):
-        return gym.make_vec(str(env), num_envs, autoreset_mode=AutoresetMode.DISABLED, **(env_kwargs or {}))
-    return EnvList([make_one(env, env_kwargs) for _ in range(num_envs)])
+        return gym.make_vec(str(env), num_envs, autoreset_mode=autoreset_mode, **(env_kwargs or {}))
+    count = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    return EnvList([make_one(env, env_kwargs) for _ in range(count)], autoreset_mode)
+
+
+def dynamics_of(envs: VectorEnv) -> list[Dynamics]:
+    """What runs a batch's rows, beneath any wrappers: one domain for all, one for each, or none that we know."""
+    inner: Any = envs.unwrapped
+    views = [env.unwrapped for env in getattr(inner, "envs", [inner])]
+    return [view.dynamics for view in views if isinstance(view, View)]
+
+
+def episode_extras(envs: VectorEnv, rows: np.ndarray) -> dict[str, np.ndarray]:
+    found = dynamics_of(envs)
+    if len(found) <= 1:
+        return found[0].extras(rows) if found else {}
+    each = [found[row].extras(np.zeros(1, np.int64)) for row in rows]
+    return {name: np.concatenate([figures[name] for figures in each]) for name in each[0]}
 
 
 class EnvList(VectorEnv):
     """Separate envs stepped in a loop. Gymnasium's own sync vector env rejects vector rewards."""
 
-    metadata = {"autoreset_mode": AutoresetMode.DISABLED}
-
-    def __init__(self, envs: Sequence[gym.Env]) -> None:
-        self.envs, self.num_envs = envs, len(envs)
-        self.single_observation_space = envs[0].observation_space
-        self.single_action_space = envs[0].action_space
-        self._reward_shape = envs[0].get_wrapper_attr("reward_space").shape
+    def __init__(self, envs: Sequence[gym.Env], autoreset_mode: AutoresetMode = AutoresetMode.DISABLED) -> None:
+        if autoreset_mode is AutoresetMode.SAME_STEP:
+            raise ValueError("a list of envs has next-step autoreset or none")
+        self.envs, self.num_envs, self.metadata = envs, len(envs), {"autoreset_mode": autoreset_mode}
+        first, inner = envs[0], envs[0].unwrapped
+        self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
+        self.observation_space = batch_space(first.observation_space, self.num_envs)
+        self.action_space = batch_space(first.action_space, self.num_envs)
+        self.single_reward_space, self.users, self.entitlements = _users(first)
+        self.reward_space, self._reward_shape = self.single_reward_space, self.single_reward_space.shape
+        self.endless, self.can_jam = (bool(getattr(inner, name, False)) for name in ("endless", "can_jam"))
+        checks_itself = isinstance(inner, View) and first.action_space is inner.action_space
+        self._actions = None if checks_itself else OutsideActions(first.action_space, self.num_envs)
         self._observations: list[Any] = [None] * len(envs)
-        self.endless = bool(getattr(envs[0].unwrapped, "endless", False))
+        self._to_restart = np.zeros(self.num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict | None = None) -> tuple[Any, dict]:
         seeds = row_seeds(seed, self.num_envs) or [None] * self.num_envs
-        for row in np.flatnonzero((options or {}).get("reset_mask", [True] * self.num_envs)).tolist():
+        for row in np.flatnonzero(reset_mask(options, self.num_envs)).tolist():
             self._observations[row], _ = self.envs[row].reset(seed=seeds[row])
+            self._to_restart[row] = False
         return self._stacked(), {}
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict]:
+        actions = self._actions.load(actions) if self._actions else actions
         if len(actions) != self.num_envs:
             raise ValueError(f"got {len(actions)} actions for {self.num_envs} envs")
-        rewards = np.empty((self.num_envs, *self._reward_shape))
-        terminated, truncated = np.empty(self.num_envs, bool), np.empty(self.num_envs, bool)
-        jammed = np.empty(self.num_envs, bool)
-        for row, env in enumerate(self.envs):
+        rewards = np.zeros((self.num_envs, *self._reward_shape))
+        terminated, truncated, jammed = np.zeros((3, self.num_envs), bool)
+        for row, (env, restart) in enumerate(zip(self.envs, self._to_restart.tolist(), strict=True)):
+            if restart:
+                self._observations[row], _ = env.reset()
+                continue
             self._observations[row], reward, terminated[row], truncated[row], info = env.step(actions[row])
             jammed[row] = info.get("jammed", False)
             shape = np.shape(reward)  # type: ignore[call-overload]
@@ -120,6 +172,8 @@ class EnvList(VectorEnv):
             rewards[row] = reward
         if not np.isfinite(rewards).all():
             raise ValueError("the env gave a reward that is NaN or infinite")
+        if self.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP:
+            self._to_restart = terminated | truncated
         return self._stacked(), rewards, terminated, truncated, {"jammed": jammed}
 
     def _stacked(self) -> Any:

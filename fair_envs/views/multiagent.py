@@ -1,23 +1,28 @@
 """The PettingZoo views."""
 
+import copy
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils import parallel_to_aec
+from pettingzoo.utils import OrderEnforcingWrapper
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from fair_envs.core.dynamics import Agents, Dynamics
 from fair_envs.core.registration import build_dynamics, domain_spec
 from fair_envs.core.users import Entitlements, listed
+from fair_envs.views.actions import holds_numbers
 from fair_envs.views.vector import time_limit
 from fair_envs.views.view import RENDER_METADATA, View, first_row
 
-_ALONE = "controller"
-
 
 class FairParallelEnv(View, ParallelEnv):
-    """Where users act, each is an agent with a scalar reward. Controllers get the reward vector."""
+    """Where users act, each is an agent with a scalar reward. Controllers get the reward vector, or their own part.
+
+    An agent's info has its "action_mask", and its "neighbours" as indices into `possible_agents`, padded with -1.
+    """
 
     def __init__(
         self,
@@ -25,11 +30,11 @@ class FairParallelEnv(View, ParallelEnv):
         entitlements: Entitlements = None,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        agent_reward: str = "vector",
     ) -> None:
         super().__init__(dynamics, entitlements, render_mode)
-        team = dynamics.agents or Agents(
-            [_ALONE], [dynamics.observation_space], [dynamics.action_space], are_users=False
-        )
+        self._team = team = dynamics.team
+        self._pays_own = team.pays_own(agent_reward)
         self.metadata = {**RENDER_METADATA, "name": type(dynamics).__name__, "is_parallelizable": True}
         self.max_episode_steps = time_limit(max_episode_steps, dynamics)
         self.possible_agents = list(team.names)
@@ -38,11 +43,11 @@ class FairParallelEnv(View, ParallelEnv):
         self.action_spaces = dict(zip(team.names, team.action_spaces, strict=True))
         self.state_space = dynamics.observation_space
         whole = dynamics.reward_space
-        self.reward_spaces = {
-            name: spaces.Box(whole.low[index], whole.high[index], (), np.float64) if team.are_users else whole
-            for index, name in enumerate(team.names)
-        }
-        self._agents_are_users = team.are_users
+        if team.are_users:
+            paid = [spaces.Box(low, high, (), np.float64) for low, high in zip(whole.low, whole.high, strict=True)]
+        else:
+            paid = [spaces.Box(-np.inf, np.inf, (), np.float64) if self._pays_own else whole] * len(team.names)
+        self.reward_spaces = dict(zip(team.names, paid, strict=True))
         self._elapsed = 0
 
     def observation_space(self, agent: str) -> spaces.Space:
@@ -57,8 +62,10 @@ class FairParallelEnv(View, ParallelEnv):
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
         self._start_episodes(self._all_rows, [seed])
         self.agents, self._elapsed = self.possible_agents.copy(), 0
-        infos: dict[str, dict] = {agent: {"entitlements": self.entitlements} for agent in self.agents}
-        if self._agents_are_users:
+        infos = agent_infos(self.dynamics, self._step_facts())
+        for info in infos.values():
+            info["entitlements"] = self.entitlements
+        if self._team.are_users:
             for agent, share in zip(self.agents, self._entitlements.tolist(), strict=True):
                 infos[agent]["entitlement"] = share
         return self._observations(), infos
@@ -67,41 +74,28 @@ class FairParallelEnv(View, ParallelEnv):
         agents, dynamics = self.agents, self.dynamics
         if not agents:
             raise ValueError("no episode is running: call reset() first")
-        reward = dynamics.step(self._joint_action(actions))[0]
+        alone = dynamics.agents is None and isinstance(actions, dict) and actions.keys() == self.action_spaces.keys()
+        joint = actions[agents[0]] if alone else joint_action(self._team, actions, self._actions.shape)
+        reward = dynamics.step(self._actions.load_one(joint))
         self._elapsed += 1
         terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
         truncated = self._elapsed == self.max_episode_steps
         if terminated or truncated:
             self.agents = []
-        facts = self._step_facts()
-        if dynamics.agents is None:  # Comprehensions would cost one controller as much as its step.
-            seen, info = {_ALONE: self.state()}, {_ALONE: first_row(facts) if facts else {}}
-            return seen, {_ALONE: reward.copy()}, {_ALONE: terminated}, {_ALONE: truncated}, info
-        if self._agents_are_users:
-            rewards = dict(zip(agents, reward.tolist(), strict=True))
+        infos = agent_infos(dynamics, self._step_facts())
+        if self._pays_own:
+            rewards = dict(zip(agents, dynamics.own_rewards(reward)[0].tolist(), strict=True))
+        elif alone:  # Comprehensions would cost one controller as much as its step.
+            name = agents[0]
+            return {name: self.state()}, {name: reward[0].copy()}, {name: terminated}, {name: truncated}, infos
         else:
-            rewards = {agent: reward.copy() for agent in agents}
-        infos = {agent: first_row(facts) if facts else {} for agent in agents}
+            rewards = {agent: reward[0].copy() for agent in agents}
         ended = dict.fromkeys(agents, terminated), dict.fromkeys(agents, truncated)
         return self._observations(), rewards, *ended, infos
 
-    def _joint_action(self, actions: dict[str, Any]) -> np.ndarray:
-        if actions.keys() != self.action_spaces.keys():
-            raise ValueError(f"need one action for each of {listed(self.agents)}; got {listed([*map(str, actions)])}")
-        if len(actions) == 1 and (not self._actions.shape or self.dynamics.agents is None):
-            return self._actions.load_one(actions[self.agents[0]])
-        parts = [actions[agent] for agent in self.agents]
-        try:
-            joint = np.array(parts).reshape(self._actions.shape)
-        except ValueError:
-            shapes = {agent: np.shape(action) for agent, action in actions.items()}
-            raise ValueError(f"the actions' shapes do not fit the agents' action spaces: {shapes}") from None
-        return self._actions.load_one(joint)
-
     def _observations(self) -> dict[str, np.ndarray]:
-        if self.dynamics.agents is None:
-            return {_ALONE: self.state()}
-        return dict(zip(self.possible_agents, self.dynamics.observe_locally(0), strict=True))
+        seen = self.dynamics.observe_locally(0) if self.dynamics.agents else [self.state()]
+        return dict(zip(self.possible_agents, seen, strict=True))
 
     def state(self) -> np.ndarray:
         """The global observation, as the Gymnasium view gives it."""
@@ -115,23 +109,79 @@ class FairParallelEnv(View, ParallelEnv):
         self._close()
 
 
+def agent_infos(dynamics: Dynamics, facts: dict[str, np.ndarray]) -> dict[str, dict]:
+    """The first row's facts, masks and neighbours for each agent."""
+    team, masks, near = dynamics.team, dynamics.action_masks(), dynamics.neighbours()
+    if dynamics.agents is None and masks is None:
+        return {team.names[0]: first_row(facts) if facts else {}}
+    infos = [first_row(facts) if facts else {} for _ in team.names]
+    if team.choices is not None:
+        open_now = (team.choices if masks is None else masks[0] if masks.ndim > 2 else masks).astype(np.int8)
+        for info, mask, space in zip(infos, open_now, team.action_spaces, strict=True):
+            info["action_mask"] = mask[: space.n]  # type: ignore[attr-defined]
+    if near is not None:
+        for info, indices in zip(infos, np.array(near[0] if near.ndim > 2 else near), strict=True):
+            info["neighbours"] = indices
+    return dict(zip(team.names, infos, strict=True))
+
+
+def joint_action(team: Agents, actions: Any, shape: Any) -> np.ndarray:
+    """The agents' actions, end to end. What does not fit is refused under its agent's name."""
+    if not isinstance(actions, dict):
+        raise ValueError(f"actions must be a dict with one for each of {listed(team.names)}, not {actions!r}")
+    try:
+        parts = [actions[name] for name in team.names]
+    except KeyError as missing:
+        raise ValueError(
+            f"there is no action for {missing.args[0]}; need one for each of {listed(team.names)}"
+        ) from None
+    if len(actions) > len(parts):
+        strangers = [str(name) for name in actions if name not in team.names]
+        raise ValueError(f"got an action for {listed(strangers)}, but the agents are {listed(team.names)}")
+    with suppress(ValueError):
+        joint = np.array(parts)
+        if joint.dtype.kind in "biuf":
+            return joint.reshape(shape)
+    for name, part, space, real in zip(team.names, parts, team.action_spaces, team.components, strict=True):
+        if not holds_numbers(part) or np.size(part) != real.sum():
+            raise ValueError(f"the action of {name} is {part!r}, whose shape or type does not fit {space}")
+    return np.concatenate(parts, axis=None).reshape(shape)
+
+
+class _TakingTurns(parallel_to_aec_wrapper):
+    """PettingZoo's wrapper, except that a reward of nothing has the shape of any other."""
+
+    def reward_space(self, agent: str) -> spaces.Space:
+        return self.env.reward_space(agent)
+
+    def reset(self, seed: int | None = None, options: dict | None = None) -> None:
+        super().reset(seed, options)
+        self._clear_rewards()
+        self._cumulative_rewards = copy.deepcopy(self.rewards)
+
+    def _clear_rewards(self) -> None:
+        shapes = {agent: self.reward_space(agent).shape for agent in self.rewards}
+        self.rewards: dict = {agent: np.zeros(shape) if shape else 0.0 for agent, shape in shapes.items()}
+
+
 def parallel_env(
     env_id: str,
     *,
     entitlements: Entitlements = None,
     render_mode: str | None = None,
     max_episode_steps: int | None = None,
+    agent_reward: str = "vector",
     **options: Any,
 ) -> FairParallelEnv:
-    """A registered domain as a PettingZoo `ParallelEnv`. It takes the same options as `gym.make`."""
+    """A registered domain as a PettingZoo `ParallelEnv`. It takes the same options as `gym.make`.
+
+    `agent_reward="own"` pays each controller a scalar, where the default is the whole reward vector.
+    """
     spec = domain_spec(env_id)
     limit = spec.max_episode_steps if max_episode_steps is None else max_episode_steps
-    return FairParallelEnv(build_dynamics(env_id, 1, options), entitlements, render_mode, limit)
+    return FairParallelEnv(build_dynamics(env_id, 1, options), entitlements, render_mode, limit, agent_reward)
 
 
 def aec_env(env_id: str, **options: Any) -> AECEnv:
     """A registered domain as a PettingZoo `AECEnv`. The world moves once every agent has acted."""
-    parallel = parallel_env(env_id, **options)
-    env = parallel_to_aec(parallel)
-    env.reward_space = parallel.reward_space
-    return env
+    return OrderEnforcingWrapper(_TakingTurns(parallel_env(env_id, **options)))

@@ -47,11 +47,11 @@ class FairEnv(View, gym.Env):
 
 def make_env(domain: str, entitlements: Any = None, render_mode: str | None = None, **options: Any) -> gym.Env:
     env = FairEnv(build_dynamics(domain, 1, options), entitlements, render_mode)
-    # A scenario can set its own length, which no registered limit could know. gym.make does not tell
-    # an env about the caller's max_episode_steps, so it is read from that frame; otherwise the
-    # scenario's length would silently cut a longer limit short.
-    overridden = sys._getframe(1).f_locals.get("max_episode_steps") is not None
-    if env.dynamics.horizon and not overridden and gym.spec(domain).max_episode_steps is None:
+    # A scenario can set its own length, which no registered limit could know. gym.make tells an env nothing of the
+    # limit that it is about to apply, so that is read from its frame: the scenario's would cut a longer one short.
+    making = sys._getframe(1).f_locals
+    limits = making.get("max_episode_steps"), making.get("env_spec", gym.spec(domain)).max_episode_steps
+    if env.dynamics.horizon and limits == (None, None):
         return gym.wrappers.TimeLimit(env, env.dynamics.horizon)
     return env
 

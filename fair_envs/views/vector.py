@@ -28,8 +28,7 @@ class FairVectorEnv(View, VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         super().__init__(dynamics, entitlements, render_mode)
-        mode = getattr(autoreset_mode, "value", autoreset_mode)
-        self.autoreset_mode = AutoresetMode(choice("autoreset_mode", mode, [m.value for m in AutoresetMode]))
+        self.autoreset_mode = autoreset(autoreset_mode)
         self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
         self.max_episode_steps = time_limit(max_episode_steps, dynamics)
         self.num_envs = dynamics.num_envs
@@ -48,9 +47,7 @@ class FairVectorEnv(View, VectorEnv):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict | None = None
     ) -> tuple[np.ndarray, dict]:
         """Reset every row, or those in `options["reset_mask"]`."""
-        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
-        if mask.shape != (self.num_envs,) or mask.dtype != bool:
-            raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {mask.dtype} {mask.shape}")
+        mask = reset_mask(options, self.num_envs)
         if not self._started and not mask.all():
             raise not_started()
         self._restart(mask, row_seeds(seed, self.num_envs))
@@ -94,11 +91,7 @@ class FairVectorEnv(View, VectorEnv):
         if done.any():
             self._ended = done
             if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                last, final = self.dynamics.observe(), np.full(self.num_envs, None, object)
-                for row in np.flatnonzero(done):
-                    final[row] = last[row].copy()
-                final_info = {name: values.copy() for name, values in info.items()}
-                info.update(final_obs=final, _final_obs=done.copy(), final_info=final_info, _final_info=done.copy())
+                keep_last_observations(info, self.dynamics.observe(), done)
                 self._restart(done)
         return terminated, truncated
 
@@ -119,6 +112,26 @@ class FairVectorEnv(View, VectorEnv):
     def close(self, **kwargs: Any) -> None:
         self._close()
         self.closed = True
+
+
+def autoreset(mode: AutoresetMode | str) -> AutoresetMode:
+    return AutoresetMode(choice("autoreset_mode", getattr(mode, "value", mode), [one.value for one in AutoresetMode]))
+
+
+def reset_mask(options: dict | None, num_envs: int) -> np.ndarray:
+    mask = np.asarray((options or {}).get("reset_mask", np.ones(num_envs, bool)))
+    if mask.shape != (num_envs,) or mask.dtype != bool:
+        raise ValueError(f"reset_mask must be {num_envs} booleans, got {mask.dtype} {mask.shape}")
+    return mask
+
+
+def keep_last_observations(info: dict, observations: np.ndarray, done: np.ndarray) -> None:
+    """Add what Gymnasium's same-step autoreset reports of the episodes that it is about to restart."""
+    final = np.full(len(done), None, object)
+    for row in np.flatnonzero(done):
+        final[row] = observations[row].copy()
+    final_info = {name: values.copy() for name, values in info.items()}
+    info.update(final_obs=final, _final_obs=done.copy(), final_info=final_info, _final_info=done.copy())
 
 
 def time_limit(max_episode_steps: int | None, dynamics: Dynamics) -> int | None:

@@ -29,11 +29,12 @@ class View:
         self.reward_dim = len(self.users)
         self.render_mode = None if render_mode is None else choice("render_mode", render_mode, ["rgb_array"])
         self._entitlements = normalise_entitlements(entitlements, self.users)
-        self._actions = ActionBuffer(dynamics.action_space, dynamics.num_envs)
+        self._actions = ActionBuffer(dynamics.action_space, dynamics.num_envs, dynamics.agents, dynamics.commands)
         self._all_rows = np.arange(dynamics.num_envs)
         self._seeds = np.zeros(dynamics.num_envs, np.uint64)
         self._episodes = np.full(dynamics.num_envs, -1)
         self._started = False
+        self.__doc__ = type(dynamics).__doc__ or self.__doc__
         self.can_jam = dynamics.jammed() is not None
         """Whether every step's `info` has "jammed"."""
 

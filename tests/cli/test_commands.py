@@ -99,19 +99,6 @@ def test_a_mistake_gets_one_line(line, cause):
     assert message.startswith("Error: ") and cause in message
 
 
-@pytest.mark.parametrize(
-    "text", ["7,3", "7, 3", "7 3", "7;3", "7:3", "[7, 3]", "0.7,0.3", "70%,30%", "7/10,3/10", "7e0:3"]
-)
-def test_entitlement_lists(text):
-    first, second = parsing.entitlements(text)
-    assert first / second == pytest.approx(7 / 3)
-
-
-@pytest.mark.parametrize("text", ["a=7,b=3", "a = 7; b = 3", "a:7 b:3", '{"a": 7, "b": 3}'])
-def test_named_entitlements(text):
-    assert parsing.entitlements(text) == {"a": 7, "b": 3}
-
-
 @pytest.mark.parametrize("text", ["60000", "60,000", "60_000", "6e4", "60K", "0.06m"])
 def test_counts(text):
     assert parsing.Count().convert(text, None, None) == 60_000

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Agents, Dynamics
+from fair_envs.core.policy import Policy
 from fair_envs.core.streams import uniform
 from fair_envs.envs.datacenter.fluid import Fluid
 from fair_envs.envs.datacenter.kernel import Kernel
@@ -31,6 +33,19 @@ class Queues(Protocol):
 
 
 class DataCenter(Dynamics):
+    """Hosts send through a fat-tree whose links they share. Each sending host is a user. A step is 0.1 s.
+
+    Observation: each port's backlog as a fraction of its buffer, then each host's rate. A host alone sees its rate,
+    then the worst backlog on its paths in each of five tiers.
+    Actions: each host's sending rate, as a fraction of a link.
+    Reward: under `reward="goodput"`, what a host delivers, times 1 - 2 × the worst backlog on its paths. Under
+    "allocation", its rate times 1 - the sum of all backlogs.
+    Options: `simulator` ("fluid" or "kernel"), `traffic` (a pattern's name or a CSV file), `reward`, the tree's
+    `k` (4) and the pattern's seed `instance` (0).
+    """
+
+    ex_post = True
+
     def __init__(
         self,
         num_envs: int,
@@ -47,6 +62,12 @@ class DataCenter(Dynamics):
         self.pays_allocation = choice("reward", reward, ["goodput", "allocation"]) == "allocation"
         self.is_bursty = pattern_name(traffic) == "bursty"
         self.fabric = fabric = Fabric(k, build_flows(traffic, k, whole_number("instance", instance, 0, 2**32 - 1)))
+        self.files = () if pattern_name(traffic) else (Path(traffic).expanduser().absolute(),)
+        self.description = "Hosts share the links of a fat-tree. " + (
+            "Each earns its sending rate, less a penalty for all the queues in the network."
+            if self.pays_allocation
+            else "Each earns the traffic that it delivers, less a penalty for the worst queue on its paths."
+        )
         is_fluid = choice("simulator", simulator, ["fluid", "kernel"]) == "fluid"
         self.queues: Queues = Fluid(num_envs, fabric) if is_fluid else Kernel(num_envs, fabric)
         self.max_parallel = self.queues.max_parallel
@@ -89,16 +110,30 @@ class DataCenter(Dynamics):
     def observe(self) -> np.ndarray:
         return self.observations
 
-    def observe_locally(self, row: int) -> np.ndarray:
-        """A host's rate, then the worst backlog on its paths in each tier."""
-        seen = np.zeros((len(self.users), 1 + len(TIERS)), np.float32)
-        _observe_locally(self.observations[row], self.fabric.paths, self._owners, seen)
+    def observe_agents(self) -> np.ndarray:
+        seen = np.zeros((self.num_envs, len(self.users), 1 + len(TIERS)), np.float32)
+        _observe_agents(self.observations, self.fabric.paths, self._owners, seen)
         return seen
+
+    def neighbours(self) -> np.ndarray:
+        return self.fabric.rivals
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         from fair_envs.envs.datacenter.heuristics import by_name
 
         return by_name(self.fabric)
+
+    @property
+    def has_optimum(self) -> bool:
+        return not self.is_bursty
+
+    def optimum(self, welfare: Any, horizon: int | None) -> tuple[np.ndarray, Policy]:
+        from fair_envs.envs.datacenter.heuristics import constant, optimal_rates
+
+        if self.is_bursty:
+            raise ValueError('traffic="bursty" changes from step to step, so it has no static optimum')
+        rates = optimal_rates(self.fabric, welfare)
+        return rates, constant(rates)
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.datacenter.rendering import draw
@@ -168,10 +203,13 @@ def _pay_allocation(observations: np.ndarray, rewards: np.ndarray) -> None:
 
 
 @lean_kernel
-def _observe_locally(observation: np.ndarray, paths: np.ndarray, owners: np.ndarray, seen: np.ndarray) -> None:
-    for flow in range(len(owners)):
-        user = owners[flow]
-        seen[user, 0] = observation[len(observation) - len(seen) + user]
-        for tier in range(len(TIERS)):
-            if paths[flow, tier] >= 0:
-                seen[user, 1 + tier] = max(seen[user, 1 + tier], observation[paths[flow, tier]])
+def _observe_agents(observations: np.ndarray, paths: np.ndarray, owners: np.ndarray, all_seen: np.ndarray) -> None:
+    for row in range(len(observations)):
+        observation, seen = observations[row], all_seen[row]
+        rates = observation[len(observation) - len(seen) :]
+        for flow in range(len(owners)):
+            user = owners[flow]
+            seen[user, 0] = rates[user]
+            for tier in range(len(TIERS)):
+                if paths[flow, tier] >= 0:
+                    seen[user, 1 + tier] = max(seen[user, 1 + tier], observation[np.uint64(paths[flow, tier])])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fair_envs.core.dynamics import Recipe, Search
 from fair_envs.core.streams import below
 from fair_envs.envs.acting_users import MOVES, ActingUsers
 from fair_envs.envs.jobs import heuristics
@@ -16,7 +17,15 @@ _WALL = 2
 
 
 class JobScheduling(ActingUsers):
-    """An agent sees its cell, its offset to the resource (both over size - 1) and who is in the 3×3 around it."""
+    """Agents on a grid share one resource. Each is a user.
+
+    Observation: an agent's cell, its offset to the resource (both over size - 1) and who is in the 3×3 around it.
+    Actions: for each agent, 0 stay, 1 up, 2 down, 3 left, 4 right.
+    Reward: 1 to the agent on the resource.
+    Options: `n_agents` (4) and `size` (5).
+    """
+
+    description = "Agents on a grid share one resource. Whoever stands on it earns 1 a step, and can keep it for ever."
 
     def __init__(self, num_envs: int, n_agents: int = 4, size: int = 5) -> None:
         self.size = whole_number("size", size, 3, 100)
@@ -26,6 +35,7 @@ class JobScheduling(ActingUsers):
         self.cells = np.zeros((num_envs, count + 1, 2), np.int64)
         self.grids = np.zeros((num_envs, self.size + 2, self.size + 2), np.uint8)
         self._moved = np.zeros(count, np.int64)
+        self._standing = np.full(self.grids.shape[1:], -1)
 
     def reset(self, rows: np.ndarray) -> None:
         self.grids[rows] = _WALL
@@ -36,8 +46,18 @@ class JobScheduling(ActingUsers):
         _step(self.cells, self.grids, actions, self._moved, self.observations, self.rewards, self.earned)
         return self.rewards
 
+    def neighbours(self) -> np.ndarray:
+        """The others in the 3×3 around an agent, row by row."""
+        near = np.full((self.num_envs, len(self.users), min(8, len(self.users) - 1)), -1)
+        _find_neighbours(self.cells, self._standing, near)
+        return near
+
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.by_name(len(self.users), self.size)
+
+    def tune(self, search: Search) -> Recipe:
+        turns = [{"name": "take-turns", "turn": max(1, steps // len(self.users))} for steps in (100, 200, 500, 1000)]
+        return search.best_of([{"name": "greedy"}, *turns])
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.support.canvas import FAINT, Canvas, colour
@@ -63,6 +83,25 @@ def _observe(cells: np.ndarray, grid: np.ndarray, seen: np.ndarray) -> None:
             for right in range(3):
                 near = np.uint64(cells[agent, 0] + down - 1), np.uint64(cells[agent, 1] + right - 1)
                 local[4 + 3 * down + right] = grid[near] & 1
+
+
+@lean_kernel
+def _find_neighbours(all_cells: np.ndarray, standing: np.ndarray, near: np.ndarray) -> None:
+    """`standing` is a grid of -1 to work in."""
+    for row in range(len(near)):
+        cells = all_cells[row, :-1]
+        for agent in range(len(cells)):
+            standing[cells[agent, 0], cells[agent, 1]] = agent
+        for agent in range(len(cells)):
+            found = 0
+            for down in range(-1, 2):
+                for right in range(-1, 2):
+                    other = standing[cells[agent, 0] + down, cells[agent, 1] + right]
+                    if other >= 0 and other != agent:
+                        near[row, agent, found] = other
+                        found += 1
+        for agent in range(len(cells)):
+            standing[cells[agent, 0], cells[agent, 1]] = -1
 
 
 @lean_kernel

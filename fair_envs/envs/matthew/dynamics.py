@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fair_envs.core.dynamics import Recipe, Search
 from fair_envs.core.streams import uniform
 from fair_envs.envs.acting_users import MOVES, ActingUsers
 from fair_envs.envs.matthew import heuristics
@@ -19,7 +20,16 @@ _INDEX_BITS = 10
 
 
 class MatthewEffect(ActingUsers):
-    """An agent sees its (y, x, radius, speed), its offset to the nearest resource, and three neighbours."""
+    """Agents collect resources in the unit square, and each one makes its collector larger and faster.
+
+    Observation: an agent's (y, x, radius, speed), its offset to the nearest resource, and the same four values of
+    its three nearest agents.
+    Actions: for each agent, 0 stay, 1 up, 2 down, 3 left, 4 right.
+    Reward: 1 to an agent for each resource that it collects.
+    Options: `n_agents` (10) and `n_resources` (3).
+    """
+
+    description = "Agents earn 1 for each resource that they collect. Each one makes its collector larger and faster."
 
     def __init__(self, num_envs: int, n_agents: int = 10, n_resources: int = 3) -> None:
         count = whole_number("n_agents", n_agents, NEIGHBOURS + 1, 1_000)
@@ -43,6 +53,10 @@ class MatthewEffect(ActingUsers):
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.by_name(len(self.users))
+
+    def tune(self, search: Search) -> Recipe:
+        waits = [{"name": "leaders-wait", "lead": lead} for lead in (0, 1, 2, 3, 5, 8, 12, 20, 40)]
+        return search.best_of([{"name": "greedy"}, *waits])
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.support.canvas import INK, SCENE, Canvas, colour

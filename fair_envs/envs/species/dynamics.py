@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.dynamics import Dynamics, Recipe, Search
 from fair_envs.core.streams import pick, uniform
 from fair_envs.envs.species import heuristics
 from fair_envs.envs.species import parameters as model
@@ -19,7 +19,16 @@ _OTTERS, _LAST_ACTION = AGES, AGES + 1
 
 
 class Species(Dynamics):
+    """Sea otters eat abalone, and both are endangered. A step is a year.
+
+    Observation: the densities of ten abalone age classes, then the otters over their capacity.
+    Actions: 0 nothing, 1 introduce otters, 2 anti-poaching, 3 cull otters, 4 half of 2 and half of 3.
+    Reward: the otters over their capacity, and the abalone per m².
+    Options: `functional_response` ("linear-3"), which sets how much an otter eats, and `growth_noise` (False).
+    """
+
     users = ("otters", "abalone")
+    description = "Sea otters and the abalone that they eat. Each species is rewarded with its population every year."
 
     def __init__(self, num_envs: int, functional_response: str = "linear-3", growth_noise: bool = False) -> None:
         super().__init__(num_envs)
@@ -46,6 +55,13 @@ class Species(Dynamics):
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.BY_NAME
+
+    def tune(self, search: Search) -> Recipe:
+        settings: list[dict] = [{"year": year} for year in range(0, 5000, 50)]
+        settings += [{"restart_below": step / 20} for step in range(1, 21)]
+        return search.best_of(
+            [{"name": "protect-only"}, *({"name": "introduce-and-protect", **one} for one in settings)]
+        )
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.species.rendering import draw

@@ -1,29 +1,15 @@
 """Any finite MDP with one reward per user."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.policy import Policy
 from fair_envs.core.streams import pick, uniform
+from fair_envs.envs.tabular.table import Table
 from fair_envs.support.jit import lean_kernel
-
-
-@dataclass(frozen=True)
-class Table:
-    """Action a in state s pays `rewards[s, a]` and leads to `successors[s, a, k]` with `chances[s, a, k]`."""
-
-    successors: np.ndarray
-    chances: np.ndarray
-    rewards: np.ndarray
-    start: np.ndarray
-    shape: tuple[int, ...]
-    """A state's observation is its index, unravelled to this shape."""
-
-    def states(self, observations: np.ndarray) -> Any:
-        return np.ravel_multi_index(tuple(np.asarray(observations).T), self.shape)
 
 
 class Tabular(Dynamics):
@@ -66,6 +52,13 @@ class Tabular(Dynamics):
 
     def observe(self) -> np.ndarray:
         return self.observations
+
+    def optimum(self, welfare: Any, horizon: int | None) -> tuple[np.ndarray, Policy]:
+        from fair_envs.envs.tabular.optimum import TimeSharing, best_occupancy  # SciPy's solvers are slow to load.
+
+        occupancy = best_occupancy(self.table, welfare)
+        mean = np.einsum("sa,sad->d", occupancy, self.table.rewards)
+        return mean, TimeSharing(self.table, occupancy, horizon or 10_000)
 
 
 @lean_kernel

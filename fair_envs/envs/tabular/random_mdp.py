@@ -7,13 +7,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fair_envs.core.users import anonymous_users
-from fair_envs.envs.tabular.dynamics import Table, Tabular
+from fair_envs.envs.tabular.dynamics import Tabular
+from fair_envs.envs.tabular.table import Table
 from fair_envs.support.options import numbers, whole_number
 
 MAX_CELLS = 50_000_000
 
 
 class RandomMDP(Tabular):
+    """A seeded MDP in which each action favours a few users, or an MDP of your own.
+
+    Observation: the state. Actions: `Discrete(n_actions)`. Reward: fixed by the state and the action.
+    Options: `n_states` (30), `n_actions` (4), `n_users` (8), `branching` (3) and the seed `instance` (0); or your own
+    `transitions` (S, A, S), `rewards` (S, A, D) and `start` (S,). `users` names the users.
+    """
+
+    description = "Users share a finite MDP, in which each state and action pays each of them a fixed reward."
+
     def __init__(
         self,
         num_envs: int,

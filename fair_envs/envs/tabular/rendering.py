@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fair_envs.envs.tabular.dynamics import Table
+from fair_envs.envs.tabular.table import Table
 from fair_envs.support.canvas import AMBER, FAINT, INK, Canvas, colour
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fair_envs.core.policy import StatefulPolicy
-from fair_envs.envs.tabular.dynamics import Table, Tabular
+from fair_envs.envs.tabular.dynamics import Tabular
+from fair_envs.envs.tabular.table import Table
 from fair_envs.support.options import numbers, whole_number
 
 ROUTES = (((0, 0), (0, 4)), ((0, 5), (5, 0)), ((3, 2), (3, 3)))
@@ -17,7 +18,15 @@ MAX_SIZE, MAX_ROUTES = 64, 16
 
 
 class Taxi(Tabular):
-    """The observation is (row, column, passenger), where passenger 0 is nobody and k is route k - 1's."""
+    """One taxi on a grid serves several routes, which are the users.
+
+    Observation: (row, column, passenger), where passenger 0 is nobody and k is route k - 1's.
+    Actions: 0 up, 1 down, 2 left, 3 right, 4 pick up, 5 drop.
+    Reward: 30 to a route for a delivery, and -10 to all for a wrong pick-up or drop.
+    Options: `size` (6) and `routes`, each a pair of (row, column) cells.
+    """
+
+    description = "Routes share one taxi. A route earns 30 for a delivery, and all lose 10 for a wrong pick-up or drop."
 
     def __init__(self, num_envs: int, size: int = 6, routes: ArrayLike = ROUTES) -> None:
         self.size = whole_number("size", size, 2, MAX_SIZE)

@@ -1,0 +1,96 @@
+"""Adapters for policies that act on local observations."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from fair_envs.core.policy import Policy
+from fair_envs.views.batch import dynamics_of
+from fair_envs.views.multiagent import agent_infos, joint_action
+from fair_envs.views.outside_teams import OutsideTeam
+from fair_envs.views.teams import Teams
+
+
+def from_local(policy: Callable[..., Any]) -> Policy:
+    """A policy from one that maps (envs, agents, features) to (envs, agents, ...), as in `parallel_vec`.
+
+    If it has arguments named `action_mask` or `neighbours`, it is given those too. Its `reset(seeds)` and
+    `observe(rewards)` are called as any policy's are.
+    """
+    return _Local(policy)
+
+
+def from_parallel(function: Callable[..., dict]) -> Policy:
+    """A policy from a function of PettingZoo's dict of observations, which returns a dict of actions.
+
+    If it has an argument named `infos`, it is given those too. It plays one episode at a time, so it may keep state,
+    which its `reset()`, if it has one, should clear.
+    """
+    return _Parallel(function)
+
+
+class _Attached:
+    """Local observations are not part of the global one, so these policies read them from the env being played."""
+
+    def __init__(self, act: Callable[..., Any]) -> None:
+        if not callable(act):
+            raise ValueError(f"a policy must be callable, not {act!r}")
+        self.act, self._teams = act, None
+        self.wanted = set(inspect.signature(getattr(act, "forward", act)).parameters)
+
+    def attach(self, envs: VectorEnv) -> None:
+        """Act in this batch from now on. `evaluate` calls it."""
+        self._teams: Teams | None = Teams(envs)
+
+    @property
+    def teams(self) -> Teams:
+        if self._teams is None:
+            raise ValueError("this policy acts on local observations: give it to evaluate, or call attach(envs) first")
+        return self._teams
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_teams": None}
+
+
+class _Local(_Attached):
+    def reset(self, seeds: Sequence[int]) -> None:
+        if hasattr(self.act, "reset"):
+            self.act.reset(seeds)
+
+    def observe(self, rewards: np.ndarray) -> None:
+        if hasattr(self.act, "observe"):
+            self.act.observe(rewards)
+
+    def __call__(self, observations: Any) -> np.ndarray:
+        teams = self.teams
+        more = {name: getattr(teams, name)() for name in self.wanted & {"action_mask", "neighbours"}}
+        return teams.join(self.act(teams.observe(observations), **more))
+
+
+class _Parallel(_Attached):
+    max_parallel = 1
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        if hasattr(self.act, "reset"):
+            self.act.reset()
+
+    def __call__(self, observations: Any) -> np.ndarray:
+        teams = self.teams
+        dynamics = next(iter(dynamics_of(teams.env)), None)
+        if teams.num_envs != 1 or dynamics is None:
+            raise ValueError("from_parallel plays one env at a time, which must be a domain or a PettingZoo env")
+        absent = {}
+        if isinstance(dynamics, OutsideTeam):
+            seen, infos = {name: dynamics.seen[name] for name in dynamics.env.agents}, dynamics.infos
+            absent = {name: dynamics.env.action_space(name).sample() for name in dynamics.names if name not in seen}
+        else:
+            local = dynamics.observe_locally(0) if dynamics.agents else teams.observe(observations)[0]
+            seen = dict(zip(teams.agents, local, strict=True))
+            infos = agent_infos(dynamics, dynamics.info()) if "infos" in self.wanted else {}
+        actions = self.act(seen, infos=infos) if "infos" in self.wanted else self.act(seen)
+        if isinstance(actions, dict):
+            actions = {str(name): action for name, action in {**absent, **actions}.items()}
+        return joint_action(teams.team, actions, teams.env.single_action_space.shape)[None]
