@@ -17,8 +17,8 @@ from fair_envs.views.teams import Teams
 def from_local(policy: Callable[..., Any]) -> Policy:
     """A policy from one that maps (envs, agents, features) to (envs, agents, ...), as in `parallel_vec`.
 
-    If it has arguments named `action_mask` or `neighbours`, it is given those too. Its `reset(seeds)` and
-    `observe(rewards)` are called as any policy's are.
+    If it has arguments named `action_mask` or `neighbours`, it is given those too, and one named `teams` gets
+    the view itself. Its `reset(seeds)` and `observe(rewards)` are called as any policy's are.
     """
     return _Local(policy)
 
@@ -67,6 +67,8 @@ class _Local(_Attached):
     def __call__(self, observations: Any) -> np.ndarray:
         teams = self.teams
         more = {name: getattr(teams, name)() for name in self.wanted & {"action_mask", "neighbours"}}
+        if "teams" in self.wanted:
+            more["teams"] = teams
         return teams.join(self.act(teams.observe(observations), **more))
 
 
