@@ -48,30 +48,16 @@ def test_awkward_paths_groups_and_cars_that_cannot_enter(files):
 @pytest.mark.parametrize("name", ["cologne1", "cologne8"])
 def test_every_waiting_second_is_counted_once(name, tmp_path):
     """SUMO's own summary counts the halted cars and those that wait to enter, each second."""
-    source = bundled_networks()[name]
-    with gym.make(ID, sumocfg=source) as env:
-        assert env.spec.max_episode_steps == 360
-    inputs = (
-        f'<net-file value="{source.with_suffix(".net.xml")}"/><route-files value="{source.with_suffix(".rou.xml")}"/>'
-    )
-    config = tmp_path / "summary.sumocfg"
-    config.write_text(
-        f'<configuration>{inputs}<begin value="25200"/><end value="28800"/><summary-output '
-        'value="summary.xml"/></configuration>'
-    )
     policy = fair_envs.heuristic(ID, "max-pressure", env_kwargs={"network": name})
-    with gym.make(ID, sumocfg=config, render_mode="rgb_array") as env:
+    recorded = {"output_dir": tmp_path, "sumo_args": "--summary summary.xml"}
+    with gym.make(ID, network=name, render_mode="rgb_array", **recorded) as env:
         observation, _ = env.reset(seed=0)
         owned, outside, truncated = 0, 0, False
         while not truncated:
             observation, reward, _, truncated, info = env.step(policy(observation[None])[0])
             owned, outside = owned - 10 * reward.sum(), outside + 10 * info["waiting_outside"]
         assert env.render().std() > 10
-        for _ in range(20):  # Until SUMO has flushed the hour to its file.
-            env.step(policy(observation[None])[0])
-        parser = ElementTree.XMLPullParser()
-        parser.feed((tmp_path / "summary.xml").read_text())
-    seconds = [element.attrib for _, element in parser.read_events() if element.tag == "step"][:3600]
+    seconds = [element.attrib for element in ElementTree.parse(tmp_path / "episode-0001/summary.xml").iter("step")]
     assert len(seconds) == 3600 and owned > 10 * outside
     assert owned + outside == pytest.approx(sum(int(second["halting"]) + int(second["waiting"]) for second in seconds))
 
@@ -105,7 +91,7 @@ def test_halting_counts_match_sumo_rl():
     actions = [0, *np.random.default_rng(0).integers(4, size=59).tolist()]
     with gym.make(ID, net_file=net, route_file=routes) as env:
         env.reset(seed=0)
-        seed, edges = env.unwrapped.dynamics.pool.episodes[0][0][1], env.unwrapped.users
+        seed, edges = env.unwrapped.dynamics.physics.pool.episodes[0][0][1], env.unwrapped.users
         ours = [env.step(action)[4]["halted"].astype(int).tolist() for action in actions]
     peer = f"""
 import os, sumo_data
@@ -143,7 +129,6 @@ def test_each_mistake_gets_one_line(files, tmp_path):
         ({"users": {"a": ["high_street"]}}, "'high_street' .* not in the network"),
         ({"users": {"a": ["east_out"]}}, "does not enter a signal"),
         ({"users": {"a": ["east_in"], "b": "east_in"}}, "two users"),
-        ({"simulator": "fast"}, "built-in junction only"),
         ({"network": "paris"}, "cologne1"),
     ]
     for change, cause in mistakes:

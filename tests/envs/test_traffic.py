@@ -9,9 +9,9 @@ from processes import descriptors, eventually, is_running, script
 
 import fair_envs
 from fair_envs.envs.traffic import sumo_pool
-from fair_envs.envs.traffic.heuristics import FixedCycle
 from fair_envs.envs.traffic.junction import scenario
 from fair_envs.envs.traffic.junction.arrivals import ARRIVED
+from fair_envs.envs.traffic.junction.heuristics import FixedCycle
 from fair_envs.evaluation.tuning import tune_linear_controller
 from fair_envs.support.errors import SimulatorError
 from fair_envs.welfare import G3F

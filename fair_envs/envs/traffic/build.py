@@ -1,6 +1,7 @@
 """The options of the two traffic ids, and the domain that they select."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from fair_envs.core.dynamics import Dynamics
 from fair_envs.envs.traffic.junction import scenario
@@ -8,12 +9,12 @@ from fair_envs.envs.traffic.junction.dynamics import Junction
 from fair_envs.envs.traffic.junction.scenario import Demand, Schedule
 from fair_envs.envs.traffic.junction.sumo import Sumo
 from fair_envs.envs.traffic.junction.twin import Twin
-from fair_envs.envs.traffic.network.dynamics import Network
-from fair_envs.envs.traffic.network.files import PathLike, sumo_arguments
-from fair_envs.support.options import choice, number
+from fair_envs.envs.traffic.network.files import PathLike
+from fair_envs.support.options import choice
 
 SIMULATORS = ("sumo", "fast")
-REWARDS = ("waiting", "per_vehicle")
+REWARDS = ("waiting", "per_vehicle", "delay")
+OBSERVATIONS = ("lanes", "movements")
 
 
 def traffic_light(
@@ -28,31 +29,45 @@ def traffic_light(
     sumocfg: PathLike | None = None,
     net_file: PathLike | None = None,
     route_file: PathLike | Sequence[PathLike] | None = None,
-    users: Mapping[str, Sequence[str]] | None = None,
+    users: str | Mapping[str, Sequence[str]] | None = None,
     begin: float | None = None,
     end: float | None = None,
+    observation: str = "lanes",
+    signals: Sequence[str] | None = None,
+    min_green_seconds: int | None = None,
+    max_red_seconds: int | None = None,
+    all_red_seconds: int | None = None,
+    sumo_args: str | Sequence[str] | None = None,
+    output_dir: PathLike | None = None,
 ) -> Dynamics:
     simulator, reward = choice("simulator", simulator, SIMULATORS), choice("reward", reward, REWARDS)
-    timing = scenario.timing(step_seconds, yellow_seconds)
-    if all(option is None for option in (network, sumocfg, net_file, route_file)):
-        _refuse("needs your own network (sumocfg, or net_file and route_file)", users=users, begin=begin, end=end)
-        if schedule is None:
-            schedule = [(scenario.HOUR, scenario.MORNING if demand is None else demand)]
-        else:
-            _refuse("cannot be given beside a schedule, whose blocks each have their own", demand=demand)
-        physics = (Sumo if simulator == "sumo" else Twin)(num_envs, *timing)
-        return Junction(num_envs, physics, schedule, timing[0], reward == "per_vehicle")
-    if simulator == "fast":
-        raise ValueError(
-            'simulator="fast" is a twin of the built-in junction only; your own network needs simulator="sumo"'
-        )
-    per_vehicle = reward if reward == "per_vehicle" else None
-    _refuse("applies to the built-in junction only", demand=demand, schedule=schedule, reward=per_vehicle)
-    arguments = sumo_arguments(network, sumocfg, net_file, route_file)
-    for name, second in (("begin", begin), ("end", end)):
-        if second is not None:
-            arguments += [f"--{name}", str(number(name, second, 0, 1e9))]
-    return Network(num_envs, arguments, users, timing)
+    timing, files = scenario.timing(step_seconds, yellow_seconds), (network, sumocfg, net_file, route_file)
+    of_networks: dict[str, Any] = {
+        "users": users,
+        "begin": begin,
+        "end": end,
+        "observation": None if choice("observation", observation, OBSERVATIONS) == "lanes" else "movements",
+        "signals": signals,
+        "min_green_seconds": min_green_seconds,
+        "max_red_seconds": max_red_seconds,
+        "all_red_seconds": all_red_seconds,
+        "sumo_args": sumo_args,
+        "output_dir": output_dir,
+    }
+    if any(file is not None for file in files):
+        from fair_envs.envs.traffic.network.build import build_network
+
+        _refuse("applies to the built-in junction only", demand=demand, schedule=schedule)
+        given = {name: value for name, value in of_networks.items() if value is not None}
+        return build_network(num_envs, simulator, reward, *timing, files, **given)
+    of_networks['reward="delay"'] = reward == "delay" or None
+    _refuse("needs your own network (sumocfg, or net_file and route_file)", **of_networks)
+    if schedule is None:
+        schedule = [(scenario.HOUR, scenario.MORNING if demand is None else demand)]
+    else:
+        _refuse("cannot be given beside a schedule, whose blocks each have their own", demand=demand)
+    physics = (Sumo if simulator == "sumo" else Twin)(num_envs, *timing)
+    return Junction(num_envs, physics, schedule, timing[0], reward == "per_vehicle")
 
 
 def traffic_day(

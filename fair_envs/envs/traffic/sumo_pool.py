@@ -1,6 +1,8 @@
 """One SUMO process for each row, because libsumo holds a single simulation per process."""
 
-from collections.abc import Iterable
+import contextlib
+import weakref
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,26 +15,44 @@ from fair_envs.support.worker import Worker
 MAX_SUMO_ENVS = 128
 PARALLEL_EPISODES = 2
 
+# No vehicle may vanish or jump a queue, and no schema is fetched.
+FORCED_ARGUMENTS = (
+    *("--time-to-teleport", "-1", "--collision.action", "none", "--no-step-log"),
+    *("--xml-validation", "never", "--xml-validation.routes", "never"),
+)
+
+
+def start_worker(module: Path, session: str, *arguments: Any) -> Worker:
+    return Worker("the SUMO worker", module, session, *arguments)
+
+
+def require_libsumo(advice: str) -> None:
+    if find_spec("libsumo") is None:
+        raise SimulatorError(f"libsumo is not installed, or has no wheel for this platform: {advice}")
+
 
 class SumoPool:
-    """Workers start on first use. A copy starts its own, and replays the episode to catch up."""
+    """Workers start on first use. A copy or a forked child starts its own, and replays the episode to catch up.
 
-    def __init__(self, num_envs: int, session: str, *arguments: Any) -> None:
-        if find_spec("libsumo") is None:
-            raise SimulatorError('libsumo is not installed, or has no wheel for this platform: use simulator="fast"')
+    `farewell` is a method that each worker is called with before it is ended.
+    """
+
+    def __init__(self, num_envs: int, start: Callable[[], Worker], farewell: str | None = None) -> None:
+        require_libsumo('use simulator="fast"')
         if num_envs > MAX_SUMO_ENVS:
             raise ValueError(
                 f"SUMO needs a process for each env, so the limit is {MAX_SUMO_ENVS}, not {num_envs:,}; "
                 'simulator="fast" has no such cost'
             )
-        self.session, self.arguments = session, arguments
+        self.start, self.farewell = start, farewell
         self.workers: dict[int, Worker] = {}
+        self.endings: dict[int, Callable[[], Any]] = {}
         self.episodes: list[list[tuple]] = [[] for _ in range(num_envs)]
 
     def worker(self, row: int) -> Worker:
-        if row not in self.workers:
-            module = Path(__file__).with_name("sumo_sessions.py")
-            self.workers[row] = Worker("the SUMO worker", module, self.session, *self.arguments)
+        if row not in self.workers or not self.workers[row].owned:
+            self.workers[row] = self.start()
+            self.endings[row] = weakref.finalize(self, _end, self.workers[row], self.farewell)
             for call in self.episodes[row]:
                 self.workers[row].call(*call)
         return self.workers[row]
@@ -40,8 +60,8 @@ class SumoPool:
     def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         for row in rows:
             self.episodes[row] = []
-            if row in self.workers and self.workers[row].process.poll() is not None:
-                self.workers.pop(row).close()
+            if row in self.workers and not _is_alive(self.workers[row]):
+                self._drop(row)
         # SUMO crashes on seeds of 2**31 and over.
         self.run(rows.tolist(), [("reset", seed % 2**31) for seed in seeds.tolist()])
 
@@ -55,8 +75,23 @@ class SumoPool:
         return [worker.receive() for worker in busy]
 
     def close(self) -> None:
-        while self.workers:
-            self.workers.popitem()[1].close()
+        with contextlib.ExitStack() as every_one:
+            for row in reversed(self.workers):
+                every_one.callback(self._drop, row)
+
+    def _drop(self, row: int) -> None:
+        del self.workers[row]
+        self.endings.pop(row)()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "workers": {}}
+        return {**vars(self), "workers": {}, "endings": {}}
+
+
+def _is_alive(worker: Worker) -> bool:
+    return worker.owned and worker.process.poll() is None
+
+
+def _end(worker: Worker, farewell: str | None) -> None:
+    with contextlib.closing(worker):
+        if farewell and _is_alive(worker):
+            worker.call(farewell)

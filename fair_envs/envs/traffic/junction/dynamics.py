@@ -6,10 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 from gymnasium import spaces
 
-from fair_envs.core.dynamics import Dynamics
+from fair_envs.core.dynamics import Dynamics, Recipe, Search
 from fair_envs.core.streams import derive
-from fair_envs.envs.traffic import heuristics
-from fair_envs.envs.traffic.junction import scenario
+from fair_envs.envs.traffic.junction import heuristics, scenario
 from fair_envs.envs.traffic.junction.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
 from fair_envs.envs.traffic.junction.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
 from fair_envs.support.jit import lean_kernel
@@ -36,7 +35,16 @@ class Physics(Protocol):
 
 
 class Junction(Dynamics):
+    """One traffic light with four approaches, which are the users.
+
+    Observation: the phase, one-hot; then the 8 lanes' cars, waiting cars and waiting seconds, scaled.
+    Actions: 0 north-south straight, 1 north-south left, 2 east-west straight, 3 east-west left.
+    Reward: minus the mean number of waiting cars on each approach, those that cannot enter too.
+    Options: `simulator` ("sumo" or "fast"), `demand`, `schedule`, `reward`, `step_seconds` and `yellow_seconds`.
+    """
+
     users = APPROACHES
+    description = "One traffic light. The users are its four approaches, and each is paid minus its waiting cars."
 
     def __init__(
         self, num_envs: int, physics: Physics, schedule: scenario.Schedule, step_seconds: int, per_vehicle: bool
@@ -93,6 +101,9 @@ class Junction(Dynamics):
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.BY_NAME
+
+    def tune(self, search: Search) -> Recipe:
+        return search.evolve("linear", "weights", heuristics.LinearController().weights)
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.traffic.junction.rendering import draw_junction

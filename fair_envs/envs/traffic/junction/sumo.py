@@ -1,24 +1,28 @@
 """The built-in junction's physics on SUMO."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at
-from fair_envs.envs.traffic.junction.scenario import APPROACHES, ENTRY_POSITION, LANES, READINGS, TURNS
-from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, SumoPool
+from fair_envs.envs.traffic.junction.scenario import ENTRY_POSITION, LANES, READINGS
+from fair_envs.envs.traffic.sumo_pool import FORCED_ARGUMENTS, PARALLEL_EPISODES, SumoPool, start_worker
 from fair_envs.support.jit import kernel
 
 NET_FILE = Path(__file__).with_name("net") / "junction.net.xml"
 CARS_FILE = NET_FILE.with_name("cars.rou.xml")
+_SESSION = Path(__file__).with_name("session.py")
 
 
 class Sumo:
     max_parallel = PARALLEL_EPISODES
 
     def __init__(self, num_envs: int, step_seconds: int, yellow_seconds: int) -> None:
-        files = ["-n", str(NET_FILE), "-a", str(CARS_FILE)]
-        self.pool = SumoPool(num_envs, "JunctionSession", APPROACHES, TURNS, files, step_seconds, yellow_seconds)
+        files = ["-n", str(NET_FILE), "-a", str(CARS_FILE), *FORCED_ARGUMENTS]
+        self.pool = SumoPool(
+            num_envs, partial(start_worker, _SESSION, "JunctionSession", files, step_seconds, yellow_seconds)
+        )
 
     def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         self.pool.reset(rows, seeds)

@@ -1,134 +1,227 @@
-"""A user's own SUMO network as a domain, with one signal or many."""
+"""A user's own SUMO network as a domain, with one signal or many, over either simulator."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from itertools import pairwise
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from scipy import sparse
 
 from fair_envs.core.dynamics import Agents, Dynamics
-from fair_envs.core.users import listed
-from fair_envs.envs.traffic import heuristics
-from fair_envs.envs.traffic.junction.scenario import CAR_SCALE, HOUR, WAIT_SCALE
-from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, SumoPool
-from fair_envs.support.errors import SimulatorError
+from fair_envs.envs.traffic.network.heuristics import by_name
+from fair_envs.envs.traffic.network.layout import Layout
+from fair_envs.envs.traffic.network.observations import Lanes, Movements
+from fair_envs.envs.traffic.network.physics import (
+    ACTUATED,
+    EXISTING_PLAN,
+    JOINED,
+    LOST,
+    WAITED,
+    Physics,
+    Readings,
+)
+from fair_envs.envs.traffic.network.scenario import Scenario
+from fair_envs.envs.traffic.network.signals import Signals
+from fair_envs.envs.traffic.network.survey import Flows, Survey
+from fair_envs.envs.traffic.network.users import Users
+from fair_envs.support.jit import kernel, lean_kernel
+
+MOST_NEIGHBOURS = 8
 
 
 class Network(Dynamics):
-    """Each signal contributes its phase, its lanes' cars, queues and waits, and its approaches' waiting cars."""
+    """The signals of a SUMO network.
 
-    max_parallel = PARALLEL_EPISODES
+    Action: a green phase for each signal. Reward: minus each user's mean number of waiting vehicles, where a user
+    is an approach or a class of vehicles. Observation: for each signal, its phase and its lanes or movements.
+    Options: `network`, `sumocfg`, `net_file`, `route_file`, `simulator`, `users`, `reward`, `observation`, `signals`,
+    `begin`, `end`, `step_seconds`, `yellow_seconds`, `all_red_seconds`, `min_green_seconds`, `max_red_seconds`,
+    `sumo_args` and `output_dir`.
+    """
+
+    description = "Signals in a road network. The users are its approaches or classes of vehicles, and waiting costs."
+    commands = (EXISTING_PLAN, ACTUATED)
 
     def __init__(
-        self, num_envs: int, arguments: list[str], users: Mapping[str, Sequence[str]] | None, timing: tuple[int, int]
+        self, physics: Physics, signals: Signals, scenario: Scenario, layout: Layout, users: Users, reward: str
     ) -> None:
-        super().__init__(num_envs)
-        self.pool = SumoPool(num_envs, "NetworkSession", arguments, *timing)
-        try:
-            facts = self.pool.worker(0).call("describe")
-        except (ValueError, SimulatorError) as error:
-            files = " and ".join(file for option, file in pairwise(arguments) if option in ("-c", "-n", "-r"))
-            # Some malformed files crash SUMO before it can say why.
-            cause = error if isinstance(error, ValueError) else "it crashed, so one is probably malformed"
-            raise ValueError(f"could not load {files}: {cause}") from None
-        signals = facts["signals"]
-        try:
-            if not signals:
-                raise ValueError("the network has no traffic signals, so there is nothing to control")
-            approaches = [name for signal in signals.values() for name in signal["approaches"]]
-            self.users, self.owners = _owners(users, approaches, facts["edges"])
-        except ValueError:
-            self.pool.close()
-            raise
-        self.step_seconds = timing[0]
-        seconds = facts["end"] - facts["begin"] if facts["end"] >= 0 else HOUR
-        self.horizon = max(1, math.ceil(seconds / self.step_seconds))
-        self.serves = [np.array(signal["serves"], float) for signal in signals.values()]
-        """For each signal, which of its lanes each phase gives green."""
-        self._lay_out_observation([len(signal["approaches"]) for signal in signals.values()])
-        phases = [len(serves) for serves in self.serves]
-        self.action_space = spaces.MultiDiscrete(phases) if len(phases) > 1 else spaces.Discrete(phases[0])
-        self.observation_space = spaces.Box(0, np.inf, (self.starts[-1],))
-        self.reward_space = spaces.Box(-np.inf, 0, (len(self.users),), np.float64)
-        local = [spaces.Box(0, np.inf, (size,)) for size in np.diff(self.starts)]
-        self.agents = Agents(list(signals), local, [spaces.Discrete(count) for count in phases], are_users=False)
-        self.observations = np.zeros((num_envs, self.starts[-1]), np.float32)
-        self.waiting = np.zeros((num_envs, len(self.users) + 1))
-        """Mean waiting cars in the last step, for each user and then for nobody."""
-        self.halted = np.zeros((num_envs, len(self.users)))
+        super().__init__(count := len(signals.phases))
+        self.physics, self.signals, self.scenario, self.layout, self.groups = physics, signals, scenario, layout, users
+        self.users, self.files, self.max_parallel = users.names, scenario.files, physics.max_parallel
+        self.step_seconds = signals.rules.step
+        self.horizon = math.ceil((scenario.end - scenario.begin) / self.step_seconds)
+        self.observation = (Movements if layout.sees_movements else Lanes)(layout)
+        self.paid = LOST if reward == "delay" else WAITED
+        rates = self._arrival_rates() if reward == "per_vehicle" else np.ones(len(self.users))
+        self.divisors = -self.step_seconds * np.where(rates > 0, rates, 1)
+        self._declare_spaces()
+        cells = (layout.target_count, layout.kind_count)
+        shapes = (3, *cells), (4, *cells), (3, len(layout.lanes)), (len(layout.approaches),)
+        self.readings = Readings(*(np.zeros((count, *shape)) for shape in shapes))
+        self.observations = np.zeros((count, self.observation.starts[-1]), np.float32)
+        self.rewards = np.zeros((count, len(self.users)))
+        self.step_sums, self.episode_sums = np.zeros((2, count, 3, len(self.users) + 1))
+        """As `Readings.sums`, for each user and then for nobody."""
+        self.waiting_outside, self.halted = np.zeros(count), np.zeros_like(self.rewards)
 
-    def _lay_out_observation(self, approach_counts: list[int]) -> None:
-        starts, lane_columns, approach_columns = [0], [], []
-        for serves, approaches in zip(self.serves, approach_counts, strict=True):
-            phases, lanes = serves.shape
-            columns = starts[-1] + phases + np.arange(3 * lanes + approaches)
-            lane_columns.append(columns[: 3 * lanes].reshape(3, lanes))
-            approach_columns.append(columns[3 * lanes :])
-            starts.append(starts[-1] + phases + len(columns))
-        self.starts = np.array(starts)
-        self.lane_columns, self.approach_columns = np.hstack(lane_columns), np.concatenate(approach_columns)
+    def _declare_spaces(self) -> None:
+        layout, starts = self.layout, self.observation.starts
+        phases = [len(signal.greens) for signal in layout.controlled]
+        self.action_space = spaces.MultiDiscrete(phases) if len(phases) > 1 else spaces.Discrete(phases[0])
+        self.observation_space = spaces.Box(0, np.inf, (starts[-1],))
+        self.reward_space = spaces.Box(-np.inf, 0, (len(self.users),), np.float64)
+        meets = np.zeros((len(phases) + 1, len(self.users) + 1))
+        np.add.at(meets, (layout.target_signals[:, None], self.groups.owners), 1)
+        self.agents = Agents(
+            layout.signals,
+            [spaces.Box(0, np.inf, (size,)) for size in np.diff(starts)],
+            [spaces.Discrete(count) for count in phases],
+            are_users=False,
+            serves=meets[:-1, :-1] / meets[:-1, :-1].sum(axis=0).clip(1),
+        )
+
+    @cached_property
+    def flows(self) -> Flows:
+        with closing(Survey()) as survey:
+            return survey.flows(self.scenario, self.layout)
+
+    def _arrival_rates(self) -> np.ndarray:
+        """Vehicles a second. One that passes several of a user's approaches counts at each."""
+        if self.groups.are_vehicles:
+            return self.flows.arriving[-1, :-1]
+        return np.bincount(self.groups.owners[:, 0], self.flows.arriving[:, 0])[:-1]
 
     def reset(self, rows: np.ndarray) -> None:
-        self.pool.reset(rows, self.streams[rows])
-        self.observations[rows] = self.waiting[rows] = self.halted[rows] = 0
-        self.observations[np.ix_(rows, self.starts[:-1])] = 1
+        self.physics.reset(rows, self.streams[rows])
+        self.signals.reset(rows)
+        self.observations[rows] = self.rewards[rows] = self.episode_sums[rows] = 0
+        self.observations[np.ix_(rows, self.observation.starts[:-1])] = 1
 
     def step(self, actions: np.ndarray) -> np.ndarray:
-        phases = actions.reshape(self.num_envs, -1)
-        replies = self.pool.run(range(self.num_envs), [("advance", row) for row in phases.tolist()])
-        waited, waiting_now, halted, lanes = map(np.array, zip(*replies, strict=True))
-        self.waiting = waited @ self.owners / self.step_seconds
-        self.halted = halted @ self.owners[:-1, :-1]
-        self.observations[:] = 0
-        np.put_along_axis(self.observations, self.starts[:-1] + phases, 1, axis=1)
-        self.observations[:, self.lane_columns] = lanes / [[CAR_SCALE], [CAR_SCALE], [WAIT_SCALE]]
-        self.observations[:, self.approach_columns] = waiting_now / CAR_SCALE
-        return -self.waiting[:, :-1]
+        signals, readings = self.signals, self.readings
+        signals.switch(actions)
+        for array in readings:
+            array.fill(0)
+        self.physics.advance(signals.lights, signals.modes, readings)
+        self.observation.write(readings, signals, self.observations)
+        _pay(
+            readings.sums,
+            readings.halted,
+            self.groups.owners,
+            self.paid,
+            self.divisors,
+            self.step_seconds,
+            self.step_sums,
+            self.episode_sums,
+            self.rewards,
+            self.waiting_outside,
+            self.halted,
+        )
+        return self.rewards
 
     def observe(self) -> np.ndarray:
         return self.observations
 
-    def observe_locally(self, row: int) -> list[np.ndarray]:
-        return np.split(self.observations[row].copy(), self.starts[1:-1])
+    def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
+        """Each signal answers for the vehicles that meet it next."""
+        prices = np.broadcast_to(weights / self.divisors, rewards.shape) * (rewards != 0)  # Ended rows get none.
+        own = np.zeros(self.signals.phases.shape)
+        _pay_signals(self.readings.sums, self.paid, self.groups.owners, self.layout.target_signals, prices, own)
+        return own
+
+    def action_masks(self) -> np.ndarray | None:
+        return self.signals.masks() if self.signals.is_limited else None
+
+    def neighbours(self) -> np.ndarray:
+        """The signals that each one sends vehicles to or gets them from, the busiest first."""
+        return self._neighbours
+
+    @cached_property
+    def _neighbours(self) -> np.ndarray:
+        count, onward, signal_of = len(self.layout.signals), self.flows.onward.tocoo(), self.layout.target_signals
+        sent = sparse.coo_array((onward.data, (signal_of[onward.row], signal_of[onward.col])), (count, count)).toarray()
+        shared = (sent + sent.T) * (1 - np.eye(count))
+        order = np.argsort(-shared, axis=1, kind="stable")[:, : min((shared > 0).sum(axis=1).max(), MOST_NEIGHBOURS)]
+        return np.where(np.take_along_axis(shared, order, axis=1) > 0, order, -1)
 
     def info(self) -> dict[str, np.ndarray]:
-        return {"waiting_outside": self.waiting[:, -1], "halted": self.halted}
+        facts = {"waiting_outside": self.waiting_outside}
+        return facts if self.groups.are_vehicles else {**facts, "halted": self.halted}
+
+    def extras(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        sums, (finished, driving, outside, seconds) = self.episode_sums[rows], self.physics.trips()[rows].swapaxes(0, 1)
+        vehicles = finished + driving + outside
+        by_user = (vehicles if self.groups.are_vehicles else sums[:, JOINED])[:, :-1]
+        return {
+            "delay": _mean(sums[:, LOST].sum(axis=1), vehicles.sum(axis=1)),
+            "trip_time": _mean(seconds.sum(axis=1), (finished + driving).sum(axis=1)),
+            "finished_trips": finished.sum(axis=1),
+            "unfinished_trips": (driving + outside).sum(axis=1),
+            "delay_by_user": _mean(sums[:, LOST, :-1], by_user),
+            "waiting_by_user": _mean(sums[:, WAITED, :-1], by_user),
+        }
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
-        signals = list(zip(self.starts.tolist(), self.serves, strict=False))
-        return {
-            "longest-queue": partial(heuristics.longest_queue, signals),
-            "max-pressure": partial(heuristics.max_pressure, signals),
-        }
+        return by_name(self.layout, self.observation, self.signals, lambda: self.flows)
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.traffic.network.rendering import draw_network
 
-        shapes, cars, heads = self.pool.worker(row).call("picture")
-        return draw_network(shapes, cars, heads, self.users, self.waiting[row, :-1])
+        waiting = self.step_sums[row, WAITED, :-1] / self.step_seconds * self.episode_sums[row, WAITED].any()
+        return draw_network(self.scenario, self.layout, self.groups, *self.physics.picture(row), waiting)
 
     def close(self) -> None:
-        self.pool.close()
+        self.physics.close()
 
 
-def _owners(groups: Any, approaches: list[str], edges: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray]:
-    """The users, and a 0/1 matrix from approaches to users. Its last row and column stand for nobody."""
-    if groups is None:
-        groups = {name: [name] for name in approaches}
-    if not isinstance(groups, Mapping) or not groups:
-        raise ValueError('users must look like {"arterial": [edge ids], ...}')
-    owner: dict[str, int] = {}
-    for user, (group, members) in enumerate(groups.items()):
-        names = [str(name) for name in np.atleast_1d(members)]
-        if not names:
-            raise ValueError(f"the user {group!r} has no edges")
-        for name in names:
-            if name not in approaches:
-                problem = "does not enter a signal" if name in edges else "is not in the network"
-                raise ValueError(f"the edge {name!r} of user {group!r} {problem}; choose from {listed(approaches)}")
-            if owner.setdefault(name, user) != user:
-                raise ValueError(f"the edge {name!r} belongs to two users")
-    return tuple(map(str, groups)), np.eye(len(groups) + 1)[[owner.get(name, -1) for name in approaches] + [-1]]
+def _mean(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return totals / np.where(counts > 0, counts, np.nan)
+
+
+@kernel
+def _pay(
+    sums: np.ndarray,
+    halted_on_approaches: np.ndarray,
+    owners: np.ndarray,
+    paid: int,
+    divisors: np.ndarray,
+    seconds: int,
+    step_sums: np.ndarray,
+    episode_sums: np.ndarray,
+    rewards: np.ndarray,
+    waiting_outside: np.ndarray,
+    halted: np.ndarray,
+) -> None:
+    (targets, kinds), users, approaches = owners.shape, rewards.shape[1], halted_on_approaches.shape[1]
+    for row in range(len(sums)):
+        own = step_sums[row]
+        own.fill(0)
+        for target in range(targets):
+            for kind in range(kinds):
+                owner = np.uint64(owners[target, kind])
+                for measure in range(3):
+                    own[measure, owner] += sums[row, measure, target, kind]
+        for measure in range(3):
+            for user in range(users + 1):
+                episode_sums[row, measure, user] += own[measure, user]
+        for user in range(users):
+            rewards[row, user], halted[row, user] = min(own[paid, user] / divisors[user], 0.0), 0
+        waiting_outside[row] = own[WAITED, users] / seconds
+        for approach in range(approaches):
+            user = owners[targets - 1 - approaches + approach, 0]
+            if user < users:
+                halted[row, user] += halted_on_approaches[row, approach]
+
+
+@lean_kernel
+def _pay_signals(
+    sums: np.ndarray, paid: int, owners: np.ndarray, signals: np.ndarray, prices: np.ndarray, own: np.ndarray
+) -> None:
+    for row in range(len(sums)):
+        for target in range(len(owners) - 1):
+            for kind in range(owners.shape[1]):
+                if owners[target, kind] < prices.shape[1]:
+                    own[row, signals[target]] += sums[row, paid, target, kind] * prices[row, owners[target, kind]]

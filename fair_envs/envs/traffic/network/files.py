@@ -1,4 +1,4 @@
-"""From a user's file options to SUMO's arguments."""
+"""From the env's file options to SUMO's."""
 
 import os
 from importlib.util import find_spec
@@ -10,6 +10,10 @@ from fair_envs.support.options import choice
 
 PathLike = str | os.PathLike
 
+_WITHOUT_SIGNALS = ("OW", "simple")
+_LOST_ROUTES = {"2way-single-intersection": "single-intersection-vhvh.rou.xml"}
+"""Stand-ins for route files that a configuration names and the package lacks."""
+
 
 def bundled_networks() -> dict[str, Path]:
     """The configurations that the sumo-rl package carries. Importing it would demand SUMO_HOME."""
@@ -18,40 +22,43 @@ def bundled_networks() -> dict[str, Path]:
         if package is None or package.origin is None:
             raise ModuleNotFoundError(name="sumo-rl")
     configurations = sorted(Path(package.origin).with_name("nets").rglob("*.sumocfg"))
-    return {path.parent.name: path for path in configurations}
+    return {path.parent.name: path for path in configurations if path.parent.name not in _WITHOUT_SIGNALS}
 
 
-def sumo_arguments(
+def named_files(
     network: str | None, sumocfg: PathLike | None, net_file: PathLike | None, route_file: Any
-) -> list[str]:
-    """Files that are named beside a configuration replace the configuration's own."""
+) -> tuple[Path | None, dict[str, str]]:
+    """The configuration, and the SUMO options that replace its own."""
     if network is not None:
         if sumocfg is not None:
             raise ValueError("give network or sumocfg, not both")
         networks = bundled_networks()
-        sumocfg = networks[choice("network", network, networks)]
+        network = choice("network", network, networks)
+        sumocfg = networks[network]
+        if route_file is None and network in _LOST_ROUTES:
+            route_file = sumocfg.with_name(_LOST_ROUTES[network])
     if sumocfg is None and (net_file is None or route_file is None):
         raise ValueError("your own network needs sumocfg, or both net_file and route_file")
     if isinstance(route_file, str) and not Path(route_file).exists():
         route_file = [name.strip() for name in route_file.split(",") if name.strip()]
-    arguments = []
-    for option, name, files in (
-        ("-c", "sumocfg", sumocfg),
-        ("-n", "net_file", net_file),
-        ("-r", "route_file", route_file),
-    ):
+    replaced = {}
+    for option, name, files in (("net-file", "net_file", net_file), ("route-files", "route_file", route_file)):
         if files is not None:
             several = files if isinstance(files, list | tuple) else [files]
-            arguments += [option, ",".join(_existing(name, file) for file in several)]
-    return arguments
+            replaced[option] = ",".join(str(existing(name, file)) for file in several)
+    return None if sumocfg is None else existing("sumocfg", sumocfg), replaced
 
 
-def _existing(option: str, file: Any) -> str:
+def absolute(option: str, file: Any) -> Path:
     if not isinstance(file, PathLike):
         raise ValueError(f"{option} must be a path, not {file!r}")
-    path = Path(file).expanduser().absolute()
+    return Path(file).expanduser().absolute()
+
+
+def existing(option: str, file: Any) -> Path:
+    path = absolute(option, file)
     if not path.is_file():
         raise FileNotFoundError(f"{option}: there is no file {path}")
     if "," in str(path):
         raise ValueError(f"{option}: SUMO reads a comma as a separator, so it cannot open {path}")
-    return str(path)
+    return path

@@ -4,12 +4,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from fair_envs.envs.traffic.network.layout import HALTING as HALTING
 from fair_envs.support.jit import inline
 
 CONTROLLED, EXISTING_PLAN, ACTUATED = 0, -101, -102
 """Who runs a row's signals for an episode. The last two are also the actions that ask for it."""
 
-HALTING, NEAR_METRES, FAR_METRES = 0.1, 60.0, 200.0
+NEAR_METRES, FAR_METRES = 60.0, 200.0
 WAITED, LOST, JOINED = range(3)
 HALTED, NEAR, FAR, LONGEST = range(4)
 FINISHED, DRIVING, OUTSIDE, TRIP_SECONDS = range(4)

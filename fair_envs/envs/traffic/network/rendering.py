@@ -1,28 +1,67 @@
-"""Frames of a user's network. Standing cars are red."""
+"""Frames of a user's network."""
 
-from collections.abc import Sequence
-from typing import Any
+from contextlib import closing
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+from PIL import Image, ImageDraw
 
-from fair_envs.support.canvas import FAINT, GREEN, RED, Canvas, colour
+from fair_envs.envs.traffic.network.layout import HALTING, Layout
+from fair_envs.envs.traffic.network.scenario import Scenario
+from fair_envs.envs.traffic.network.survey import Survey
+from fair_envs.envs.traffic.network.users import Users
+from fair_envs.support.canvas import FAINT, GREEN, PAPER, RED, SCENE, Canvas, colour
+
+_LANE_METRES = 3.2
 
 
-def draw_network(shapes: list, cars: list, heads: list, users: Sequence[str], waiting: np.ndarray) -> np.ndarray:
-    canvas = Canvas("Red cars stand and blue cars move. Green dots are lanes with green.")
-    points = np.concatenate(shapes)
-    centre, size = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).max()
+class _Map(NamedTuple):
+    roads: Image.Image
+    lanes: dict[str, tuple[np.ndarray, np.ndarray]]
+    """Each lane's corners: their positions along it, and their pixels as complex numbers."""
+    lane_width: int
 
-    def pixel(point: Any) -> tuple[float, float]:
-        return canvas.at(0.5 + (point[0] - centre[0]) / size, 0.5 - (point[1] - centre[1]) / size)
+    def pixel(self, lane: str, position: float) -> tuple[float, float]:
+        point = complex(np.interp(position, *self.lanes[lane]))
+        return point.real, point.imag
 
-    width = max(1, round(3.2 * 410 / size))
-    for shape in shapes:
-        canvas.draw.line([pixel(point) for point in shape], FAINT, width + 1)
-    for car in cars:
-        canvas.disc(pixel(car), 1 + width / 2, RED if car[2] < 0.1 else colour(0))
-    for head in heads:
-        if head[2] in "Gg":
-            canvas.disc(pixel(head), 1 + width / 2, GREEN)
-    canvas.bars("Waiting cars in the last step", users, waiting, full=15)
+
+@lru_cache(4)
+def _map(scenario: Scenario) -> _Map:
+    with closing(Survey()) as survey:
+        lanes = {name: lane for name, lane in survey.network(scenario)[1].items() if lane[1]}
+    left, top, right, bottom = SCENE
+    points = np.concatenate([shape for _, shape in lanes.values()])
+    centre, scale = (points.min(axis=0) + points.max(axis=0)) / 2, (right - left) / np.ptp(points, axis=0).max()
+    drawn = _Map(Image.new("RGB", (right + 1, bottom + 1), PAPER), {}, max(1, round(_LANE_METRES * scale)))
+    for name, (length, shape) in lanes.items():
+        pixels = (shape - centre) @ [scale, -1j * scale] + complex(left + right, top + bottom) / 2
+        along = np.cumsum(np.abs(np.diff(pixels, prepend=pixels[0])))
+        drawn.lanes[name] = along * length / max(along[-1], 1e-9), pixels
+        ImageDraw.Draw(drawn.roads).line([(p.real, p.imag) for p in pixels], FAINT, drawn.lane_width + 1)
+    return drawn
+
+
+def draw_network(
+    scenario: Scenario, layout: Layout, users: Users, cars: list, lights: bytes, waiting: np.ndarray
+) -> np.ndarray:
+    roads, canvas = _map(scenario), Canvas("")
+    canvas.image.paste(roads.roads)
+    key = "Standing vehicles have a red ring." if users.are_vehicles else "Red cars stand and blue cars move."
+    canvas.text((20, 24), f"{key} Green dots are lanes with green.", size=18)
+    radius = 1 + roads.lane_width / 2
+    for signal, start in zip(layout.controlled, layout.link_starts, strict=False):
+        for link in signal.links:
+            if lights[start + link.light] in b"Gg":
+                canvas.disc(roads.pixel(link.lane, np.inf), radius, GREEN)
+    # The rarest kind is drawn last and largest, or a bus would be lost among the cars.
+    counts = np.bincount([kind for *_, kind in cars], minlength=1)
+    for lane, position, speed, kind in sorted(cars, key=lambda car: -counts[car[3]]):
+        pixel, size = roads.pixel(lane, position), radius + 2 * (4 * counts[kind] < counts.max())
+        if speed < HALTING:
+            canvas.disc(pixel, size + users.are_vehicles, RED)
+        if speed >= HALTING or users.are_vehicles:
+            canvas.disc(pixel, size, colour(kind))
+    canvas.bars("Waiting vehicles in the last step", users.names, waiting, full=15)
     return canvas.frame()

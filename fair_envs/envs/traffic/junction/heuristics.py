@@ -1,4 +1,4 @@
-"""Signal controllers. All but the fixed cycle score each phase from the observation and take the best."""
+"""The junction's controllers. All but the fixed cycle score each phase from the observation and take the best."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,11 +11,7 @@ from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.envs.traffic.junction.scenario import LANES, PHASES
 from fair_envs.support.options import number, numbers, whole_number
 
-Signals = Sequence[tuple[int, np.ndarray]]
-"""For each signal, its first column in the observation and a (phase, lane) matrix of who has green."""
-
 _SERVES = np.tile(np.eye(PHASES), 2)
-_JUNCTION = [(0, _SERVES)]
 _CARS, _QUEUE, _WAIT = range(3)
 
 
@@ -32,25 +28,19 @@ class FixedCycle(StatefulPolicy):
         return np.full(len(observations), self.cycle[self.steps % len(self.cycle)])
 
 
-def _busiest_phase(signals: Signals, reading: int, hold: float, observations: np.ndarray) -> np.ndarray:
-    actions = []
-    for start, serves in signals:
-        phases, lanes = serves.shape
-        current = observations[:, start : start + phases]
-        first = start + phases + reading * lanes
-        scores = (observations[:, first : first + lanes] @ serves.T) * (1 + (hold - 1) * current)
-        actions.append(scores.argmax(axis=1))
-    return np.column_stack(actions) if len(actions) > 1 else actions[0]
+def _busiest_phase(reading: int, hold: float, observations: np.ndarray) -> np.ndarray:
+    current, lanes = observations[:, :PHASES], observations[:, PHASES:].reshape(-1, 3, LANES)
+    return ((lanes[:, reading] @ _SERVES.T) * (1 + (hold - 1) * current)).argmax(axis=1)
 
 
-def longest_queue(signals: Signals, hold: float = 1.0) -> Policy:
+def longest_queue(hold: float = 1.0) -> Policy:
     """Green for the phase with the most standing cars. The current phase's count is multiplied by `hold`."""
-    return partial(_busiest_phase, signals, _QUEUE, number("hold", hold, 0, 100))
+    return partial(_busiest_phase, _QUEUE, number("hold", hold, 0, 100))
 
 
-def max_pressure(signals: Signals, hold: float = 1.5) -> Policy:
-    """Green for the phase with the most cars, which is its pressure while the exits are clear."""
-    return partial(_busiest_phase, signals, _CARS, number("hold", hold, 0, 100))
+def max_pressure(hold: float = 1.5) -> Policy:
+    """Green for the phase with the most cars, which is its pressure since no queue lies beyond the exits."""
+    return partial(_busiest_phase, _CARS, number("hold", hold, 0, 100))
 
 
 class LinearController:
@@ -73,7 +63,7 @@ class LinearController:
 
 BY_NAME: dict[str, Callable[..., Any]] = {
     "fixed-cycle": FixedCycle,
-    "longest-queue": partial(longest_queue, _JUNCTION),
-    "max-pressure": partial(max_pressure, _JUNCTION),
+    "longest-queue": longest_queue,
+    "max-pressure": max_pressure,
     "linear": LinearController,
 }

@@ -1,0 +1,94 @@
+"""From the options of a user's network to its domain."""
+
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from fair_envs.core.users import listed
+from fair_envs.envs.traffic.network import options
+from fair_envs.envs.traffic.network.dynamics import Network
+from fair_envs.envs.traffic.network.files import absolute, named_files
+from fair_envs.envs.traffic.network.layout import Layout, Signal
+from fair_envs.envs.traffic.network.physics import Physics
+from fair_envs.envs.traffic.network.scenario import Scenario, read_scenario
+from fair_envs.envs.traffic.network.signals import Signals, Timing
+from fair_envs.envs.traffic.network.sumo import Sumo
+from fair_envs.envs.traffic.network.survey import Survey
+from fair_envs.envs.traffic.network.users import assign_users
+from fair_envs.support.files import refuse_unwritable
+from fair_envs.support.options import number, whole_number
+
+
+def build_network(
+    num_envs: int,
+    simulator: str,
+    reward: str,
+    step_seconds: int,
+    yellow_seconds: int,
+    files: tuple[Any, Any, Any, Any],
+    *,
+    users: Any = None,
+    signals: Any = None,
+    observation: str = "lanes",
+    begin: float | None = None,
+    end: float | None = None,
+    min_green_seconds: int | None = None,
+    max_red_seconds: int | None = None,
+    all_red_seconds: int = 0,
+    sumo_args: Any = (),
+    output_dir: Any = None,
+) -> Network:
+    """`files` is the options network, sumocfg, net_file and route_file."""
+    sees_movements = observation == "movements"
+    name = "all_red_seconds, which with the yellow must leave some of a step green,"
+    all_red = whole_number(name, all_red_seconds, 0, step_seconds - yellow_seconds - 1)
+    timing = Timing(step_seconds, yellow_seconds, all_red)
+    if output_dir is not None:
+        if simulator == "fast":
+            raise ValueError('the twin writes none of SUMO\'s outputs, so output_dir needs simulator="sumo"')
+        refuse_unwritable(output_dir := absolute("output_dir", output_dir))
+    sumocfg, replaced = named_files(*files)
+    for name, second in (("begin", begin), ("end", end)):
+        if second is not None:
+            replaced[name] = str(number(name, second, 0, 1e9))
+    with closing(Survey()) as survey:
+        known = survey.options()
+        given = options.typed(sumo_args, known, output_dir is not None)
+        for name, value in replaced.items():
+            if given.setdefault(known[name], value) != value:
+                raise ValueError(f"sumo_args sets --{name}, which another option has set already")
+        if sumocfg:
+            given |= options.configured(sumocfg, known, given)
+        scenario = read_scenario(given, sumocfg)
+        available, lanes = survey.network(scenario)
+    layout = Layout(_controlled(signals, available, scenario), sees_movements)
+    edges = {lane.rpartition("_")[0] for lane in lanes}
+    groups, layout = assign_users(users, layout, dict(scenario.vehicle_types), edges)
+    lights = Signals(num_envs, layout, timing, min_green_seconds, max_red_seconds)
+    physics: Physics
+    if simulator == "sumo":
+        physics = Sumo(num_envs, scenario, layout, timing, output_dir)
+    else:
+        from fair_envs.envs.traffic.network.twin import Twin
+
+        physics = Twin(num_envs, scenario, layout, timing)
+    return Network(physics, lights, scenario, layout, groups, reward)
+
+
+def _controlled(wanted: Any, available: tuple[Signal, ...], scenario: Scenario) -> tuple[Signal, ...]:
+    if not available:
+        raise ValueError("the network has no traffic signals, so there is nothing to control")
+    by_name = {signal.name: signal for signal in available}
+    names = list(by_name) if wanted is None else [str(name) for name in np.atleast_1d(wanted)]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"signals must name one signal or more, each once, not {wanted!r}")
+    for name in names:
+        if name not in by_name:
+            raise ValueError(f"the network has no road signal {name!r}; choose from {listed(list(by_name))}")
+        if name in scenario.switched_signals:
+            raise ValueError(
+                f"a WAUT switches the program of signal {name!r}, which would overrule the agent: "
+                "remove its wautJunction, or leave it out of signals=[...]"
+            )
+    return tuple(by_name[name] for name in names)

@@ -1,0 +1,54 @@
+"""From a signal's program to the green phases that an agent chooses between."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+_RED_FOR_YELLOW = str.maketrans("yYu", "rrr")
+_STRENGTH = "rsgG"
+
+
+def green_links(state: str) -> set[int]:
+    return {link for link, light in enumerate(state) if light in "Gg"}
+
+
+def is_steady(state: str) -> bool:
+    """Whether a phase gives green and is no change between two others."""
+    return bool(green_links(state)) and state == state.translate(_RED_FOR_YELLOW)
+
+
+def green_phases(states: Sequence[str]) -> tuple[str, ...]:
+    """The steady phases in the program's order, and one more for any green that is shown only beside a yellow."""
+    served = set().union(*(green_links(state) for state in states if is_steady(state)))
+    greens = []
+    for state in states:
+        if is_steady(state) or green_links(state) - served:
+            greens.append(state.translate(_RED_FOR_YELLOW))
+            served |= green_links(state)
+    return tuple(greens)
+
+
+def ring_pairs(states: Mapping[str, str], parameters: Mapping[str, str]) -> tuple[str, ...]:
+    """A NEMA controller's phases: one from each ring, on the same side of the barriers. `states` is by name."""
+
+    def names(key: str) -> list[str]:
+        return [name.strip() for name in parameters.get(key, "").split(",")]
+
+    barriers = list(
+        zip(
+            names("barrierPhases"),
+            names("barrier2Phases" if "barrier2Phases" in parameters else "coordinatePhases"),
+            strict=True,
+        )
+    )
+    sides: list[list[list[str]]] = [[[], []], [[], []]]
+    for ring, ends in enumerate(barriers):
+        order = [name for name in names(f"ring{ring + 1}") if name in states]
+        for place, name in enumerate(order):
+            barrier = next(later for later in order[place:] + order if later in ends)
+            sides[barrier == ends[0]][ring].append(name)
+    pairs = (pair for side in sides for pair in product(*side))
+    merged = (
+        "".join(max(lights, key=_STRENGTH.find) for lights in zip(*map(states.get, pair), strict=True))
+        for pair in pairs
+    )
+    return tuple(dict.fromkeys(merged))

@@ -1,0 +1,142 @@
+"""A user's network inside a SUMO worker."""
+
+import os
+import re
+import shutil
+import tempfile
+from array import array
+from itertools import count, pairwise
+from pathlib import Path
+
+from fair_envs.envs.traffic.network.layout import Layout
+from fair_envs.envs.traffic.network.programs import is_steady
+from fair_envs.envs.traffic.network.scenario import Scenario
+from fair_envs.envs.traffic.network.tracking import Tracker
+from fair_envs.envs.traffic.sumo_session import Session, libsumo, running_program
+
+simulation, trafficlight, vehicle = libsumo.simulation, libsumo.trafficlight, libsumo.vehicle
+_raw = libsumo._libsumo
+_LANE_MEASURES = (_raw.lane_getLastStepVehicleNumber, _raw.lane_getLastStepHaltingNumber, _raw.lane_getWaitingTime)
+_LOST_VEHICLES = re.compile(
+    r"^(?:Warning|Error): (.*(?:ignoring '|[Rr]emov(?:ing|ed)|Teleporting|no valid route"
+    r"|not be able to depart|not allowed to depart|[Dd]iscard|aborted waiting).*)",
+    re.MULTILINE,
+)
+_STATIC, _ACTUATED = 0, 3
+_ACTUATED_GREEN = (5, 50)
+"""The least and the most seconds of a green that has no range of its own, as netconvert sets them."""
+
+
+class NetworkSession(Session):
+    def __init__(
+        self, arguments: tuple[str, ...], layout: Layout, timing: tuple[int, int, int], reroutes: bool
+    ) -> None:
+        super().__init__()
+        self.arguments = (*arguments, "--keep-after-arrival", "2", "--aggregate-warnings", "3")
+        self.layout, self.reroutes = layout, reroutes
+        self.step_seconds, yellow, all_red = timing
+        self.intervals = [range(*ends) for ends in pairwise((0, yellow, yellow + all_red, self.step_seconds))]
+        self.spans = list(zip(layout.signals, pairwise(layout.link_starts.tolist()), strict=True))
+
+    def reset(self, seed: int) -> None:
+        self.load(self.arguments, seed)
+        self.tracker = Tracker(self.layout, self.reroutes)
+        self.has_short_steps = simulation.getDeltaT() < 1
+        self.shown, self.has_run = "", False
+
+    def advance(self, lights: bytes, actuate: bool) -> tuple[bytes, list[str]]:
+        """Return the step's numbers, and SUMO's warnings of lost vehicles. No `lights` leaves the programs on."""
+        tracker, text, width = self.tracker, lights.decode(), len(lights) // 3
+        with self.explained():
+            if actuate and not self.has_run:
+                self._actuate()
+            self.has_run = True
+            tracker.start_step(self.step_seconds)
+            for index, seconds in enumerate(self.intervals):
+                states = text[index * width : (index + 1) * width]
+                if seconds and states != self.shown:
+                    self._show(states)
+                for second in seconds:
+                    _raw.simulation_step(simulation.getTime() + 1 if self.has_short_steps else 0)
+                    tracker.count_second(self.step_seconds - second)
+            tracker.end_step()
+        numbers = array("d", tracker.waited + tracker.lost + tracker.joined)
+        numbers.extend(map(_raw.edge_getLastStepHaltingNumber, self.layout.approaches))
+        for measure in _LANE_MEASURES:
+            numbers.extend(map(measure, self.layout.lanes))
+        numbers.extend(tracker.sightings() if self.layout.sees_movements else tracker.waiting_by_cell)
+        losses = _LOST_VEHICLES.findall(self.printed())
+        if tracker.dropped:
+            losses.append(f"vehicles such as {tracker.dropped[0]!r} have no valid route, and are left out")
+        return numbers.tobytes(), losses
+
+    def _show(self, states: str) -> None:
+        for signal, (first, last) in self.spans:
+            if states[first:last] != self.shown[first:last]:
+                trafficlight.setRedYellowGreenState(signal, states[first:last])
+        self.shown = states
+
+    def _actuate(self) -> None:
+        """Put SUMO's gap actuation on each fixed program. One that adapts already is left as it is."""
+        for signal in self.layout.signals:
+            program = running_program(signal)
+            if program.type == _STATIC:
+                phases = []
+                for phase in program.phases:
+                    has_range = phase.minDur < phase.maxDur or not is_steady(phase.state)
+                    least, most = (phase.minDur, phase.maxDur) if has_range else _ACTUATED_GREEN
+                    phases.append(trafficlight.Phase(phase.duration, phase.state, least, most, phase.next))
+                trafficlight.setProgramLogic(signal, trafficlight.Logic("fair-envs actuated", _ACTUATED, 0, phases))
+
+    def trips(self) -> object:
+        return self.tracker.trips()
+
+    def picture(self) -> tuple[list[tuple[str, float, float, int]], bytes]:
+        cars = [
+            (lane, vehicle.getLanePosition(name), vehicle.getSpeed(name), self.tracker.cars[name].kind)
+            for name in vehicle.getIDList()
+            if (lane := vehicle.getLaneID(name))  # A parked car is on none.
+        ]
+        return cars, "".join(map(trafficlight.getRedYellowGreenState, self.layout.signals)).encode()
+
+
+class RecordingSession(NetworkSession):
+    """Writes SUMO's outputs into a hidden folder, which gets its name once the episode's files are whole."""
+
+    def __init__(self, scenario: Scenario, output_dir: Path, layout: Layout, timing: tuple[int, int, int]) -> None:
+        super().__init__((), layout, timing, scenario.reroutes)
+        self.scenario, self.output_dir, self.own_arguments = scenario, output_dir, self.arguments
+        self.folder: Path | None = None
+
+    def reset(self, seed: int) -> None:
+        self.finish()
+        self.output_dir.mkdir(parents=True, exist_ok=True)
+        self.folder, self.has_run = Path(tempfile.mkdtemp(".partial", ".", self.output_dir), "outputs"), False
+        self.folder.mkdir()
+        os.chdir(self.folder)
+        self.arguments = (*self.scenario.recording_arguments(), *self.own_arguments)
+        self.copies = list(self.folder.iterdir())
+        super().reset(seed)
+
+    def finish(self) -> None:
+        if self.folder is None:
+            return
+        libsumo.close()
+        os.chdir(self.output_dir)
+        if self.has_run:
+            for copy in self.copies:
+                copy.unlink()
+            self._publish(self.folder)
+        shutil.rmtree(self.folder.parent)
+        self.folder = None
+
+    def _publish(self, folder: Path) -> None:
+        for number in count(1):
+            episode = self.output_dir / f"episode-{number:04}"
+            try:
+                episode.mkdir()  # Claims the name, which other rows and other runs may want too.
+            except FileExistsError:
+                continue
+            for file in folder.iterdir():
+                file.rename(episode / file.name)
+            return
