@@ -1,11 +1,33 @@
-"""The agents of Yu, Siddique and Weng (ECAI 2023) and two more, each training all its seeds in one pass."""
+"""Fair agents to compare with and to build on, each training all its seeds in one pass."""
 
 from fair_envs.support.errors import needs_extra
 
 with needs_extra("baselines"):
-    from baselines.actor_critic import A2C, PPO, DualPPO
-    from baselines.loading import load
-    from baselines.q_learning import CDQN, CSDQN, DQN
-    from baselines.steered import SteeredDQN
+    from baselines.common.agent import Agent
+    from baselines.common.baseline import Baseline
+    from baselines.common.batches import expected, taken, weighted
+    from baselines.common.config import setting
+    from baselines.common.loading import load
+    from baselines.common.watching import Report
+    from baselines.dqn import CDQN, CSDQN, DQN
+    from baselines.dual_ppo import DualPPO
+    from baselines.ppo import A2C, PPO
+    from baselines.steered_dqn import SteeredDQN
 
-__all__ = ["A2C", "CDQN", "CSDQN", "DQN", "PPO", "DualPPO", "SteeredDQN", "load"]
+__all__ = [
+    "A2C",
+    "CDQN",
+    "CSDQN",
+    "DQN",
+    "PPO",
+    "Agent",
+    "Baseline",
+    "DualPPO",
+    "Report",
+    "SteeredDQN",
+    "expected",
+    "load",
+    "setting",
+    "taken",
+    "weighted",
+]

@@ -28,8 +28,8 @@ def test_a_migrated_run_learns_on_as_it_did_in_its_own_release():
     policy = load(STORED / "format-1-csdqn").learn(20).policy(1)
     policy(OBSERVATIONS)
     expected = np.loadtxt(STORED / "format-1-csdqn" / "values-20-steps-later.txt")
-    np.testing.assert_allclose(policy.actor.q.reshape(8, -1), expected, atol=1e-3)
-    assert load(STORED / "format-1-dual-ppo").config.restart_every == 10**12
+    np.testing.assert_allclose(policy.actor.values().reshape(8, -1), expected, atol=1e-3)
+    assert load(STORED / "format-1-dual-ppo").config.restart_every is None
 
 
 def test_a_format_1_checkpoint_keeps_its_inputs_when_it_is_saved_again(tmp_path):

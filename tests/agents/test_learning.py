@@ -13,7 +13,6 @@ from toys import Share
 
 import fair_envs
 from baselines import A2C, CDQN, CSDQN, DQN, PPO, DualPPO, SteeredDQN, load
-from baselines.training_envs import TrainingEnvs
 from fair_envs.welfare import G3F, AlphaFair, MaxMin, Nash, Utilitarian, Welfare
 
 SPECIES = "fair/SpeciesConservation-v0"
@@ -26,14 +25,14 @@ def mean(agent, env, **options):
 
 
 def parameters(agent, index=0):
-    return torch.cat([network.parameters.of_seed(index).flat for network in agent.networks.values()]).numpy()
+    return torch.cat([network.weights[index] for network in agent.networks.values()]).numpy(force=True)
 
 
 @every_agent
 def test_a_blind_agent_serves_the_better_paid_user(agent):
     env = partial(Share, pay=(1, 2), action_space=spaces.Discrete(2, start=3))
     trained = agent(env, welfare=Utilitarian([1, 1]), learning_rate=0.005).learn(
-        20_000 if issubclass(agent, A2C) else 3_000
+        20_000 if issubclass(agent, PPO) else 3_000
     )
     assert mean(trained, env)[1] > 1.8
 
@@ -43,7 +42,7 @@ def test_q_values_bootstrap_on_time_outs_only(terminates, value):
     env = partial(Share, 1, terminates=terminates)
     policy = DQN(env, welfare=Utilitarian([1, 0]), gamma=0.5).learn(4_000).policy()
     policy(env().reset()[0][None])
-    assert_allclose(policy.actor.q[0, 0], [value, 0], atol=0.05)
+    assert_allclose(policy.actor.values()[0, 0], [value, 0], atol=0.05)
 
 
 def test_csdqn_mixes_where_every_deterministic_policy_starves_someone():
@@ -99,7 +98,7 @@ def test_a_seed_is_the_same_alone_and_beside_others(agent, env):
 def test_a_diverged_seed_is_reported_and_touches_no_other(agent, env):
     healthy, mixed = agent(env, seeds=2), agent(env, seeds=2)
     for network in mixed.networks.values():
-        network.parameters.weights[0][0] = torch.nan
+        network.weights.data[0, :100] = torch.nan
     with pytest.warns(UserWarning, match=r"seeds \[0\] diverged"):
         mixed.learn(600)
     assert_array_equal(parameters(mixed, 1), parameters(healthy.learn(600), 1))
@@ -155,7 +154,7 @@ def test_ctrl_c_keeps_the_work_and_learn_finishes_it(tmp_path):
 
 
 def test_a_seeds_envs_take_turns_to_restart_an_endless_task():
-    envs = TrainingEnvs(PPO("fair/RandomMDP-v0", seeds=2, n_envs=3, restart_every=6))
+    envs = PPO("fair/RandomMDP-v0", seeds=2, n_envs=3, restart_every=6).open_envs()
     envs.start()
     restarted = [np.flatnonzero(envs.step(np.zeros(6, int))[3]).tolist() for _ in range(8)]
     assert restarted == [[], [1, 4], [], [2, 5], [], [0, 3], [], [1, 4]]

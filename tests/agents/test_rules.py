@@ -1,180 +1,158 @@
-"""Hand-written gradients against autograd, and update rules against cases worked by hand."""
+"""Targets, losses and replay against cases worked by hand, and against torch's own distributions."""
+
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
 from numpy.testing import assert_allclose
+from toys import Share
 
-from baselines import advantages, q_rules, replay
-from baselines.features import Encoder
-from baselines.heads import Categorical, Gaussian
-from baselines.network import Network, TrainingPass
-from baselines.products import product
-from baselines.scales import Normaliser
+from baselines import A2C, CDQN, CSDQN, DQN, PPO, SteeredDQN
+from baselines.common.distributions import BoxHead, DiscreteHead
+from baselines.common.features import Encoder
+from baselines.common.replay import QBatch, Replay
+from baselines.common.rollout import Rollout, minibatch_items
+from baselines.common.scales import Normaliser
+from baselines.ppo import PolicyBatch
+from baselines.steered_dqn import SteeredBatch
 from fair_envs.core.streams import new_streams
+from fair_envs.welfare import MaxMin
 
-CPU = torch.device("cpu")
+THREE_ACTIONS = partial(Share, action_space=spaces.Discrete(3))
 
 
 def normal(*shape):
     return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
 
 
-@pytest.mark.parametrize("fused", [True, False])
-def test_products_match_numpys_and_write_nothing_else(fused):
-    random = np.random.default_rng(0)
-    for columns in [*range(1, 20), 31, 63, 64, 65, 80, 81, 129, 200]:
-        rows, inner = random.integers(1, 12, 2)
-        left, right = torch.tensor(normal(2, rows, inner)), torch.tensor(normal(2, columns, inner)).mT
-        bias, gate = torch.tensor(normal(2, 1, columns)), torch.tensor(normal(2, rows, columns))
-        left[1, 0, 0] = np.nan
-        room = torch.full((3, rows, columns), 7.0)
-        out, plain = room[:2], left.numpy() @ right.numpy()
-        for options, expected in [
-            ({}, plain),
-            ({"gate": gate}, np.where(gate > 0, plain, 0)),
-            ({"bias": bias, "gate": out}, np.maximum(plain + bias.numpy(), 0)),
-        ]:
-            for step in product(left, right, out, fused=fused, **options):
-                step()
-            assert_allclose(room, [*expected, np.full((rows, columns), 7)], atol=1e-5)
+def one(*values):
+    """For one seed and one item."""
+    return torch.tensor(values, dtype=torch.float32)[None, None]
 
 
-@pytest.mark.parametrize("sizes", [(5, 4, 3), (5, 70, 6, 3), (5, 300, 300, 3)])
-def test_backward_clipping_and_adam_match_torchs_own(sizes):
-    network = Network(sizes, [0, 1], CPU, salt=0)
-    ours = [*network.parameters.weights, *network.parameters.biases]
-    theirs = [[part[seed].clone().requires_grad_() for part in ours] for seed in range(2)]
-    optimisers = [torch.optim.Adam(parts, 0.01) for parts in theirs]
-    work = TrainingPass(network, 9)
-    layers = len(sizes) - 1
-    work.inputs.array[:], targets = normal(2, 9, 5), normal(2, 9, 3) * [[[100]], [[0.001]]]
-    for _ in range(4):
-        work.errors.array[:] = work.forward() - targets
-        work.backward()
-        network.step(0.01, max_grad_norm=1.0)
-        for seed, (parts, optimiser) in enumerate(zip(theirs, optimisers, strict=True)):
-            values = work.inputs.tensor[seed]
-            for layer in range(layers):
-                values = (values.relu() if layer else values) @ parts[layer] + parts[layers + layer]
-            optimiser.zero_grad()
-            ((values - torch.tensor(targets[seed])) ** 2 / 2).sum().backward()
-            torch.nn.utils.clip_grad_norm_(parts, 1.0)
-            optimiser.step()
-            for our, their in zip([*network.gradient.weights, *network.gradient.biases], parts, strict=True):
-                assert_allclose(our[seed], their.grad, atol=1e-5)
-            for our, their in zip(ours, parts, strict=True):
-                assert_allclose(our[seed], their.detach(), atol=1e-5)
-
-
-def test_the_td_gradient_matches_autograd():
-    seeds, batch, choices, users = 2, 5, 3, 2
-    now, later = normal(seeds, batch, 8), 2 * normal(seeds, batch, 8)[::-1].copy()
-    units, returns = np.array([[1, -2, 3.0], [0, 5, 0.5]]), np.abs(normal(10, 3)).astype(float)
-    actions, policy = np.arange(10).reshape(2, 5) % 3, np.random.default_rng(0).dirichlet([1] * 3, 10)
-    errors, gradient, q = np.zeros((10, users)), np.zeros_like(now), np.zeros((10, choices, users))
-    q_rules.td_errors(now, later, policy, actions, returns, units, errors)
-    q_rules.huber_gradient(errors, actions, gradient)
-    q_rules.q_values(now, units, q)
-
-    scale = torch.tensor(units).repeat_interleave(batch, 0)
-
-    def dueling(outputs):
-        parts = outputs.double().reshape(10, 4, users)
-        return scale[:, None, :2] + scale[:, None, 2:] * (
-            parts[:, 3:] + parts[:, :3] - parts[:, :3].mean(1, keepdim=True)
-        )
-
-    leaf, paid = torch.tensor(now, requires_grad=True), torch.tensor(returns)
-    target = paid[:, :2] + paid[:, 2:] * (torch.tensor(policy)[..., None] * dueling(torch.tensor(later))).sum(1)
-    taken = dueling(leaf)[range(10), actions.ravel()]
-    (seeds * torch.nn.functional.huber_loss(taken / scale[:, 2:], target / scale[:, 2:])).backward()
-    assert_allclose(q, dueling(leaf).detach(), atol=1e-5)
-    assert_allclose(gradient, leaf.grad, atol=1e-6)
+def transition(algorithm, **settings):
+    """r = (2, 0) and γ = 1/2. The next actions are worth (8, 0), (0, 8) and (3, 3), and ten times that to Q'."""
+    agent, table = algorithm(THREE_ACTIONS, welfare=MaxMin(2), **settings), one([8, 0], [0, 8], [3, 3])
+    agent.q, agent.target_q = lambda _: table, lambda _: 10 * table
+    return agent, QBatch(None, torch.tensor([[2]]), one(2, 0), one(0.5), None, None)
 
 
 @pytest.mark.parametrize(
-    "head", [Categorical(spaces.MultiDiscrete([2, 3])), Gaussian(spaces.Box(-np.inf, np.inf, (5,)))]
+    ("algorithm", "settings", "expected"),
+    [
+        (DQN, {}, [2, 40]),  # r + γQ is (6, 0), (2, 4) or (3.5, 1.5), and the second has the best minimum.
+        (CDQN, {}, [17, 15]),  # Without r, the third has.
+        (CSDQN, {}, [12, 30]),  # A quarter of the first and three of the second give (3, 3).
+        (DQN, DQN.paper_settings, [17, 15]),  # Q' picks: (42, 0), (2, 40) or (17, 15).
+    ],
 )
-def test_the_clipped_policy_gradient_matches_autograd(head):
-    head.noise, head.entropy = 0.7, 0.05
-    old, records = normal(1, 200, 5), np.zeros((1, 200, head.width + 2), np.float32)
-    head.act(old, new_streams(range(200)), records)
-    records[..., -1] = normal(200)
-    new, errors = old + 0.2 * normal(1, 200, 5)[:, ::-1], np.zeros_like(old)
-    head.errors(new, records, 0.2, errors)
+def test_each_q_target_by_hand(algorithm, settings, expected):
+    agent, batch = transition(algorithm, **settings)
+    assert_allclose(agent.target(batch)[0, 0], expected, atol=0.05)
 
-    taken, advantage = torch.tensor(records[0, :, :-2]), torch.tensor(records[0, :, -1])
 
-    def measured(outputs):
-        if isinstance(head, Gaussian):
-            return torch.distributions.Normal(outputs[0], 0.7).log_prob(taken).sum(1), 0
-        parts = [torch.distributions.Categorical(logits=logits) for logits in outputs[0].split([2, 3], 1)]
-        return sum(part.log_prob(taken[:, n]) for n, part in enumerate(parts)), sum(part.entropy() for part in parts)
+@pytest.mark.parametrize(
+    ("huber", "expected"), [(True, (0.5**2 / 2 + 18.5 - 0.5) / 2), (False, (0.5**2 + 18.5**2) / 4)]
+)
+def test_the_q_loss_by_hand(huber, expected):
+    agent, batch = transition(DQN, huber=huber)
+    agent.scale.units[:, -1] = 2  # Q = (3, 3) misses (2, 40) by 0.5 and 18.5 units.
+    assert agent.loss(batch).tolist() == [expected]
 
-    leaf = torch.tensor(new, requires_grad=True)
-    log_probability, entropy = measured(leaf)
-    ratio = (log_probability - measured(torch.tensor(old))[0]).exp()
-    (-torch.min(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage) - 0.05 * entropy).mean().backward()
-    assert_allclose(errors, leaf.grad, atol=1e-6)
+
+def test_the_steered_target_and_loss_by_hand():
+    agent, batch = transition(SteeredDQN, huber=False, weighted_loss=0.75)
+    batch = SteeredBatch(**vars(batch), weights=one(4 / 7, 3 / 7))
+    assert agent.target(batch).tolist() == [[[42, 0]]]
+    along = -39 * 0.8 + 3 * 0.6
+    assert agent.loss(batch).item() == pytest.approx((0.75 * along**2 + 0.25 * (39**2 + 3**2)) / 4)
+
+
+def test_the_policy_objectives_by_hand():
+    ratios, advantages = torch.tensor([[1.5, 1.5, 0.5, 0.5, 1.1]]), torch.tensor([[2.0, -2, 2, -2, 1]])
+    batch = PolicyBatch(None, None, torch.zeros(1, 5), advantages, None, {}, 1)
+    assert_allclose(PPO(Share).objective(ratios.log(), batch), [[2.4, -3, 1, -1.6, 1.1]], atol=1e-6)
+    assert_allclose(A2C(Share).objective(ratios, batch), [[3, -3, 1, -1, 1.1]], atol=1e-6)
+
+
+@pytest.mark.parametrize("head", [DiscreteHead(spaces.MultiDiscrete([2, 3])), BoxHead(spaces.Box(-1, 1, (5,)), 0)])
+def test_the_distributions_match_torchs_own_and_the_samplers(head):
+    head.noise = 0.7
+    old, drawn, recorded = normal(1, 200, 5), np.zeros((1, 200, head.parts), head.dtype), np.zeros((1, 200), np.float32)
+    head.act(old, new_streams(range(200)), drawn, recorded)
+    actions, outputs = torch.from_numpy(drawn), torch.from_numpy(old)
+    ours = head.distribution(outputs)
+    assert_allclose(ours.log_prob(actions), recorded, atol=1e-4)
+    if isinstance(head, BoxHead):
+        theirs = torch.distributions.Normal(outputs, 0.7).log_prob(actions).sum(2)
+        assert_allclose(ours.log_prob(actions) - 5 * np.log(0.7 * (2 * np.pi) ** 0.5), theirs, atol=1e-4)
+        assert_allclose(ours.overshoot, (np.maximum(np.abs(old) - 1, 0) ** 2).sum(2) / 2, atol=1e-5)
+    else:
+        parts = [torch.distributions.Categorical(logits=logits) for logits in outputs.split([2, 3], 2)]
+        assert_allclose(recorded, sum(part.log_prob(actions[..., n]) for n, part in enumerate(parts)), atol=1e-5)
+        assert_allclose(ours.entropy(), sum(part.entropy() for part in parts), atol=1e-5)
 
 
 def test_sampled_actions_follow_their_distributions():
-    streams, records = new_streams(range(20_000)), np.zeros((1, 20_000, 4), np.float32)
-    logits = np.log(np.tile(np.float32([0.2, 0.5, 0.3]), (1, 20_000, 1)))
-    choices = Categorical(spaces.Discrete(3, start=4)).act(logits, streams, records)
+    streams, recorded = new_streams(range(20_000)), np.zeros((1, 20_000), np.float32)
+    logits = 200 + np.log(np.tile(np.float32([0.2, 0.5, 0.3]), (1, 20_000, 1)))
+    choices = DiscreteHead(spaces.Discrete(3, start=4)).act(logits, streams, np.zeros((1, 20_000, 1), int), recorded)
     assert_allclose(np.bincount(choices)[4:] / 20_000, [0.2, 0.5, 0.3], atol=0.01)
-    head = Gaussian(spaces.Box(2, 6, (2,)))
+    head = BoxHead(spaces.Box(2, 6, (2,)), 10)
     head.noise = 0.1
-    points = head.act(np.zeros((1, 20_000, 2), np.float32), streams, records)
+    points = head.act(np.zeros((1, 20_000, 2), np.float32), streams, np.zeros((1, 20_000, 2), np.float32), recorded)
     assert_allclose([*points.mean(0), *np.cov(points.T).ravel()], [4, 4, 0.04, 0, 0, 0.04], atol=0.004)
 
 
-@pytest.mark.parametrize(
-    ("terminated", "ended", "expected"),
-    [(False, False, [1.5 + 0.25 * 5, 5]), (False, True, [1.5, 5]), (True, True, [0, 5])],
-)
-def test_gae_bootstraps_a_time_out_but_not_an_ending(terminated, ended, expected):
-    values, next_values, result = np.float32([[[1], [2]]]), np.float32([[[3], [10]]]), np.zeros((1, 2, 1), np.float32)
-    flags = np.array([[terminated], [False]]), np.array([[ended], [False]])
-    advantages.vector_gae(
-        values, next_values, np.array([[[1.0]], [[2.0]]]), *flags, np.array([[0.0, 1]]), 0.5, 0.5, result
-    )
-    assert_allclose(result.ravel(), expected)
+def test_an_unbounded_action_starts_at_its_bound_and_reaches_far():
+    head = BoxHead(spaces.Box(np.float32([5, -np.inf, -np.inf]), np.float32([np.inf, 7, np.inf])), 10)
+    means = np.float32([[[0, 0, 0.001], [1, -1, -1], [-1, 1, 0]]])
+    actions = head.act(means, new_streams(range(3)), np.zeros_like(means), np.zeros((1, 3), np.float32))
+    far = np.sinh(10) / 10
+    assert_allclose(actions, [[5, 7, 0.001], [5 + far, 7 - far, -far], [5, 7, 0]], rtol=1e-4)
+
+
+def rollout_of(rewards, values, next_values, ended, envs=1):
+    return Rollout(None, None, None, *map(torch.as_tensor, (rewards, values, next_values, ended)), envs, {})
+
+
+@pytest.mark.parametrize(("ended", "expected"), [(0.0, [1.5 + 0.25 * 5, 5]), (1.0, [1.5, 5])])
+def test_gae_by_hand(ended, expected):
+    rollout = rollout_of([[[1.0], [2]]], [[[1.0], [2]]], [[[3.0], [10]]], [[[ended], [0]]])
+    assert_allclose(PPO(Share, gamma=0.5, gae_lambda=0.5).advantages(rollout).ravel(), expected)
+
+
+@pytest.mark.parametrize(("terminates", "value"), [(True, 1), (False, 2)])
+def test_the_critic_bootstraps_a_time_out_but_not_an_ending(terminates, value):
+    agent = A2C(partial(Share, 1, terminates=terminates), gamma=0.5).learn(10_000)
+    assert agent.critic(torch.zeros(1, 1, 1)).sum().item() == pytest.approx(value, abs=0.1)
 
 
 def test_advantages_are_scaled_together_not_per_user():
-    each, records = normal(1, 50, 2) * np.float32([100, 1]), np.zeros((1, 50, 3), np.float32)
+    each, nothing = normal(1, 50, 2) * np.float32([100, 1]), np.zeros((1, 50, 2), np.float32)
     combined = each[0] @ [0.25, 0.75]
-    advantages.combine(each, np.zeros((1, 50, 2), np.float32), np.array([[0.25, 0.75]]), records)
-    assert_allclose(records[0, :, -1], (combined - combined.mean()) / combined.std(), atol=1e-5)
+    batch = PPO(Share).prepare(rollout_of(each, nothing, nothing, nothing[..., :1], 50), one(0.25, 0.75))
+    assert_allclose(batch.advantages[0], (combined - combined.mean()) / combined.std(), atol=1e-5)
+
+
+def test_minibatches_deal_every_sequence_once_and_whole():
+    items = minibatch_items(24, 3, 4, 2, new_streams([0, 1]))
+    for seed in range(2):
+        assert sorted(items[:, seed].ravel()) == list(range(24))
+        assert (np.diff(items[:, seed].reshape(2, 4, 3), axis=1) == 3).all()
 
 
 @pytest.mark.parametrize("capacity", [100, 8])
 def test_n_step_returns_stop_at_an_episodes_end(capacity):
-    memory, yes = replay.Replay(1, capacity, 1, 1, False), np.array([True])
+    replay, yes = Replay(1, capacity, 1, 1, observed=0, gamma=0.5, n_step=2), np.array([True])
     for first, terminates in ((-8, False), (0, False), (4, True)):
-        replay.begin(memory.slots, memory.heads, yes, np.float32([[first]]))
+        replay.begin(yes, np.float32([[first]]))
         for state in range(first + 1, first + 4):
-            step = (np.array([0]), np.array([[1.0]]), np.float32([[state]]), yes & terminates & (state == first + 3))
-            replay.add(memory.slots, memory.heads, memory.visits, *step, 1, 0.5, 2)
-    states, later, returns = np.zeros((1, 400, 1), np.float32), np.zeros((1, 400, 1), np.float32), np.zeros((400, 2))
-    scales = Normaliser(1, np.array([False])).scaling, np.ones(1)
-    replay.sample(
-        memory.slots,
-        memory.heads,
-        memory.visits,
-        new_streams([0]),
-        *scales,
-        0.0,
-        0.0,
-        states,
-        later,
-        np.zeros((1, 400), int),
-        returns,
-    )
-    found = {tuple(row) for row in np.hstack([states[0], later[0], returns]).tolist()}
+            replay.add(np.array([0]), np.array([[1.0]]), np.float32([[state]]), yes & terminates & (state == first + 3))
+    batch = replay.sample(400, 1, Normaliser(1, np.array([False])).scaling, new_streams([0]))
+    found = set(map(tuple, torch.cat([batch.inputs, batch.next_inputs, batch.rewards, batch.discounts], 2)[0].tolist()))
     newest = {(0, 2, 1.5, 0.25), (1, 3, 1.5, 0.25), (2, 3, 1, 0.5), (4, 6, 1.5, 0.25), (5, 7, 1.5, 0), (6, 7, 1, 0)}
     assert found >= newest and len(found) == (9 if capacity == 100 else 6)
 

@@ -1,67 +1,23 @@
-"""SteeredDQN: learn the values of every weighting of the users, then steer the weights toward whoever lags."""
+"""SteeredDQN's weights on the users: how they follow whoever lags, and how training varies them."""
 
 from typing import Any
 
 import numpy as np
 
-from baselines import q_rules
-from baselines.config import SteeredConfig
-from baselines.network import Parameters
-from baselines.q_learning import DQN, Actor
+from baselines.common.q_acting import Actor
 from fair_envs.core.streams import below, uniform
 from fair_envs.support.jit import inline, lean_kernel
-from fair_envs.welfare import Welfare
 from fair_envs.welfare.mixture import one_hot_best
-
-_REMEMBERED_WEIGHTS = 4096
-
-
-class SteeredDQN(DQN):
-    """Maximises the welfare of each episode's own return. `policy(seed, welfare=other)` re-aims it."""
-
-    config_class = SteeredConfig
-    serves_any_welfare = True
-
-    def build(self) -> None:
-        self.extra_inputs = self.users
-        super().build()
-        self.visited = np.tile(self.welfare.p, (len(self.seeds), _REMEMBERED_WEIGHTS, 1))
-        """Weights that steering has asked for lately."""
-        self.batch_weights = np.zeros((len(self.next_q), self.users))
-        self.batch_values = np.zeros(self.next_q.shape[:2])
-
-    def new_actor(
-        self, parameters: Parameters, rows: int, scaling: np.ndarray, units: np.ndarray, welfare: Welfare
-    ) -> Actor:
-        return SteeredActor(self, parameters, rows, scaling, units, welfare)
-
-    def training_actor(self) -> Actor:
-        return ExploringActor(self, self.network.parameters, 1, self.normaliser.scaling, self.scale.units, self.welfare)
-
-    def shaped_errors(self) -> np.ndarray:
-        _stress_weighted(self.errors, self.batch_weights, self.config.weighted_loss)
-        return self.errors
-
-    def next_policy(self) -> np.ndarray:
-        _draw_weights(self.visited, self.config.focus, self.streams, self.batch_weights)
-        _show_weights(self.batch_weights, self.learning.inputs.array)
-        _show_weights(self.batch_weights, self.choosing.inputs.array)
-        q_rules.q_values(self.choosing.forward(), self.scale.units, self.next_q)
-        _weigh(self.next_q, self.batch_weights, self.batch_values)
-        return one_hot_best(self.batch_values)
-
-    def state(self) -> dict[str, Any]:
-        return {**super().state(), "visited": self.visited}
 
 
 class SteeredActor(Actor):
-    def __init__(self, agent: DQN, parameters: Parameters, rows: int, *settings: Any) -> None:
-        super().__init__(agent, parameters, rows, *settings)
-        self.mean = np.zeros((len(self.q), agent.users))
+    def __init__(self, agent: Any, *settings: Any) -> None:
+        super().__init__(agent, *settings)
+        rows, self.units = len(self.features), self.network.units
+        self.mean = np.zeros((rows, agent.users))
         """Each user's mean reward in the episode so far."""
-        self.counts, self.pressure = np.zeros(len(self.q)), np.zeros(len(self.q))
-        self.idle = np.zeros(len(self.q))
-        self.weighted = np.zeros(self.q.shape[:2])
+        self.counts, self.pressure, self.idle = (np.zeros(rows) for _ in range(3))
+        self.weighted = np.zeros((rows, agent.choices))
 
     def hear(self, rewards: np.ndarray) -> None:
         config = self.agent.config
@@ -83,7 +39,7 @@ class SteeredActor(Actor):
 
     def probabilities(self) -> np.ndarray:
         weights = self.weights()
-        _show_weights(weights, self.network.inputs.array)
+        show_weights(weights, self.inputs)
         _weigh(self.values(), weights, self.weighted)
         policy = one_hot_best(self.weighted)
         _warm_when_idle(self.weighted, self.idle, self.units, self.agent.config.temperature, policy)
@@ -92,8 +48,6 @@ class SteeredActor(Actor):
 
 class ExploringActor(SteeredActor):
     """While training, some stretches follow random weights, to gather what other entitlements would need."""
-
-    agent: SteeredDQN
 
     def __init__(self, *settings: Any) -> None:
         super().__init__(*settings)
@@ -153,7 +107,8 @@ def _explore_weights(
 
 
 @lean_kernel
-def _draw_weights(visited: np.ndarray, focus: float, streams: np.ndarray, weights: np.ndarray) -> None:
+def draw_weights(visited: np.ndarray, focus: float, streams: np.ndarray, weights: np.ndarray) -> None:
+    """Fill (S * B, D) weights. The share `focus` comes from those `visited`, and the rest is uniform."""
     batch = len(weights) // len(visited)
     for row in range(len(weights)):
         seed = row // batch
@@ -166,7 +121,7 @@ def _draw_weights(visited: np.ndarray, focus: float, streams: np.ndarray, weight
 
 
 @lean_kernel
-def _show_weights(weights: np.ndarray, inputs: np.ndarray) -> None:
+def show_weights(weights: np.ndarray, inputs: np.ndarray) -> None:
     """Write (S * B, D) weights, standardised, into the last columns of (S, B, F) inputs."""
     seeds, batch, width = inputs.shape
     users = weights.shape[1]
@@ -175,18 +130,6 @@ def _show_weights(weights: np.ndarray, inputs: np.ndarray) -> None:
             for user in range(users):
                 excess = weights[seed * batch + item, user] - 1 / users
                 inputs[seed, item, width - users + user] = excess * (users + 1)
-
-
-@lean_kernel
-def _stress_weighted(errors: np.ndarray, weights: np.ndarray, share: float) -> None:
-    """Shrink the part of each error that the weights do not see, since only `weights @ Q` picks actions."""
-    for row in range(len(errors)):
-        along, length = 0.0, 0.0
-        for user in range(errors.shape[1]):
-            along += weights[row, user] * errors[row, user]
-            length += weights[row, user] ** 2
-        for user in range(errors.shape[1]):
-            errors[row, user] += share * (weights[row, user] * along / length - errors[row, user])
 
 
 @lean_kernel

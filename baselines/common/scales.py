@@ -1,8 +1,8 @@
 """The running statistics that put a network's inputs and values on one scale."""
 
 import numpy as np
+import torch
 
-from baselines.lanes import NARROW, load, standardised, store, zeros
 from fair_envs.support.jit import inline, lean_kernel
 
 _CLIP = np.float32(10)
@@ -23,6 +23,9 @@ class Normaliser:
     def update(self, features: np.ndarray) -> None:
         """Take in (S * n, F) features, each seed's rows together."""
         _update_features(features, self.counts, self.moments, self.scaling)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return vars(self)
 
 
 @lean_kernel
@@ -45,10 +48,9 @@ def _update_features(features: np.ndarray, counts: np.ndarray, moments: np.ndarr
 
 @inline
 def normalise_into(inputs: np.ndarray, features: np.ndarray, scaling: np.ndarray) -> None:
-    zero, row = zeros(NARROW), inputs[: scaling.shape[1]]
-    for start in range(0, len(row), NARROW):
-        centre, factor = load(scaling[CENTRE], start, zero), load(scaling[FACTOR], start, zero)
-        store(row, start, standardised(load(features, start, zero), centre, factor, _CLIP))
+    centre, factor = scaling[CENTRE], scaling[FACTOR]
+    for column in range(len(centre)):
+        inputs[column] = min(max((features[column] - centre[column]) * factor[column], -_CLIP), _CLIP)
 
 
 @lean_kernel
@@ -77,6 +79,14 @@ class RewardScale:
 
     def update(self, rewards: np.ndarray, terminated: np.ndarray) -> None:
         _update_rewards(rewards, terminated, self.settings, self.sums, self.deviation, self.units)
+
+    def unit(self, device: torch.device) -> torch.Tensor:
+        """(S, 1, 1): each seed's unit of value."""
+        unit = torch.from_numpy(self.units[:, None, -1:].astype(np.float32))
+        return unit if device.type == "cpu" else unit.to(device)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return vars(self)
 
 
 @lean_kernel

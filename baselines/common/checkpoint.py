@@ -1,7 +1,5 @@
 """A run folder: `checkpoint.npz`, which holds everything, and `curves.csv` for people."""
 
-import csv
-import io
 import json
 import zipfile
 import zlib
@@ -10,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.support.files import atomic_write, write_text
-from fair_envs.support.text import spreadsheet_safe
+from fair_envs.support.files import atomic_write
 
-FORMAT = 2
+FORMAT = 3
 FILE = "checkpoint.npz"
 
 
@@ -21,6 +18,8 @@ def write(folder: Path, header: dict[str, Any], arrays: dict[str, Any]) -> None:
     text = np.frombuffer(json.dumps({"format": FORMAT, **header}).encode(), np.uint8)
     with atomic_write(folder / FILE) as file:
         np.savez(file, header=text, **arrays)
+    for leftover in folder.glob(".*.partial"):  # From a save that was killed.
+        leftover.unlink(missing_ok=True)
 
 
 def read(folder: Path, header_only: bool = False) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -42,11 +41,15 @@ def read(folder: Path, header_only: bool = False) -> tuple[dict[str, Any], dict[
     return header, arrays
 
 
+def holds_a_run(folder: Path) -> bool:
+    return (folder / FILE).exists()
+
+
 def refuse_to_replace(folder: Path, history: list[str]) -> None:
     """A save may replace only a checkpoint that this agent wrote or was loaded from."""
     if folder.exists() and not folder.is_dir():
         raise FileExistsError(f"{folder} is a file; a run needs a folder")
-    if (folder / FILE).exists():
+    if holds_a_run(folder):
         try:
             ours = read(folder, header_only=True)[0]["run_id"] in history
         except ValueError:
@@ -57,14 +60,3 @@ def refuse_to_replace(folder: Path, history: list[str]) -> None:
         raise FileExistsError(
             f"{folder} holds another run: choose a new folder, or overwrite it (overwrite=True, --overwrite)"
         )
-
-
-def write_curves(
-    folder: Path, seeds: tuple[int, ...], users: tuple[str, ...], steps: np.ndarray, rewards: np.ndarray
-) -> None:
-    text = io.StringIO()
-    table = csv.writer(text)
-    table.writerow(["seed", "step", *map(spreadsheet_safe, users)])
-    for seed, curve in zip(seeds, rewards.tolist(), strict=True):
-        table.writerows([seed, step, *point] for step, point in zip(steps.tolist(), curve, strict=True))
-    write_text(folder / "curves.csv", text.getvalue())

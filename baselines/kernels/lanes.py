@@ -40,9 +40,12 @@ def _masked(context: Any, builder: Any, kind: Any, row: Any, start: Any, count: 
     """The address of `row[start]`, its alignment, and a mask of the lanes that fall inside the row."""
     array = context.make_array(kind)(context, builder, row)
     left = builder.trunc(builder.sub(builder.extract_value(array.shape, 0), start), _INDEX)
-    limit = _repeat(builder, left if count == NARROW else _INDEX(count), count)
-    inside = builder.icmp_signed("<", ir.VectorType(_INDEX, count)(list(range(count))), limit)
-    address = builder.bitcast(builder.gep(array.data, [start]), ir.VectorType(ir.FloatType(), count).as_pointer())
+    return _place(builder, array.data, start, left if count == NARROW else _INDEX(count), count)
+
+
+def _place(builder: Any, data: Any, start: Any, used: Any, count: int) -> list[Any]:
+    inside = builder.icmp_signed("<", ir.VectorType(_INDEX, count)(list(range(count))), _repeat(builder, used, count))
+    address = builder.bitcast(builder.gep(data, [start]), ir.VectorType(ir.FloatType(), count).as_pointer())
     return [address, _INDEX(4), inside]
 
 
@@ -102,13 +105,32 @@ def gated(_: Any, lanes: Any, gate: Any) -> Any:
 
 
 @intrinsic
-def standardised(_: Any, lanes: Any, centre: Any, factor: Any, limit: Any) -> Any:
-    """(lanes - centre) * factor, kept within ±limit."""
+def transpose_tile(_: Any, source: Any, target: Any, row: Any, column: Any) -> Any:
+    """Set target[column + j, row + i] to source[row + i, column + j], for every i and j below NARROW that fit."""
 
-    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        result, bound = builder.fmul(builder.fsub(*values[:2]), values[2]), _repeat(builder, values[3], lanes.count)
-        for beyond, edge in ((">", bound), ("<", builder.fneg(bound))):
-            result = builder.select(builder.fcmp_ordered(beyond, result, edge), edge, result)
-        return result
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        vector, name = ir.VectorType(ir.FloatType(), NARROW), f"v{NARROW}f32.p0"
+        places = _tile(context, builder, source, values[0], values[2], values[3])
+        rows = [_call(builder, f"llvm.masked.load.{name}", vector, [*place, vector(None)]) for place in places]
+        # Interleaving the upper rows with the lower ones, log2(NARROW) times over, is a transposition.
+        woven, half = [lane + NARROW * other for lane in range(NARROW) for other in (0, 1)], NARROW // 2
+        orders = [ir.VectorType(_INDEX, NARROW)(order) for order in (woven[:NARROW], woven[NARROW:])]
+        for _ in range(half.bit_length()):
+            rows = [builder.shuffle_vector(rows[n], rows[n + half], order) for n in range(half) for order in orders]
+        for lanes, place in zip(rows, _tile(context, builder, target, values[1], values[3], values[2]), strict=True):
+            _call(builder, f"llvm.masked.store.{name}", ir.VoidType(), [lanes, *place])
 
-    return lanes(lanes, centre, factor, types.float32), generate
+    return types.void(source, target, types.intp, types.intp), generate
+
+
+def _tile(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> list[list[Any]]:
+    """`_masked` for each of NARROW rows of a contiguous matrix. Rows past its last have no lanes."""
+    array = context.make_array(kind)(context, builder, matrix)
+    height, width = cgutils.unpack_tuple(builder, array.shape)
+    places = []
+    for offset in range(NARROW):
+        index = builder.add(row, row.type(offset))
+        left = builder.select(builder.icmp_signed("<", index, height), builder.sub(width, column), row.type(0))
+        start = builder.add(builder.mul(index, width), column)
+        places.append(_place(builder, array.data, start, builder.trunc(left, _INDEX), NARROW))
+    return places

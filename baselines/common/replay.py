@@ -4,9 +4,15 @@ A slot holds a state's features, the discounted rewards of up to n steps from it
 below. An episode's last state has a slot of its own, whose REACH is 0.
 """
 
-import numpy as np
+from dataclasses import dataclass
+from typing import Any
 
-from baselines.scales import normalise_into
+import numpy as np
+import torch
+from torch import Tensor
+
+from baselines.common.batches import Batch, batch_last
+from baselines.common.scales import normalise_into
 from fair_envs.core.streams import below, scramble
 from fair_envs.support.jit import inline, lean_kernel
 
@@ -17,23 +23,82 @@ COUNT, LATEST, LISTED = range(3)
 _VISIT_CELLS = 2**14
 
 
-class Replay:
-    """With discrete observations, each state and action hashes to a cell of `visits`."""
+@dataclass
+class QBatch(Batch):
+    """Replayed transitions, which the next batch overwrites. S is seeds, B the batch, F inputs and D users."""
 
-    def __init__(self, seeds: int, capacity: int, features: int, users: int, counts_visits: bool) -> None:
+    inputs: Tensor
+    """(S, B, F), standardised."""
+    actions: Tensor
+    """(S, B), counted from 0."""
+    rewards: Tensor
+    """(S, B, D), in the env's units, summed with discounts over up to `n_step` steps."""
+    discounts: Tensor
+    """(S, B, 1): γ for each of those steps, or 0 after the episode has terminated."""
+    next_inputs: Tensor
+    """(S, B, F)"""
+    visits: Tensor
+    """(S, B, 1): with discrete observations, how often the action has been tried in this state."""
+
+
+class Replay:
+    """With `observed` features that identify a discrete state, each state and action hashes to a cell of `visits`."""
+
+    def __init__(
+        self, seeds: int, capacity: int, features: int, users: int, observed: int, gamma: float, n_step: int
+    ) -> None:
+        self.observed, self.gamma, self.n_step, self.users = observed, gamma, n_step, users
         self.slots = np.zeros((seeds, capacity, features + users + 4), np.float32)
         self.heads = np.full(seeds, -1)
         """How many slots each seed has used before its newest."""
-        self.visits = np.zeros((seeds, 3, _VISIT_CELLS + 1 if counts_visits else 2), np.int32)
+        self.visits = np.zeros((seeds, 3, _VISIT_CELLS + 1 if observed else 2), np.int32)
         """The last column of LISTED is the number of cells discovered."""
+        self._buffers: dict[tuple[int, int], tuple[tuple, list[Tensor]]] = {}
+
+    def begin(self, rows: np.ndarray, features: np.ndarray) -> None:
+        """Start an episode for the seeds that the mask selects."""
+        _begin(self.slots, self.heads, rows, features)
+
+    def add(self, actions: np.ndarray, rewards: np.ndarray, features: np.ndarray, terminated: np.ndarray) -> None:
+        """Record every seed's step to `features`."""
+        memory = self.slots, self.heads, self.visits
+        _add(*memory, actions, rewards, features, terminated, self.observed, self.gamma, self.n_step)
+
+    def prefer_untried(self, features: np.ndarray, choices: int, streams: np.ndarray, actions: np.ndarray) -> None:
+        """Replace a seed's action by one that it has never tried in this state, if there is one."""
+        _prefer_untried(self.visits, features, self.observed, choices, streams, actions)
+
+    def sample(self, size: int, width: int, scaling: np.ndarray, streams: np.ndarray, balanced: float = 0.0) -> QBatch:
+        """Inputs get `width` columns. The share `balanced` draws every tried state and action alike."""
+        if self.heads[0] < 1:
+            raise ValueError("the replay is empty: call learn first")
+        if (size, width) not in self._buffers:
+            seeds = len(self.heads)
+            inputs, next_inputs = torch.zeros(2, seeds, size, width, dtype=torch.float32, device="cpu")
+            rewards, discounts, visits = (batch_last(seeds, size, columns) for columns in (self.users, 1, 1))
+            fields = [
+                inputs,
+                torch.from_numpy(np.zeros((seeds, size), np.int64)),
+                rewards,
+                discounts,
+                next_inputs,
+                visits,
+            ]
+            self._buffers[size, width] = tuple(field.numpy() for field in fields), fields
+        arrays, fields = self._buffers[size, width]
+        _sample(self.slots, self.heads, self.visits, streams, scaling, balanced if self.observed else 0.0, *arrays)
+        return QBatch(*fields)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_buffers": {}}  # A copy would part the arrays from their tensors.
 
     def state(self) -> dict[str, np.ndarray]:
         used = self.slots[:, : self.heads.max() + 1]
-        return {"replay.slots": used, "replay.heads": self.heads, "replay.visits": self.visits}
+        return {"slots": used, "heads": self.heads, "visits": self.visits}
 
     def is_sound(self, actions: int) -> bool:
         """Whether every index that the kernels would follow is in range."""
-        indices = self.state()["replay.slots"][..., REACH:]
+        indices = self.state()["slots"][..., REACH:]
         capacity, cells = self.slots.shape[1], self.visits.shape[2]
         checks = [
             (indices, [capacity, actions, cells]),
@@ -54,17 +119,16 @@ def _append(slots: np.ndarray, heads: np.ndarray, seed: int, features: np.ndarra
 @inline
 def _cell(features: np.ndarray, observed: int, action: int, table: np.ndarray) -> int:
     bits = np.uint64(0)
-    for column in range(observed if table.shape[1] > 2 else 0):
+    for column in range(observed):
         if features[column]:
             bits += scramble(np.uint64(np.float32(features[column]).view(np.uint32)) + np.uint64(column << 32))
     return (np.int64(bits >> np.uint64(2)) + action) % (table.shape[1] - 1)
 
 
 @lean_kernel
-def prefer_untried(
+def _prefer_untried(
     visits: np.ndarray, features: np.ndarray, observed: int, choices: int, streams: np.ndarray, actions: np.ndarray
 ) -> None:
-    """Replace a seed's action by one that it has never tried in this state, if there is one."""
     for seed in range(len(actions)):
         first, untried = _cell(features[seed], observed, 0, visits[seed]), 0
         for action in range(choices):
@@ -75,15 +139,14 @@ def prefer_untried(
 
 
 @lean_kernel
-def begin(slots: np.ndarray, heads: np.ndarray, rows: np.ndarray, features: np.ndarray) -> None:
-    """Start an episode in the rows that the mask selects."""
+def _begin(slots: np.ndarray, heads: np.ndarray, rows: np.ndarray, features: np.ndarray) -> None:
     for seed in range(len(heads)):
         if rows[seed]:
             _append(slots, heads, seed, features)
 
 
 @lean_kernel
-def add(
+def _add(
     slots: np.ndarray,
     heads: np.ndarray,
     visits: np.ndarray,
@@ -95,7 +158,6 @@ def add(
     gamma: float,
     n_step: int,
 ) -> None:
-    """Record a step to `features`, whose first `observed` columns identify a state."""
     capacity, width = slots.shape[1], features.shape[1]
     for seed in range(len(heads)):
         newest, table = slots[seed, heads[seed] % capacity], visits[seed]
@@ -118,38 +180,37 @@ def add(
 
 
 @lean_kernel
-def sample(
+def _sample(
     slots: np.ndarray,
     heads: np.ndarray,
     visits: np.ndarray,
     streams: np.ndarray,
     scaling: np.ndarray,
-    deviation: np.ndarray,
-    novelty: float,
     balanced: float,
     inputs: np.ndarray,
-    next_inputs: np.ndarray,
     actions: np.ndarray,
-    returns: np.ndarray,
+    rewards: np.ndarray,
+    discounts: np.ndarray,
+    next_inputs: np.ndarray,
+    counts: np.ndarray,
 ) -> None:
-    """Fill (S, B, ...) batches. A row of `returns` (S * B, D + 1) gets the rewards, then the discount."""
     capacity, width, batch = slots.shape[1], scaling.shape[2], actions.shape[1]
     for seed in range(len(heads)):
         memory, table, filled = slots[seed], visits[seed], min(heads[seed] + 1, capacity)
         # Drawing first lets the processor fetch the scattered slots at the same time.
         for item in range(batch):
             index = below(streams, seed, filled)
-            if item < balanced * batch:  # Every state and action alike, however rarely it was tried.
+            if item < balanced * batch:
                 index = table[LATEST, table[LISTED, below(streams, seed, table[LISTED, -1])]]
             while memory[index, REACH] == 0:
                 index = below(streams, seed, filled)
             actions[seed, item] = index
         for item in range(batch):
-            slot, total = memory[actions[seed, item]], returns[seed * batch + item]
+            slot = memory[actions[seed, item]]
             later = actions[seed, item] + int(slot[REACH])
             normalise_into(inputs[seed, item], slot, scaling[seed])
             normalise_into(next_inputs[seed, item], memory[later - capacity * (later >= capacity)], scaling[seed])
-            bonus = novelty * deviation[seed] / np.sqrt(table[COUNT, int(slot[CELL])]) if novelty else 0.0
-            for user in range(len(total) - 1):
-                total[user] = slot[np.uint64(width + user)] + bonus
-            total[-1], actions[seed, item] = slot[DISCOUNT], slot[ACTION]
+            for user in range(rewards.shape[2]):
+                rewards[seed, item, user] = slot[np.uint64(width + user)]
+            discounts[seed, item, 0], counts[seed, item, 0] = slot[DISCOUNT], table[COUNT, int(slot[CELL])]
+            actions[seed, item] = slot[ACTION]

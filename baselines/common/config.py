@@ -1,0 +1,91 @@
+"""Settings: frozen dataclasses whose fields are checked against their types and ranges."""
+
+import math
+from dataclasses import dataclass, field, fields
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from fair_envs.support.options import choice, flag, number, whole_number
+
+
+def setting(default: Any, low: float, high: float) -> Any:
+    """A field whose numbers must lie in a range."""
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class Config:
+    hidden: int = setting(64, 1, 2048)
+    layers: int = setting(2, 1, 8)
+    gamma: float = setting(0.99, 0, 0.9999)
+    learning_rate: float = setting(1e-3, 0, 1e9)
+    """At the start. It falls linearly to zero."""
+    max_grad_norm: float = setting(0.0, 0, 1e9)
+    """Each seed's gradient is clipped to this length. 0 is no clip."""
+    huber: bool = True
+    """Whether values are fitted by the Huber loss, or else by the squared error."""
+    value_scale: float = setting(10.0, 1e-3, 1e6)
+    """One unit of a value network's output, in standard deviations of the reward."""
+    integer_levels: int = setting(64, 0, 512)
+    """An integer in a Box observation that has up to this many values is also given one-hot."""
+    restarts: bool = True
+    """Whether training cuts episodes short, as `fair_envs.Restarts` does."""
+    restart_every: int | None = setting(None, 1, 10**12)
+    """In a task with no end and no schedule, each env restarts this often."""
+    threads: int = setting(1, 1, 256)
+    """Torch's threads while training. They help only in large networks."""
+
+    def __post_init__(self) -> None:
+        for name, (kind, limits) in _declared(type(self)).items():
+            object.__setattr__(self, name, _checked(name, getattr(self, name), kind, limits))
+
+
+def complete(config: type, parent: type[Config]) -> None:
+    """Make an agent's own `Config` a dataclass if it is not one yet, and refuse what would be silently ignored."""
+    if not issubclass(config, Config):
+        raise TypeError(f"{config.__qualname__} must extend its parent's settings, {parent.__qualname__}")
+    if "__dataclass_fields__" not in vars(config):
+        dataclass(frozen=True)(config)
+    for name, value in vars(config).items():
+        is_plain = isinstance(value, int | float | str | tuple) and name[0].islower()
+        if is_plain and name not in vars(config).get("__annotations__", {}):
+            raise TypeError(
+                f"{config.__qualname__}.{name} needs a type, as in {name}: {type(value).__name__} = {value!r}"
+            )
+
+
+@cache
+def _declared(config: type) -> dict[str, tuple[Any, tuple | None]]:
+    """Each field's type and range. A subclass that only changes a default keeps its parent's range."""
+    parents = [parent for parent in reversed(config.__mro__) if issubclass(parent, Config)]
+    ranges = {entry.name: entry.metadata["range"] for p in parents for entry in fields(p) if "range" in entry.metadata}
+    kinds = get_type_hints(config)
+    return {entry.name: (kinds[entry.name], ranges.get(entry.name)) for entry in fields(config)}
+
+
+def _checked(name: str, value: Any, kind: Any, limits: tuple | None) -> Any:
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType):
+        others = [part for part in parts if part is not type(None)]
+        if value is None and len(others) < len(parts):
+            return None
+        return _checked(name, value, others[0] if len(others) == 1 else Any, limits)
+    if origin in (tuple, list):
+        items = value if isinstance(value, tuple | list) else [value]
+        kinds = parts if origin is tuple and parts and parts[-1] is not ... else (parts or (Any,))[:1] * len(items)
+        if len(kinds) != len(items):
+            raise ValueError(f"{name} must have {len(kinds)} values, not {value!r}")
+        return origin(_checked(name, item, part, limits) for item, part in zip(items, kinds, strict=True))
+    if origin is Literal:
+        return parts[list(map(str, parts)).index(choice(name, str(value), map(str, parts)))]
+    if kind is bool:
+        return flag(name, value)
+    if kind is int:
+        return whole_number(name, value, *(limits or (-(2**63), 2**63)))
+    if kind is float:
+        return number(name, value, *(limits or (-math.inf, math.inf)))
+    if not isinstance(value, str) and (kind is str or not isinstance(value, int | float | tuple | list | dict | None)):
+        wanted = "text" if kind is str else "a number, a flag, text or a tuple, so that a checkpoint can hold it"
+        raise ValueError(f"{name} must be {wanted}, not {value!r}")
+    return value

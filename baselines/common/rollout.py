@@ -1,0 +1,213 @@
+"""An actor-critic's steps in its envs. S is seeds, E each seed's envs, T steps, N = T * E items and D users."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from baselines.common.batches import Batch, shuffle
+from baselines.common.distributions import BoxHead, DiscreteHead
+from baselines.common.features import Encoder
+from baselines.common.scales import normalise
+from baselines.common.training_envs import TrainingEnvs
+from baselines.networks import Network
+from fair_envs.core.policy import StatefulPolicy
+from fair_envs.core.streams import new_streams
+from fair_envs.support.jit import lean_kernel
+
+
+@dataclass
+class Rollout(Batch):
+    """Item t * E + e is env e's step t. The next rollout overwrites the tensors."""
+
+    inputs: Tensor
+    """(S, N, F), standardised."""
+    actions: Tensor
+    """(S, N, P): choices counted from 0, or points whose bounds are -1 and 1."""
+    log_probabilities: Tensor
+    """(S, N)"""
+    rewards: Tensor
+    """(S, N, D), in the env's units."""
+    values: Tensor
+    """(S, N, D): the critic's, in the env's units."""
+    next_values: Tensor
+    """(S, N, D): those of the true next observation, even at a time limit, and 0 after a termination."""
+    ended: Tensor
+    """(S, N, 1): 1 where the episode ended in any way."""
+    envs: int
+    memory: dict[str, Tensor]
+    """For recurrent networks, each one's state before the step (S, N, H), and "keeps" (S, N), which is 0 at a start."""
+
+
+def discounted_sums(terms: Tensor, discounts: Tensor, envs: int) -> Tensor:
+    """x[t] = terms[t] + discounts[t] * x[t + 1] along each env's steps. Terms are (S, N, D) and discounts (S, N, 1)."""
+    sums = terms.numpy(force=True).mT.copy()
+    _scan(sums, np.ascontiguousarray(discounts.numpy(force=True)), envs)
+    return torch.from_numpy(sums.mT).to(terms.device)
+
+
+@lean_kernel
+def _scan(sums: np.ndarray, discounts: np.ndarray, envs: int) -> None:
+    for seed in range(len(sums)):
+        for row in sums[seed]:
+            for item in range(len(row) - envs - 1, -1, -1):
+                row[item] += discounts[seed, item, 0] * row[item + envs]
+
+
+class Memory:
+    """A network's outputs step by step, with the state that it carries if it is recurrent."""
+
+    def __init__(self, network: Network, rows: int) -> None:
+        self.network: Any = network
+        self.is_recurrent = bool(network.state_size)
+        self.state = network.weights.new_zeros(len(network.weights), rows, network.state_size)
+
+    def step(self, inputs: np.ndarray) -> np.ndarray:
+        if not self.is_recurrent:
+            return self.network.predict(inputs)
+        outputs, self.state = self._run(inputs, self.state)
+        return outputs
+
+    def outputs(self, inputs: np.ndarray, state: Tensor | None) -> np.ndarray:
+        """For steps that have been taken, each from its own state."""
+        return self._run(inputs, state)[0] if self.is_recurrent else self.network.predict(inputs)
+
+    @torch.no_grad()
+    def _run(self, inputs: np.ndarray, state: Any) -> tuple[np.ndarray, Tensor]:
+        outputs, state = self.network.unroll(torch.from_numpy(inputs).to(state.device), state)
+        return outputs.numpy(force=True), state
+
+    def forget(self, rows: np.ndarray) -> None:
+        if self.is_recurrent:
+            self.state = self.state.masked_fill(
+                torch.from_numpy(rows).to(self.state.device).view(len(self.state), -1, 1), 0
+            )
+
+
+class Collector:
+    """Plays an agent's `actor` in its envs, values the steps by its `critic`, and keeps its scales up to date."""
+
+    def __init__(self, agent: Any, envs: TrainingEnvs) -> None:
+        self.agent, self.envs, self.streams = agent, envs, new_streams(envs.seeds, -1)
+        self.seeds, self.copies = len(agent.seeds), agent.envs_per_seed
+        self.features = np.zeros((self.seeds * self.copies, agent.encoder.size), np.float32)
+        self.actor, self.critic = Memory(agent.actor, self.copies), Memory(agent.critic, self.copies)
+        self.is_recurrent, self.steps = self.actor.is_recurrent or self.critic.is_recurrent, 0
+        agent.encoder.encode(envs.start(), self.features)
+
+    def _allocate(self, steps: int) -> None:
+        agent, shape = self.agent, (self.seeds, steps * self.copies)
+        self.steps, self.inputs = steps, np.zeros((*shape, agent.encoder.size), np.float32)
+        self.actions = np.zeros((self.seeds, agent.head.parts, shape[1]), agent.head.dtype).mT
+        self.log_probabilities = np.zeros(shape, np.float32)
+        self.rewards = np.zeros((steps, len(self.features), agent.users))
+        self.terminated, self.ended = np.zeros((2, steps, len(self.features)), bool)
+
+    def collect(self, steps: int) -> Rollout | None:
+        """`None` if the agent was interrupted on the way."""
+        if steps != self.steps:
+            self._allocate(steps)
+        agent, features, copies = self.agent, self.features, self.copies
+        scaling = agent.normaliser.scaling.copy()  # One scale for a whole rollout.
+        inputs = np.empty((self.seeds, copies, features.shape[1]), np.float32)
+        normalise(inputs, features, scaling)
+        states, lasts = [], {}
+        for step in range(steps):
+            if agent.interrupted:
+                return None
+            items = slice(step * copies, (step + 1) * copies)
+            self.inputs[:, items] = inputs
+            if self.is_recurrent:
+                states.append((self.actor.state, self.critic.state))
+                self.critic.step(inputs)
+            outputs = self.actor.step(inputs)
+            actions = agent.head.act(outputs, self.streams, self.actions[:, items], self.log_probabilities[:, items])
+            observations, rewards, terminated, ended = self.envs.step(actions)
+            self.rewards[step], self.terminated[step], self.ended[step] = rewards, terminated, ended
+            agent.encoder.encode(observations, features)
+            agent.normaliser.update(features)
+            agent.scale.update(rewards, terminated)
+            normalise(inputs, features, scaling)
+            restarts = np.count_nonzero(ended)
+            if restarts or step == steps - 1:  # After any other step, the next observation is the next item's.
+                lasts[step] = inputs.copy(), self.critic.state
+            if restarts:
+                agent.encoder.encode(self.envs.restart(ended), features)
+                normalise(inputs, features, scaling)
+                self.actor.forget(ended)
+                self.critic.forget(ended)
+        return self._valued(states, lasts)
+
+    def _valued(self, states: list[tuple[Tensor, Tensor]], lasts: dict[int, tuple[np.ndarray, Tensor]]) -> Rollout:
+        ended, memory = self._by_seed(self.ended), {}
+        if self.is_recurrent:
+            memory = dict(
+                zip(("actor", "critic"), (torch.cat(each, 1) for each in zip(*states, strict=True)), strict=True)
+            )
+            memory["keeps"] = torch.from_numpy(1 - np.roll(ended[..., 0], self.copies, 1)).to(self.agent.device)
+            memory["keeps"][:, : self.copies] = 1
+        last_inputs, last_states = zip(*lasts.values(), strict=True)
+        values = self.critic.outputs(self.inputs, memory.get("critic"))
+        last_values = self.critic.outputs(np.hstack(last_inputs), torch.cat(last_states, 1) if memory else None)
+        next_values = np.empty_like(values)
+        next_values[:, : -self.copies] = values[:, self.copies :]
+        for index, step in enumerate(lasts):
+            next_values[:, step * self.copies :][:, : self.copies] = last_values[:, index * self.copies :][
+                :, : self.copies
+            ]
+        if np.count_nonzero(self.terminated):
+            next_values *= 1 - self._by_seed(self.terminated)
+        arrays = (
+            self.inputs,
+            self.actions,
+            self.log_probabilities,
+            self._by_seed(self.rewards),
+            values,
+            next_values,
+            ended,
+        )
+        return Rollout(*map(torch.from_numpy, arrays), self.copies, memory).to(self.agent.device)  # type: ignore[call-arg,arg-type]
+
+    def _by_seed(self, record: np.ndarray) -> np.ndarray:
+        """(T, S * E, ...) -> float32 (S, N, columns), with the items last in memory."""
+        turned = record.reshape(self.steps, self.seeds, self.copies, -1).transpose(1, 3, 0, 2)
+        return turned.astype(np.float32, order="C").reshape(self.seeds, -1, self.steps * self.copies).mT
+
+    def earned(self) -> np.ndarray:
+        """(S, D): each user's total in the last rollout."""
+        return self.rewards.sum(axis=0).reshape(self.seeds, self.copies, -1).sum(axis=1)
+
+
+def minibatch_items(items: int, envs: int, length: int, count: int, streams: np.ndarray) -> np.ndarray:
+    """(M, S, B) indices that deal a rollout into `count` minibatches of whole sequences, laid out step after step."""
+    sequences = np.arange(items).reshape(-1, length, envs)[:, 0].ravel()
+    orders, count = np.tile(sequences, (len(streams), 1)), min(count, len(sequences))
+    shuffle(orders, streams)
+    firsts = orders[:, : len(sequences) // count * count].reshape(len(streams), count, 1, -1).swapaxes(0, 1)
+    return (firsts + envs * np.arange(length)[:, None]).reshape(count, len(streams), -1)
+
+
+class ActorPolicy(StatefulPolicy):
+    """Samples discrete actions, and takes the mean of continuous ones."""
+
+    def __init__(self, encoder: Encoder, scaling: np.ndarray, network: Network, head: DiscreteHead | BoxHead) -> None:
+        super().__init__()
+        self.encoder, self.scaling, self.network, self.head = encoder, scaling, network, head
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        super().reset(seeds)
+        self.actor = Memory(self.network, len(seeds))
+        self.features = np.zeros((len(seeds), self.encoder.size), np.float32)
+        self.inputs = np.zeros((1, *self.features.shape), np.float32)
+        self.records = (
+            np.zeros((1, len(seeds), self.head.parts), self.head.dtype),
+            np.zeros((1, len(seeds)), np.float32),
+        )
+
+    def act(self, observations: Any) -> np.ndarray:
+        self.encoder.encode(observations, self.features)
+        normalise(self.inputs, self.features, self.scaling)
+        return self.head.act(self.actor.step(self.inputs), self.streams, *self.records)

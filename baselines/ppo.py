@@ -1,0 +1,215 @@
+"""ψ-PPO and ψ-A2C: a critic for each user, and advantages weighted toward the users who are worst off.
+
+In shapes, S is seeds, N a rollout's items, B a minibatch's, F a network's inputs and D users.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import gcd
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from baselines.common.agent import Agent
+from baselines.common.batches import Batch, weighted
+from baselines.common.config import setting
+from baselines.common.distributions import Categorical, Gaussian, head_for
+from baselines.common.rollout import ActorPolicy, Collector, Rollout, discounted_sums, minibatch_items
+from baselines.common.scales import Normaliser
+from baselines.common.training_envs import TrainingEnvs
+from fair_envs.core.policy import Policy
+from fair_envs.welfare import Welfare
+
+
+@dataclass
+class PolicyBatch(Batch):
+    """Steps of the last rollout."""
+
+    inputs: Tensor
+    """(S, B, F), standardised."""
+    actions: Tensor
+    """(S, B, P), with P parts to an action: choices counted from 0, or points whose bounds are -1 and 1."""
+    log_probabilities: Tensor
+    """(S, B): those of the actions when they were taken."""
+    advantages: Tensor
+    """(S, B): summed over the users by `weights`, and standardised."""
+    returns: Tensor
+    """(S, B, D): the critic's targets, in the env's units."""
+    memory: dict[str, Tensor]
+    """Recurrent networks' states, as in `Rollout`. The items are then whole sequences, step after step."""
+    sequence_steps: int
+
+
+class PPO(Agent):
+    """ψ-PPO: the clipped policy gradient of the welfare of the mean return, by the chain rule."""
+
+    @dataclass(frozen=True)
+    class Config(Agent.Config):
+        max_grad_norm: float = 0.5
+        restart_every: int | None = 2000
+        n_envs: int = setting(10, 1, 1024)
+        rollout_steps: int = setting(128, 1, 100_000)
+        epochs: int = setting(4, 1, 100)
+        minibatches: int = setting(4, 1, 1024)
+        sequence_steps: int = setting(16, 1, 100_000)
+        """How far back a recurrent network's gradient reaches."""
+        gae_lambda: float = setting(0.8, 0, 1)
+        clip: float = setting(0.2, 0, 1e9)
+        entropy: float = setting(0.01, 0, 100)
+        """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
+        initial_std: float = setting(0.3, 1e-6, 10)
+        final_std: float = setting(0.02, 1e-6, 10)
+        """The noise of continuous actions, in half-widths of their range. It falls geometrically."""
+        stretch: float = setting(10.0, 0, 30)
+        """How fast an unbounded action grows with the actor's output. 0 is linearly."""
+        return_window: int = setting(2000, 1, 10**9)
+        """The number of steps over which the current policy's return is estimated."""
+
+    search_space: ClassVar[Mapping[str, str]] = {
+        "learning_rate": "5e-4..1e-2:log",
+        "gamma": "0.8,0.9,0.95,0.99",
+        "rollout_steps": "8,16,32,128",
+        "epochs": "2,4,8",
+        "entropy": "0.003..0.1:log",
+    }
+
+    def loss(self, batch: PolicyBatch) -> Tensor:
+        """(S,): the actor's loss and the critic's. They share no weights, so neither needs a coefficient."""
+        policy = self.distribution(batch)
+        entropy = self.log("entropy", policy.entropy())
+        actor_loss = policy.overshoot - self.objective(policy.log_prob(batch.actions), batch)
+        actor_loss = actor_loss - self.config.entropy * self.remaining * entropy
+        return actor_loss.mean(1) + self.log("critic", self.value_loss(self.outputs("critic", batch), batch.returns))
+
+    def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
+        """(S, B): the clipped surrogate (Schulman et al., 2017, equation 7)."""
+        ratio, clip = (log_probabilities - batch.log_probabilities).clamp(max=10).exp(), self.config.clip
+        return torch.minimum(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages)
+
+    def weights(self, returns: np.ndarray) -> np.ndarray:
+        """(S, D): how much each user's advantage counts, given their estimated returns (S, D). It is ψ's gradient."""
+        return self.welfare.weights(returns)
+
+    def advantages(self, rollout: Rollout) -> Tensor:
+        """(S, N, D): each user's generalised advantage (Schulman et al., 2016, equation 16)."""
+        gamma, trace = self.config.gamma, self.config.gae_lambda
+        errors = rollout.rewards + gamma * rollout.next_values - rollout.values
+        return discounted_sums(errors, gamma * trace * (1 - rollout.ended), rollout.envs)
+
+    def prepare(self, rollout: Rollout, weights: Tensor) -> PolicyBatch:
+        """The whole rollout as one batch, for weights (S, 1, D). The users' advantages are scaled together."""
+        advantages = self.advantages(rollout)
+        combined = weighted(advantages, weights / self.scale.unit(self.device))
+        steps = combined.shape[1] // rollout.envs
+        return PolicyBatch(
+            rollout.inputs,
+            rollout.actions,
+            rollout.log_probabilities,
+            functional.layer_norm(combined, combined.shape[1:], eps=1e-12),
+            rollout.values + advantages,
+            rollout.memory,
+            gcd(steps, min(steps, self.config.sequence_steps)) if rollout.memory else 1,
+        )
+
+    def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
+        config, collector = self.config, Collector(self, envs)
+        while steps := min(config.n_envs * config.rollout_steps, self.planned_steps - self.steps) // self.envs_per_seed:
+            self.head.explore(config, self.remaining)
+            if (rollout := collector.collect(steps)) is None:
+                return
+            earned = collector.earned()
+            self.latest_weights[:] = self.weights(self.estimate_returns(earned, collector.ended))
+            weights = torch.from_numpy(self.latest_weights[:, None].astype(np.float32)).to(self.device)
+            for batch in self.minibatches(self.prepare(rollout, weights), rollout.envs):
+                self.update(batch)
+            self.steps += steps * self.envs_per_seed
+            yield earned
+
+    def minibatches(self, whole: PolicyBatch, envs: int) -> Iterator[PolicyBatch]:
+        config = self.config
+        for _ in range(config.epochs):
+            if config.minibatches == 1 and not whole.memory:
+                yield whole
+            else:
+                items = whole.inputs.shape[1]
+                yield from whole.split(
+                    minibatch_items(items, envs, whole.sequence_steps, config.minibatches, self.streams)
+                )
+
+    def distribution(self, batch: PolicyBatch) -> Categorical | Gaussian:
+        """The present policy at the batch's steps."""
+        return self.head.distribution(self.outputs("actor", batch))
+
+    def outputs(self, name: str, batch: PolicyBatch) -> Tensor:
+        """The present outputs (S, B, K) of the "actor" or the "critic", which may be recurrent."""
+        network: Any = self.networks[name]
+        if not network.state_size:
+            return network(batch.inputs)
+        sequences = batch.inputs.shape[1] // batch.sequence_steps
+        return network.unroll(batch.inputs, batch.memory[name][:, :sequences], batch.memory["keeps"])[0]
+
+    def estimate_returns(self, earned: np.ndarray, ended: np.ndarray) -> np.ndarray:
+        """(S, D), as the env is scored, from a rollout's totals (S, D) and its endings (T, S * E)."""
+        items, window = len(ended) * self.envs_per_seed, self.config.return_window
+        share = min(1.0, items / min(window, self.steps + items))
+        self.recent *= 1 - share
+        self.recent[:, :-1] += earned * (share / items)
+        if self.facts.criterion == "average":
+            return self.recent[:, :-1].copy()
+        self.recent[:, -1] += share * ended.reshape(len(ended), len(earned), -1).mean(axis=(0, 2))
+        return self.recent[:, :-1] / np.maximum(self.recent[:, -1:], 1 / window)
+
+    def learning_rate(self, network: str) -> float:
+        return super().learning_rate(network) * (self.head.step_scale if network == "actor" else 1)
+
+    def build(self) -> None:
+        config, seeds = self.config, len(self.seeds)
+        self.head = head_for(self.facts.action_space, config.stretch)
+        # Where each env is a process, fewer of them take longer rollouts.
+        self.envs_per_seed = config.n_envs if self.facts.max_parallel > 2 else 1
+        self.normaliser = Normaliser(seeds, self.encoder.standardised)
+        inputs, items = self.encoder.size, config.n_envs * config.rollout_steps
+        self.actor = self.add_network("actor", inputs, self.head.outputs, batch=items)
+        self.critic = self.add_network("critic", inputs, self.users, units=self.scale.units, batch=items)
+        if self.actor.state_size and config.rollout_steps % min(config.rollout_steps, config.sequence_steps):
+            raise ValueError(
+                f"a recurrent network needs rollout_steps to be a multiple of sequence_steps ({config.sequence_steps})"
+            )
+        self.recent = np.zeros((seeds, self.users + 1))
+        """The current policy's mean reward for each user, then its episode endings, per step."""
+        self.latest_weights = np.tile(self.welfare.p, (seeds, 1))
+
+    def user_weights(self, rewards: np.ndarray) -> np.ndarray:
+        return self.latest_weights.copy()
+
+    def build_policy(self, index: int, welfare: Welfare) -> Policy:
+        head = head_for(self.facts.action_space, self.config.stretch)
+        return ActorPolicy(self.encoder, self.normaliser.scaling[[index]], self.actor.of_seed(index), head)
+
+
+class A2C(PPO):
+    """ψ-A2C: one step on each short rollout."""
+
+    @dataclass(frozen=True)
+    class Config(PPO.Config):
+        rollout_steps: int = 5
+        epochs: int = 1
+        minibatches: int = 1
+        entropy: float = 0.06
+        restart_every: int | None = 1000
+
+    search_space = {
+        "learning_rate": "5e-4..1e-2:log",
+        "gamma": "0.8,0.9,0.95,0.99",
+        "rollout_steps": "2,5,10",
+        "entropy": "0.003..0.2:log",
+    }
+
+    def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
+        """(S, B): the policy gradient's. A second step on the same rollout would need PPO's clip."""
+        if self.config.epochs * self.config.minibatches > 1:
+            return super().objective(log_probabilities, batch)
+        return log_probabilities * batch.advantages
