@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,22 +22,32 @@ _OWN = "is your own code, which files do not hold: pass"
 def load(
     path: str | os.PathLike,
     *,
-    agent: type | None = None,
+    agent: type | Sequence[type] | None = None,
     network: Builder | None = None,
     env: EnvSource | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     welfare: Welfare | None = None,
     device: str | torch.device = "cpu",
+    prefer_stored: bool = False,
 ) -> Any:
     """A saved agent, ready to act or to go on learning. Loading runs no code and starts no simulator.
 
     A checkpoint cannot hold your own code: pass your subclass, network, env factory or welfare function again.
+    Of several classes, the one with the run's name is used. With `prefer_stored`, a class or network that the run
+    does not need is ignored, so that one call can open any of several runs.
     """
     folder = Path(path).expanduser()
     folder = folder.parent if folder.name == checkpoint.FILE else folder
     header, arrays = checkpoint.read(folder)
     try:
         header = migrations.header(header)
+        if isinstance(agent, Sequence):
+            agent = next((one for one in agent if one.__name__ == header["agent"]), None)
+        if prefer_stored:
+            agent, network = (
+                agent if header["own_agent"] else None,
+                network if any(header["networks"].values()) else None,
+            )
         algorithm: Any = agent or (None if header["own_agent"] else SHIPPED.get(header["agent"]))
         if algorithm is None:
             raise ValueError(f"the agent {header['agent']} {_OWN} agent=, or --agent FILE.py:{header['agent']}")
