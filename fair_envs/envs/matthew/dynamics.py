@@ -9,14 +9,13 @@ from fair_envs.core.dynamics import Recipe, Search
 from fair_envs.core.streams import uniform
 from fair_envs.envs.acting_users import MOVES, ActingUsers
 from fair_envs.envs.matthew import heuristics
+from fair_envs.envs.matthew.nearest import FAR, NEIGHBOURS, find_nearest, index_of, key_of, squared_distance, workspace
 from fair_envs.support.jit import inline, lean_kernel
 from fair_envs.support.options import whole_number
 
-NEIGHBOURS = 3
 LOCAL_SIZE = 4 + 2 + 4 * NEIGHBOURS
 GROWTH, LARGEST, BASE_SPEED = 0.005, 0.15, 0.01
 _RADIUS, _SPEED = 2, 3
-_INDEX_BITS = 10
 
 
 class MatthewEffect(ActingUsers):
@@ -37,6 +36,8 @@ class MatthewEffect(ActingUsers):
         super().__init__(num_envs, count, LOCAL_SIZE, most_reward=resources)
         self.bodies = np.zeros((num_envs, count, 4), np.float32)
         self.resources = np.zeros((num_envs, resources, 2), np.float32)
+        self.nearest = np.zeros((num_envs, count, NEIGHBOURS), np.int64)
+        self._work = workspace(count)
 
     def reset(self, rows: np.ndarray) -> None:
         draws = self.uniform(self.bodies[0].size, rows).reshape(len(rows), -1, 4)
@@ -45,11 +46,16 @@ class MatthewEffect(ActingUsers):
         self.bodies[rows] = draws
         self.resources[rows] = self.uniform(self.resources[0].size, rows).reshape(len(rows), -1, 2)
         self.earned[rows] = 0
-        _observe_rows(rows, self.bodies, self.resources, self.observations)
+        _observe_rows(rows, self.bodies, self.resources, self._work, self.nearest, self.observations)
 
     def step(self, actions: np.ndarray) -> np.ndarray:
-        _step(self.bodies, self.resources, actions, self.streams, self.observations, self.rewards, self.earned)
+        seen = self._work, self.nearest, self.observations
+        _step(self.bodies, self.resources, actions, self.streams, *seen, self.rewards, self.earned)
         return self.rewards
+
+    def neighbours(self) -> np.ndarray:
+        """The three nearest agents, nearest first."""
+        return self.nearest
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.by_name(len(self.users))
@@ -74,47 +80,31 @@ class MatthewEffect(ActingUsers):
 
 
 @inline
-def _squared_distance(points: np.ndarray, index: int, others: np.ndarray, other: int) -> np.float32:
-    down, right = points[index, 0] - others[other, 0], points[index, 1] - others[other, 1]
-    return down * down + right * right
-
-
-@inline
-def _key(squared_distance: np.float32, index: int) -> Any:
-    """A distance with an index in its low bits, so that min and max find the nearest without branching."""
-    return (np.int64(np.float32(squared_distance).view(np.int32)) << _INDEX_BITS) | index
-
-
-@inline
-def _index(key: int) -> np.uint64:
-    return np.uint64(key & (2**_INDEX_BITS - 1))
-
-
-@inline
-def _observe(bodies: np.ndarray, resources: np.ndarray, seen: np.ndarray) -> None:
+def _observe(
+    bodies: np.ndarray, resources: np.ndarray, work: np.ndarray, nearest: np.ndarray, seen: np.ndarray
+) -> None:
+    find_nearest(bodies, work, nearest)
     for agent in range(len(bodies)):
         local = seen[agent * LOCAL_SIZE :]
-        nearest = first = second = third = 2**62
+        closest = FAR
         for resource in range(len(resources)):
-            nearest = min(nearest, _key(_squared_distance(bodies, agent, resources, resource), resource))
-        for other in range(len(bodies)):
-            key = 2**62 if other == agent else _key(_squared_distance(bodies, agent, bodies, other), other)
-            third = min(third, max(second, key))
-            second = min(second, max(first, key))
-            first = min(first, key)
+            closest = min(closest, key_of(squared_distance(bodies, agent, resources, resource), resource))
+        first, second, third = np.uint64(nearest[agent, 0]), np.uint64(nearest[agent, 1]), np.uint64(nearest[agent, 2])
         for field in range(4):
             local[field] = bodies[agent, field]
-            local[6 + field] = bodies[_index(first), field]
-            local[10 + field] = bodies[_index(second), field]
-            local[14 + field] = bodies[_index(third), field]
+            local[6 + field] = bodies[first, field]
+            local[10 + field] = bodies[second, field]
+            local[14 + field] = bodies[third, field]
         for axis in range(2):
-            local[4 + axis] = resources[_index(nearest), axis] - bodies[agent, axis]
+            local[4 + axis] = resources[index_of(closest), axis] - bodies[agent, axis]
 
 
 @lean_kernel
-def _observe_rows(rows: np.ndarray, bodies: np.ndarray, resources: np.ndarray, observations: np.ndarray) -> None:
+def _observe_rows(
+    rows: np.ndarray, bodies: np.ndarray, resources: np.ndarray, work: np.ndarray, nearest: np.ndarray, seen: np.ndarray
+) -> None:
     for row in rows:
-        _observe(bodies[row], resources[row], observations[row])
+        _observe(bodies[row], resources[row], work, nearest[row], seen[row])
 
 
 @lean_kernel
@@ -123,6 +113,8 @@ def _step(
     all_resources: np.ndarray,
     actions: np.ndarray,
     streams: np.ndarray,
+    work: np.ndarray,
+    nearest: np.ndarray,
     observations: np.ndarray,
     rewards: np.ndarray,
     earned: np.ndarray,
@@ -137,7 +129,7 @@ def _step(
         for resource in range(len(resources)):
             winner, closest = -1, np.inf
             for agent in range(len(bodies)):
-                distance = _squared_distance(bodies, agent, resources, resource)
+                distance = squared_distance(bodies, agent, resources, resource)
                 if distance <= bodies[agent, _RADIUS] * bodies[agent, _RADIUS] and distance < closest:
                     winner, closest = agent, distance
             if winner >= 0:
@@ -147,4 +139,4 @@ def _step(
             earned[row, agent] += rewards[row, agent]
             bodies[agent, _RADIUS] = min(bodies[agent, _RADIUS] + GROWTH * rewards[row, agent], LARGEST)
             bodies[agent, _SPEED] = bodies[agent, _RADIUS] + BASE_SPEED
-        _observe(bodies, resources, observations[row])
+        _observe(bodies, resources, work, nearest[row], observations[row])
