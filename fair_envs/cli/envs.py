@@ -19,8 +19,8 @@ def list_() -> None:
 
     from fair_envs.core.registration import env_ids, fast_options
     from fair_envs.evaluation.heuristics import heuristics
+    from fair_envs.leaderboard import TASKS
     from fair_envs.leaderboard.entries import registered
-    from fair_envs.leaderboard.tasks import TASKS
     from fair_envs.views.batch import describe
 
     rows = []

@@ -46,6 +46,7 @@ class EnvFacts:
     description: str = ""
     has_optimum: bool = False
     files: tuple[str, ...] = ()
+    num_agents: int = 1
 
 
 def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym.Env:
@@ -74,14 +75,16 @@ def make_one(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> gym
 def describe(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> EnvFacts:
     with closing(make_one(env, env_kwargs)) as made:
         inner = made.unwrapped
-        declared = {name: getattr(inner.dynamics, name) for name in _DECLARED} if isinstance(inner, View) else {}
+        declared: dict[str, Any] = {"criterion": "total", "max_parallel": 16}
+        if isinstance(inner, View):
+            declared = {name: getattr(inner.dynamics, name) for name in _DECLARED}
+            declared |= {"files": tuple(map(str, inner.dynamics.files)), "num_agents": len(inner.dynamics.team.names)}
         return EnvFacts(
             made.observation_space,
             made.action_space,
             *_users(made),
             can_jam=bool(getattr(inner, "can_jam", False)),
-            files=tuple(map(str, inner.dynamics.files)) if isinstance(inner, View) else (),
-            **{"criterion": "total", "max_parallel": 16, **declared},  # type: ignore[arg-type]
+            **declared,
         )
 
 

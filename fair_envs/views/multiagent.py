@@ -74,8 +74,9 @@ class FairParallelEnv(View, ParallelEnv):
         agents, dynamics = self.agents, self.dynamics
         if not agents:
             raise ValueError("no episode is running: call reset() first")
-        alone = dynamics.agents is None and isinstance(actions, dict) and actions.keys() == self.action_spaces.keys()
-        joint = actions[agents[0]] if alone else joint_action(self._team, actions, self._actions.shape)
+        alone = dynamics.agents is None
+        is_whole = (alone or not self._actions.shape) and isinstance(actions, dict) and [*actions] == agents
+        joint = actions[agents[0]] if is_whole else joint_action(self._team, actions, self._actions.shape)
         reward = dynamics.step(self._actions.load_one(joint))
         self._elapsed += 1
         terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
