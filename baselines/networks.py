@@ -77,11 +77,12 @@ class Network(nn.Module, ABC):
         """A copy that takes no gradient, and shares the values' units."""
         return copy.deepcopy(self, {id(self.units): self.units}).requires_grad_(False)
 
-    def of_seed(self, index: int) -> Self:
-        """A snapshot of one seed, on the CPU."""
-        own = {id(whole): whole[[index]].detach().cpu() for whole in self.buffers()}
-        own[id(self.weights)] = nn.Parameter(self.weights[[index]].detach().cpu(), requires_grad=False)
-        return copy.deepcopy(self, {**own, id(self.units): self.units[[index]]})
+    def of_seed(self, index: int | list[int]) -> Self:
+        """A snapshot of one seed's row, or rows, on the CPU."""
+        rows = np.atleast_1d(index).tolist()
+        own = {id(whole): whole[rows].detach().cpu() for whole in self.buffers()}
+        own[id(self.weights)] = nn.Parameter(self.weights[rows].detach().cpu(), requires_grad=False)
+        return copy.deepcopy(self, {**own, id(self.units): self.units[rows]})
 
 
 class MLP(Network):

@@ -109,9 +109,9 @@ class Stacked(Network):
                 return False
         return True
 
-    def of_seed(self, index: int) -> "Stacked":
+    def of_seed(self, index: int | list[int]) -> "Stacked":
         single = super().of_seed(index)
-        single.batches_seeds = False
+        single.batches_seeds &= len(single.weights) > 1
         return single
 
     def module(self, index: int = 0) -> nn.Module:

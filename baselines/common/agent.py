@@ -88,6 +88,8 @@ class Agent(ABC):
         refuse_unknown(type(self).__name__, self.Config, settings)
         self.config = self.Config(**settings)
         self.seeds, self.device = _seeds(seeds), _device(device)
+        self.learners = self.seeds
+        """The seed behind each row of a network. A team whose agents have weights of their own has several a seed."""
         self.network = type(self).network if network is None else network
         self.env, self.env_kwargs = env, dict(env_kwargs or {})
         self.facts = facts or self.describe_env(env, self.env_kwargs)
@@ -162,11 +164,11 @@ class Agent(ABC):
         if self.network is None:
             sizes = [inputs, *[self.config.hidden] * self.config.layers, prod(shape)]
             self.refuse_memory(20 * int(np.dot(sizes[:-1], sizes[1:])) + 16 * batch * sum(sizes))
-            network = MLP(inputs, shape, self.seeds, self.config.hidden, self.config.layers, units, dueling, salt)
+            network = MLP(inputs, shape, self.learners, self.config.hidden, self.config.layers, units, dueling, salt)
         else:
             build = partial(Stacked, self.network, inputs, shape, dueling=dueling, salt=salt)
             self.refuse_memory(24 * build(self.seeds[:1]).weights.numel() + 16 * batch * (inputs + prod(shape)))
-            network = build(self.seeds, units)
+            network = build(self.learners, units)
         self.networks[name] = network.to(self.device)
         self.optimisers[name] = Adam(network.weights)
         return network
@@ -174,10 +176,10 @@ class Agent(ABC):
     def update(self, batch: Any) -> None:
         """One step down `loss(batch)`, for every network that the loss used."""
         loss = self.loss(batch)
-        if not isinstance(loss, Tensor) or loss.shape != (len(self.seeds),):
+        if not isinstance(loss, Tensor) or loss.shape != (len(self.learners),):
             given = tuple(loss.shape) if isinstance(loss, Tensor) else type(loss).__name__
             raise ValueError(
-                f"loss must give a tensor with one number for each seed, ({len(self.seeds)},), not {given}"
+                f"loss must give a tensor with one number for each seed, ({len(self.learners)},), not {given}"
             )
         self.log("loss", loss).backward(torch.ones_like(loss))
         for name, network in self.networks.items():
@@ -214,7 +216,7 @@ class Agent(ABC):
         }
 
     def refuse_memory(self, bytes_per_seed: int) -> None:
-        needed = bytes_per_seed * len(self.seeds)
+        needed = bytes_per_seed * len(self.learners)
         if needed > MAX_BYTES:
             raise ValueError(
                 f"these settings need {needed / 2**30:,.0f} GB, and the limit is {MAX_BYTES // 2**30}: "
@@ -234,7 +236,8 @@ class Agent(ABC):
     def diverged(self) -> list[int]:
         """The seeds whose networks are no longer finite."""
         finite = np.all([network.weights.isfinite().all(1).tolist() for network in self.networks.values()], axis=0)
-        return [seed for seed, healthy in zip(self.seeds, finite, strict=True) if not healthy]
+        by_seed = finite.reshape(len(self.seeds), -1).all(axis=1)
+        return [seed for seed, healthy in zip(self.seeds, by_seed, strict=True) if not healthy]
 
     # Its env.
 
@@ -349,7 +352,8 @@ class Agent(ABC):
         if seed not in self.seeds:
             raise ValueError(f"this agent has no seed {seed!r}; its seeds are {list(self.seeds)}")
         index = self.seeds.index(seed)
-        if not all(network.weights[index].isfinite().all() for network in self.networks.values()):
+        own = (network.weights.view(len(self.seeds), -1)[index] for network in self.networks.values())
+        if not all(weights.isfinite().all() for weights in own):
             raise ValueError(f"seed {seed} diverged: its network holds NaN")
         if welfare is not None and not self.serves_any_welfare:
             raise ValueError(f"{type(self).__name__} serves only the welfare that it trained on; SteeredDQN serves any")

@@ -92,7 +92,7 @@ class Collector:
 
     def __init__(self, agent: Any, envs: TrainingEnvs) -> None:
         self.agent, self.envs, self.streams = agent, envs, new_streams(envs.seeds, -1)
-        self.seeds, self.copies = len(agent.seeds), agent.envs_per_seed
+        self.seeds, self.copies = len(agent.learners), len(envs.seeds) // len(agent.learners)
         self.features = np.zeros((self.seeds * self.copies, agent.encoder.size), np.float32)
         self.actor, self.critic = Memory(agent.actor, self.copies), Memory(agent.critic, self.copies)
         self.is_recurrent, self.steps = self.actor.is_recurrent or self.critic.is_recurrent, 0
@@ -103,7 +103,7 @@ class Collector:
         self.steps, self.inputs = steps, np.zeros((*shape, agent.encoder.size), np.float32)
         self.actions = np.zeros((self.seeds, agent.head.parts, shape[1]), agent.head.dtype).mT
         self.log_probabilities = np.zeros(shape, np.float32)
-        self.rewards = np.zeros((steps, len(self.features), agent.users))
+        self.rewards = np.zeros((steps, len(self.features), agent.critic.outputs))
         self.terminated, self.ended = np.zeros((2, steps, len(self.features)), bool)
 
     def collect(self, steps: int) -> Rollout | None:

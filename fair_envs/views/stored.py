@@ -24,7 +24,7 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, default=convert))
 
 
-def _space_to_dict(space: spaces.Space) -> dict[str, Any]:
+def space_to_dict(space: spaces.Space) -> dict[str, Any]:
     if isinstance(space, spaces.Box):
         return {"low": space.low, "high": space.high, "dtype": str(space.dtype)}
     if isinstance(space, spaces.Discrete):
@@ -34,13 +34,13 @@ def _space_to_dict(space: spaces.Space) -> dict[str, Any]:
     if isinstance(space, spaces.MultiBinary):
         return {"bits": space.n}
     if isinstance(space, spaces.Dict):
-        return {"named": [[name, _space_to_dict(part)] for name, part in space.items()]}
+        return {"named": [[name, space_to_dict(part)] for name, part in space.items()]}
     if isinstance(space, spaces.Tuple):
-        return {"parts": [_space_to_dict(part) for part in space]}
+        return {"parts": [space_to_dict(part) for part in space]}
     raise ValueError(f"the space {space} cannot be stored")
 
 
-def _space_from_dict(stored: dict[str, Any]) -> Any:
+def space_from_dict(stored: dict[str, Any]) -> Any:
     match stored:
         case {"low": low, "high": high, "dtype": dtype}:
             return spaces.Box(np.array(low, dtype), np.array(high, dtype), dtype=dtype)
@@ -51,19 +51,19 @@ def _space_from_dict(stored: dict[str, Any]) -> Any:
         case {"bits": bits}:
             return spaces.MultiBinary(bits)
         case {"named": named}:
-            return spaces.Dict([(name, _space_from_dict(part)) for name, part in named])
-    return spaces.Tuple([_space_from_dict(part) for part in stored["parts"]])
+            return spaces.Dict([(name, space_from_dict(part)) for name, part in named])
+    return spaces.Tuple([space_from_dict(part) for part in stored["parts"]])
 
 
 _SPACES = ("observation_space", "action_space", "reward_space")
 
 
 def facts_to_dict(facts: EnvFacts) -> dict[str, Any]:
-    return as_json({**vars(facts), **{name: _space_to_dict(getattr(facts, name)) for name in _SPACES}})
+    return as_json({**vars(facts), **{name: space_to_dict(getattr(facts, name)) for name in _SPACES}})
 
 
 def facts_from_dict(stored: dict[str, Any]) -> EnvFacts:
     users = tuple(stored["users"])
     shares = normalise_entitlements(stored["entitlements"], users)
-    rebuilt = {name: _space_from_dict(stored[name]) for name in _SPACES}
+    rebuilt = {name: space_from_dict(stored[name]) for name in _SPACES}
     return EnvFacts(**{**stored, **rebuilt, "users": users, "entitlements": shares})
