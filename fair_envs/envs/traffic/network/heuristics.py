@@ -1,7 +1,9 @@
 """Controllers for a network's signals. The rules read only the observation, and know the mean demand."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,17 +11,20 @@ from scipy import sparse
 
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.envs.traffic.junction.scenario import CAR_SCALE
-from fair_envs.envs.traffic.network.layout import Layout
+from fair_envs.envs.traffic.network.layout import Layout, Signal
 from fair_envs.envs.traffic.network.observations import Observation
 from fair_envs.envs.traffic.network.physics import ACTUATED, EXISTING_PLAN, HALTED, NEAR
 from fair_envs.envs.traffic.network.signals import Signals
 from fair_envs.envs.traffic.network.survey import Flows
-from fair_envs.support.options import number
+from fair_envs.support.options import number, whole_number
 
 _SATURATION = 0.5
 """Vehicles a second that a lane discharges."""
-_YIELDING = 0.5
+_YIELDING = 0.3
 """The part of that which is left on a green that must give way."""
+_APPROACHING = 0.5
+"""What a moving vehicle adds to a pressure, beside a halted one."""
+_LONGEST_CYCLE = 120
 
 
 class Junctions:
@@ -63,7 +68,7 @@ class Junctions:
         return phases if len(self.exists) > 1 else phases[:, 0]
 
 
-def _greens(signal: Any, width: int) -> np.ndarray:
+def _greens(signal: Signal, width: int) -> np.ndarray:
     worth = {"G": 1.0, "g": _YIELDING}
     table = [[worth.get(state[link.light], 0.0) for state in signal.greens] for link in signal.links]
     return np.pad(table, ((0, 0), (0, width - len(signal.greens))))
@@ -81,20 +86,105 @@ def _shares(matrix: Any) -> Any:
     return _scaled(matrix, 1 / matrix.sum(axis=1))
 
 
-class Greedy(StatefulPolicy):
-    def __init__(self, junctions: Junctions, moving: float, downstream: float, hold: float) -> None:
+class BestPhase(StatefulPolicy):
+    """Gives each signal the phase with the highest score, where the current phase's is multiplied by `hold`.
+
+    A car that needs another phase can block a shared lane, and the score would then hold a useless green for good.
+    So a phase's score is multiplied by `doubt` for each step in which its queue does not shrink, and recovers in red.
+    """
+
+    def __init__(self, junctions: Junctions, hold: float, doubt: float) -> None:
         super().__init__()
-        self.junctions, self.moving, self.downstream, self.hold = junctions, moving, downstream, hold
+        self.junctions, self.hold, self.doubt = junctions, number("hold", hold, 0, 100), number("doubt", doubt, 0.01, 1)
+        self.serves = junctions.spread @ (junctions.greens > 0)
+
+    @abstractmethod
+    def scores(self, halted: np.ndarray, approaching: np.ndarray) -> np.ndarray:
+        """(N, phases) from the movements' vehicles."""
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        j = self.junctions
-        halted, moving = j.queues(observations)
-        weights = halted + self.moving * moving
-        weights = (weights - self.downstream * (halted @ j.onward.T)).clip(0)
-        scores = (weights @ j.spread @ j.greens).reshape(-1, *j.exists.shape)
-        current = observations[:, j.phase_columns]
-        scores = scores * (1 + (self.hold - 1) * current) + 1e-6 * current
-        return j.joint(np.where(j.exists, scores, -1).argmax(axis=2))
+        junctions = self.junctions
+        halted, approaching = junctions.queues(observations)
+        current = (observations[:, junctions.phase_columns] > 0) & junctions.exists
+        queues = (halted @ self.serves).reshape(current.shape)
+        if self.steps == 0:
+            self.queues, self.trust = np.zeros_like(queues), np.ones_like(queues)
+        stalled = (self.queues > 0.99) & (queues > self.queues - 0.01)
+        in_green = np.where(stalled, self.trust * self.doubt, 1).clip(1e-9)
+        self.queues, self.trust = queues, np.where(current, in_green, np.minimum(self.trust / self.doubt**0.5, 1))
+        scores = self.scores(halted, approaching).reshape(current.shape) * self.trust
+        scores = np.where(current, self.hold * scores + 1e-12, scores)
+        return junctions.joint(np.where(junctions.exists, scores, -1).argmax(axis=2))
+
+
+class LongestQueue(BestPhase):
+    def __init__(self, junctions: Junctions, hold: float, doubt: float) -> None:
+        super().__init__(junctions, hold, doubt)
+        self.shares = junctions.spread @ junctions.greens
+
+    def scores(self, halted: np.ndarray, approaching: np.ndarray) -> np.ndarray:
+        return halted @ self.shares
+
+
+class MaxPressure(BestPhase):
+    """Varaiya (2013): a movement weighs its own queue less the queues that its vehicles join next, times its lanes."""
+
+    def __init__(self, junctions: Junctions, hold: float, doubt: float) -> None:
+        super().__init__(junctions, hold, doubt)
+        self.rates = junctions.link_movements.T @ junctions.greens
+
+    def scores(self, halted: np.ndarray, approaching: np.ndarray) -> np.ndarray:
+        return (halted + _APPROACHING * approaching - halted @ self.junctions.onward.T).clip(0) @ self.rates
+
+
+class FixedCycle(StatefulPolicy):
+    """Each phase in turn, for its number of steps. By default those suit the mean demand."""
+
+    def __init__(self, junctions: Junctions, signals: Signals, steps: Any = None) -> None:
+        super().__init__()
+        self.junctions, counts = junctions, junctions.exists.sum(axis=1).tolist()
+        if steps is None:
+            steps = [_fitting_steps(junctions, signal, signals.rules) for signal in range(len(counts))]
+        elif isinstance(steps, Real):
+            steps = [[steps] * count for count in counts]
+        elif len(counts) == 1 and np.ndim(steps) == 1:
+            steps = [steps]
+        if [np.size(own) for own in steps] != counts or not all(map(np.any, steps)):
+            raise ValueError(f"steps must be a number, or a list for each signal with {counts} numbers, not all zero")
+        self.cycles = [
+            np.repeat(np.arange(len(own)), [whole_number("steps", count, 0, 10_000) for count in own]) for own in steps
+        ]
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        phases = [cycle[self.steps % len(cycle)] for cycle in self.cycles]
+        return self.junctions.joint(np.tile(phases, (len(observations), 1)))
+
+
+def _fitting_steps(junctions: Junctions, signal: int, rules: Any) -> np.ndarray:
+    """Lengthen one phase after another while that lowers the delay formula of the Highway Capacity Manual."""
+    width, phases = junctions.exists.shape[1], junctions.exists[signal].sum()
+    greens = junctions.greens[:, signal * width : signal * width + phases]
+    links = np.unique(greens.nonzero()[0])
+    greens, flows = greens[links].toarray(), (junctions.demand @ junctions.spread)[links]
+    same_lane = (junctions.link_lanes[links] @ junctions.link_lanes[links].T).toarray()
+    starts = greens * (np.roll(greens, 1, axis=1) == 0)
+
+    def delay(steps: np.ndarray) -> float:
+        cycle = steps.sum() * rules.step
+        green = (greens @ steps * rules.step - starts.sum(axis=1) * rules.change) / cycle
+        load = same_lane @ (flows / (_SATURATION * green))
+        uniform = cycle / 2 * (1 - green) ** 2 / (1 + 1e-9 - np.minimum(load, 1) * green)
+        overflow = 900 * (load - 1 + np.sqrt((load - 1) ** 2 + 4 * load / (_SATURATION * green * 3600)))
+        return flows @ (uniform + overflow)
+
+    steps = np.full(phases, -(-(rules.change + max(rules.min_green, 1)) // rules.step))
+    while steps.sum() * rules.step < _LONGEST_CYCLE:
+        longer = steps + np.vstack([np.eye(phases, dtype=int), np.ones(phases, int)])
+        best = min(longer, key=delay)
+        if delay(best) >= delay(steps):
+            break
+        steps = best
+    return steps
 
 
 def _hand_over(command: int, signals: int, observations: np.ndarray) -> np.ndarray:
@@ -110,6 +200,7 @@ def by_name(
     return {
         "existing-plan": lambda: partial(_hand_over, EXISTING_PLAN, len(layout.signals)),
         "actuated": lambda: partial(_hand_over, ACTUATED, len(layout.signals)),
-        "longest-queue": lambda hold=1.0: Greedy(junctions(), 0, 0, number("hold", hold, 0, 100)),
-        "max-pressure": lambda hold=1.5: Greedy(junctions(), 1, 1, number("hold", hold, 0, 100)),
+        "fixed-cycle": lambda steps=None: FixedCycle(junctions(), signals, steps),
+        "longest-queue": lambda hold=1.0, doubt=0.25: LongestQueue(junctions(), hold, doubt),
+        "max-pressure": lambda hold=1.5, doubt=0.25: MaxPressure(junctions(), hold, doubt),
     }

@@ -14,7 +14,7 @@ from fair_envs.envs.traffic.network.scenario import Scenario
 from fair_envs.envs.traffic.network.tracking import Tracker
 from fair_envs.envs.traffic.sumo_session import Session, libsumo, running_program
 
-simulation, trafficlight, vehicle = libsumo.simulation, libsumo.trafficlight, libsumo.vehicle
+trafficlight, vehicle = libsumo.trafficlight, libsumo.vehicle
 _raw = libsumo._libsumo
 _LANE_MEASURES = (_raw.lane_getLastStepVehicleNumber, _raw.lane_getLastStepHaltingNumber, _raw.lane_getWaitingTime)
 _LOST_VEHICLES = re.compile(
@@ -41,7 +41,6 @@ class NetworkSession(Session):
     def reset(self, seed: int) -> None:
         self.load(self.arguments, seed)
         self.tracker = Tracker(self.layout, self.reroutes)
-        self.has_short_steps = simulation.getDeltaT() < 1
         self.shown, self.has_run = "", False
 
     def advance(self, lights: bytes, actuate: bool) -> tuple[bytes, list[str]]:
@@ -57,8 +56,7 @@ class NetworkSession(Session):
                 if seconds and states != self.shown:
                     self._show(states)
                 for second in seconds:
-                    _raw.simulation_step(simulation.getTime() + 1 if self.has_short_steps else 0)
-                    tracker.count_second(self.step_seconds - second)
+                    tracker.run_second(self.step_seconds - second)
             tracker.end_step()
         numbers = array("d", tracker.waited + tracker.lost + tracker.joined)
         numbers.extend(map(_raw.edge_getLastStepHaltingNumber, self.layout.approaches))
@@ -85,7 +83,7 @@ class NetworkSession(Session):
                 for phase in program.phases:
                     has_range = phase.minDur < phase.maxDur or not is_steady(phase.state)
                     least, most = (phase.minDur, phase.maxDur) if has_range else _ACTUATED_GREEN
-                    phases.append(trafficlight.Phase(phase.duration, phase.state, least, most, phase.next))
+                    phases.append(trafficlight.Phase(least, phase.state, least, most, phase.next))
                 trafficlight.setProgramLogic(signal, trafficlight.Logic("fair-envs actuated", _ACTUATED, 0, phases))
 
     def trips(self) -> object:

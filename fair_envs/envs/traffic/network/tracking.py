@@ -10,6 +10,7 @@ from fair_envs.envs.traffic.sumo_session import libsumo
 lane, simulation, vehicle = libsumo.lane, libsumo.simulation, libsumo.vehicle
 # These run for every car or every second, where libsumo's Python wrappers would cost as much as the calls.
 _raw = libsumo._libsumo
+_step = _raw.simulation_step
 _ids, _speed, _time_loss = _raw.vehicle_getIDList, _raw.vehicle_getSpeed, _raw.vehicle_getTimeLoss
 _route_index, _road = _raw.vehicle_getRouteIndex, _raw.vehicle_getRoadID
 _departed, _arrived = _raw.simulation_getDepartedIDList, _raw.simulation_getArrivedIDList
@@ -35,7 +36,7 @@ class _Car:
 
 
 class Tracker:
-    """One episode. Call `start_step`, `count_second` after each second, and `end_step`."""
+    """One episode. Call `start_step`, `run_second` for each second, and `end_step`."""
 
     def __init__(self, layout: Layout, reroutes: bool) -> None:
         self.layout, self.reroutes = layout, reroutes
@@ -45,6 +46,8 @@ class Tracker:
         self.waiting_by_cell = [0] * self.cells
         self.finished, self.trip_seconds = [0] * layout.kind_count, [0.0] * layout.kind_count
         self.has_stops = False
+        steps = round(1 / simulation.getDeltaT())
+        self.offsets = [step / steps for step in range(steps)]
         self.admits_broken_routes = simulation.getOption("ignore-route-errors") == "true"
         self.dropped: list[str] = []
         self.ahead = cache(self._ahead)
@@ -59,14 +62,17 @@ class Tracker:
         self.waited = [count * seconds for count in self.waiting_by_cell]
         self.lost, self.joined = [0.0] * self.cells, [0] * self.cells
 
-    def count_second(self, left: int) -> None:
+    def run_second(self, left: int) -> None:
         """`left` is the step's seconds that remain, this one included."""
-        for name in _departed():
-            self._depart(name, left)
-        names = _ids()
-        waiting = {name for name in names if _speed(name) < HALTING}
-        if self.has_stops or _stopping():
-            self.has_stops = True
+        for offset in self.offsets:
+            _step()
+            for name in _departed():
+                self._depart(name, left)
+            for name in _arrived():
+                self._arrive(name, left, self.end - left + offset)
+            self.has_stops = self.has_stops or _stopping() > 0
+        waiting = {name for name in _ids() if _speed(name) < HALTING}
+        if self.has_stops:
             waiting = {name for name in waiting if not vehicle.isStopped(name)}
         waiting.update(_pending())
         # A car that keeps waiting has not moved on, so only the changes are looked up.
@@ -86,8 +92,6 @@ class Tracker:
                     car.since = self.end - left
                 self._count(car, 1, left)
             self.waiting = waiting
-        for name in _arrived():
-            self._arrive(name, left)
 
     def end_step(self) -> None:
         lost, end = self.lost, self.end
@@ -171,15 +175,18 @@ class Tracker:
             self.joined[cell] += 1
         car.cell, car.place = car.ahead[place]
 
-    def _arrive(self, name: str, left: int) -> None:
+    def _arrive(self, name: str, left: int, time: float) -> None:
         car = self.cars.pop(name, None)
+        if car is not None and name in self.waiting:
+            self.waiting.remove(name)
+            self._count(car, -1, left)
         if car is not None and car.departed is not None:
             # SUMO still knows the car, through `keep-after-arrival`.
             if car.place >= 0:
                 self._move_on(name, car, _route_index(name), car.place)
             self.lost[car.cell] += _time_loss(name) + car.departed - car.due - car.charged
             self.finished[car.kind] += 1
-            self.trip_seconds[car.kind] += self.end - left - car.departed
+            self.trip_seconds[car.kind] += time - car.departed
 
     def sightings(self) -> array:
         """Four numbers for each car with a target: its cell, whether it waits, its metres to go and its wait."""
