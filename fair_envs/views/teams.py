@@ -80,9 +80,12 @@ class Teams(VectorWrapper):
         near = self._ask("neighbours")
         return np.zeros((self.num_envs, self.num_agents, 0), np.int64) if near is None else near
 
-    def own_rewards(self, weights: Any = 1.0) -> np.ndarray:
-        """(envs, agents): what each agent's own users got in the last step, weighted by (envs, D) `weights`."""
-        rewards = self._user_rewards
+    def own_rewards(self, weights: Any = 1.0, rewards: np.ndarray | None = None) -> np.ndarray:
+        """(envs, agents): what each agent's own users got in the last step, weighted by (envs, D) `weights`.
+
+        Where something else stepped the envs, as in `evaluate`, pass that step's (envs, D) `rewards`.
+        """
+        rewards = self._user_rewards if rewards is None else rewards
         if self.team.are_users:
             return rewards * weights
         if not self._is_split:
