@@ -1,0 +1,151 @@
+"""Demand files, as the journeys that vehicles make and the times at which they set out."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+from fair_envs.envs.traffic.network.inputs import DEFAULT_TYPE, _resolve, _top_level, seconds
+from fair_envs.envs.traffic.network.twin.limits import (
+    MAX_VEHICLES,
+    UNMODELLED_ELEMENTS,
+    refuse,
+    refuse_attributes,
+    too_large,
+)
+
+
+class Route(NamedTuple):
+    edges: tuple[str, ...]
+    stops: tuple[Element, ...]
+    is_whole: bool = True
+    """A trip names only some of its edges."""
+
+
+class Journey(NamedTuple):
+    """What vehicles must have in common to share their choices of trip."""
+
+    types: str
+    routes: tuple[tuple[Route, float], ...]
+    stops: tuple[Element, ...]
+    lane: str
+    position: str
+    speed: str
+    arrival: str
+    first_due: float
+
+
+class Demand:
+    def __init__(self, files: Iterable[Path], begin: float, end: float, options: Mapping[str, str]) -> None:
+        self.begin, self.end, self.options = begin, end, options
+        self.declared: dict[str, Mapping[str, str]] = {}
+        self.type_shares: dict[str, list[tuple[str, float]]] = {}
+        self.routes: dict[str, tuple[tuple[Route, float], ...]] = {}
+        self.route_weights: dict[str, float] = {}
+        self.sources: list[tuple[tuple[float, ...], Journey]] = []
+        self.senders: dict[Journey, str] = {}
+        for file in files:
+            for top in _top_level(file):
+                for element in _resolve(top, (file.resolve(),), []):
+                    self._read(element)
+
+    def _read(self, element: Element) -> None:
+        name = element.get("id", "")
+        if element.tag in UNMODELLED_ELEMENTS:
+            refuse(UNMODELLED_ELEMENTS[element.tag], f"<{element.tag}> in the scenario")
+        elif element.tag == "vType":
+            models = [child for child in element if child.tag.startswith("carFollowing-")]
+            nested = {"carFollowModel": models[0].tag.partition("-")[2], **models[0].attrib} if models else {}
+            self.declared[name], self.type_shares[name] = element.attrib | nested, [(name, 1.0)]
+        elif element.tag == "vTypeDistribution":
+            for child in element.findall("vType"):
+                self._read(child)
+            members = element.get("vTypes", "").split() + [child.attrib["id"] for child in element.findall("vType")]
+            weights = [self.declared.get(member, {}).get("probability", "1") for member in members]
+            given = element.get("probabilities", "").split()
+            self.type_shares[name] = _shares(members, given + weights[len(given) :])
+        elif element.tag in ("route", "routeDistribution"):
+            self.routes[name], self.route_weights[name] = self._routes(element), float(element.get("probability", 1))
+        elif element.tag == "interval":
+            for child in element:
+                child.attrib = {key: element.attrib[key] for key in ("begin", "end")} | child.attrib
+                self._read(child)
+        elif element.tag in ("vehicle", "trip", "flow"):
+            self._read_source(element)
+
+    def _routes(self, element: Element) -> tuple[tuple[Route, float], ...]:
+        if element.tag == "route":
+            refuse_attributes("route", element.attrib, f"the route {element.get('id', '')!r}")
+            if "refId" in element.attrib:
+                return self.routes[element.attrib["refId"]]
+            return ((Route(tuple(element.attrib["edges"].split()), tuple(element.findall("stop"))), 1.0),)
+        named, given = element.get("routes", "").split(), element.get("probabilities", "").split()
+        members = [self.routes[name] for name in named] + [self._routes(child) for child in element.findall("route")]
+        weights = given or [self.route_weights[name] for name in named]
+        weights = [*weights, *(child.get("probability", 1) for child in element.findall("route"))]
+        return tuple((route, share * part) for member, share in _shares(members, weights) for route, part in member)
+
+    def _read_source(self, element: Element) -> None:
+        timing, given = self._timing(element), element.attrib
+        if timing[1] <= 0:
+            return
+        sender = f"the {element.tag} {given.get('id')!r}"
+        refuse_attributes("vehicle", given, sender)
+        nested = [child for child in element if child.tag in ("route", "routeDistribution")]
+        if nested or "route" in given:
+            routes = self._routes(nested[0]) if nested else self.routes[given["route"]]
+        else:
+            edges = " ".join(given.get(key, "") for key in ("from", "via", "to"))
+            routes = ((Route(tuple(edges.split()), (), False), 1.0),)
+        stops = tuple(element.findall("stop"))
+        journey = Journey(
+            given.get("type", DEFAULT_TYPE),
+            routes,
+            stops,
+            given.get("departLane", self.options["default.departlane"]),
+            given.get("departPos", "base"),
+            given.get("departSpeed", self.options["default.departspeed"]),
+            given.get("arrivalPos", "max"),
+            timing[0] if stops or any(route.stops for route, _ in routes) else 0.0,
+        )
+        self.senders.setdefault(journey, sender)
+        self.sources.append((timing, journey))
+        if len(self.sources) > MAX_VEHICLES:
+            too_large(f"{MAX_VEHICLES:,} vehicles")
+
+    def _timing(self, element: Element) -> tuple[float, ...]:
+        """A source's first six fields, with times from the episode's start."""
+        given = element.attrib
+        begin = self.time(element, "begin" if element.tag == "flow" else "depart", 0.0)
+        if element.tag != "flow":
+            return begin, begin + 1 if begin >= 0 else 0, 1, 0, 0, 1
+        count, period = float(given.get("number", math.inf)), given.get("period", "")
+        hourly = given.get("vehsPerHour", given.get("perHour"))
+        is_paced = bool(period or hourly or "probability" in given)
+        end = self.time(element, "end", math.inf if is_paced and count < math.inf else self.end)
+        if "probability" in given:
+            return (begin, end, 0, float(given["probability"]), 0, count) if float(given["probability"]) else (0, 0)
+        if period.startswith("exp("):
+            return begin, end, 0, 0, float(period[4:-1]), count
+        if count == 0 or (hourly and float(hourly) == 0):
+            return 0, 0
+        spacing = seconds(period) if period else 3600 / float(hourly) if hourly else (end - begin) / count
+        return begin, max(end, begin + 1e-3), max(spacing, 1e-9), 0, 0, count
+
+    def time(self, element: Element, name: str, default: float) -> float:
+        text = element.get(name, "begin" if name == "depart" else None)
+        if text is None or text == "begin":
+            return default
+        if not re.fullmatch(r"[-+\d.:eE\s]+", text):
+            refuse(f'{name}="{text}"', f"the {element.tag} {element.get('id')!r}")
+        return seconds(text) - self.begin
+
+    def types(self, journey: Journey) -> list[tuple[str, float]]:
+        return self.type_shares.get(journey.types, [(journey.types, 1.0)])
+
+
+def _shares(members: Sequence[Any], weights: Sequence[Any]) -> list[tuple[Any, float]]:
+    total = sum(map(float, weights))
+    return [(member, float(weight) / total) for member, weight in zip(members, weights, strict=True) if float(weight)]

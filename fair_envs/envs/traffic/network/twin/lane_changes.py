@@ -1,0 +1,264 @@
+"""Changing lanes: to stay on the route, to go faster, and to keep right. The thresholds are SUMO's defaults."""
+
+import numpy as np
+
+from fair_envs.envs.traffic.driving import FAR, HALF, ONE, ZERO, braking_distance, f32, safe_speed
+from fair_envs.envs.traffic.network.twin.lanes import (
+    follower_before,
+    join,
+    leader_beyond,
+    leave,
+    needed,
+    neighbours,
+    rear,
+    routine,
+    space,
+)
+from fair_envs.envs.traffic.network.twin.tables import (
+    AHEAD,
+    BRAKING,
+    CAP,
+    CLEAR,
+    DWELL,
+    GAIN,
+    KEEP_RIGHT,
+    LENGTH,
+    MIN_GAP,
+    ON,
+    PACE,
+    POSITION,
+    REACTION,
+    REVIEW,
+    SIGHT,
+    SPEED,
+    TOP_SPEED,
+    WAIT,
+    City,
+    Road,
+)
+
+_FORESIGHT_RIGHT, _FORESIGHT_LEFT = f32(10), f32(20)
+"""How many seconds before its lane ends a driver must leave it."""
+_WORTHWHILE_SECONDS = f32(20)
+_GAIN_LEFT, _GAIN_RIGHT = f32(0.2), f32(2)
+_FALL_BEHIND, _OVERTAKING, _UNCONGESTED = f32(7 / 3.6), f32(10 / 3.6), f32(60 / 3.6)
+_PERIOD, _JAM_NODES, _GLANCE = f32(2), 8, f32(20)
+_TURN_LANE = _LONG_LANE = f32(200)
+
+
+@routine
+def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
+    cars, node = road.cars, city.nodes[road.ids[car + ON]]
+    period = _PERIOD
+    cars[car + REVIEW] = clock + period
+    if cars[car + DWELL] > 0:
+        return
+    position = cars[car + POSITION]
+    if node.offset:
+        side = node.left if node.offset > 0 else node.right
+        left = node.reach - position
+        if left - _jam(city, road, side, position) < _foresight(cars, car, node.offset > 0) * abs(node.offset):
+            cars[car + REVIEW] = ZERO
+            _change(city, road, car, side, left)
+            return
+    here = -ONE
+    for side in (node.right, node.left):
+        if not side:
+            continue
+        other, is_left = city.nodes[side], side == node.left
+        left = other.reach - position
+        is_better = node.offset != 0 and (node.offset > 0) == is_left
+        if not is_better and (node.offset or other.offset):
+            if node.offset == 0 and other.reach < _TURN_LANE:
+                continue
+            foresight = _foresight(cars, car, is_left) * (abs(node.offset) + 2)
+            if (
+                left < foresight
+                or left - max(_jam(city, road, side, position), _jam(city, road, road.ids[car + ON], position))
+                < foresight
+            ):
+                continue
+        if here < 0:
+            here = _prospect(city, road, car, road.ids[car + ON], road.ids[car + AHEAD])[0]
+        if is_left and here >= cars[car + TOP_SPEED]:
+            cars[car + GAIN] *= HALF if cars[car + GAIN] > 0 else ONE
+            continue
+        there, free_seconds = _prospect(city, road, car, side, neighbours(road, other.lane, position)[0])
+        gain = period * (there - here) / max(there, f32(10))
+        lasts = other.reach > _WORTHWHILE_SECONDS * cars[car + SPEED]
+        if is_left:
+            cars[car + GAIN] = (
+                cars[car + GAIN] + gain if gain > 0 else min(cars[car + GAIN], cars[car + GAIN] * HALF**period)
+            )
+            wants = lasts and gain > 0 and cars[car + GAIN] > _GAIN_LEFT
+        elif here - f32(5 / 3.6) > there:
+            cars[car + GAIN] = max(cars[car + GAIN], cars[car + GAIN] * HALF**period)
+            wants = False
+        else:
+            cars[car + GAIN] -= gain
+            acceptable = f32(7) * max(ONE, cars[car + SPEED])
+            free_seconds = min(free_seconds, other.reach / cars[car + TOP_SPEED] - ONE, acceptable)
+            cars[car + KEEP_RIGHT] += period * max(ZERO, free_seconds) / (f32(5) * acceptable)
+            wants = cars[car + KEEP_RIGHT] > ONE or (lasts and cars[car + GAIN] < -_GAIN_RIGHT)
+        if wants:
+            if not _change(city, road, car, side, FAR):
+                cars[car + REVIEW] = clock + ONE
+            return
+
+
+@routine
+def _foresight(cars: np.ndarray, car: int, is_left: bool) -> f32:
+    return cars[car + PACE] * (_FORESIGHT_LEFT if is_left else _FORESIGHT_RIGHT) + f32(2) * space(cars, car)
+
+
+@routine
+def _jam(city: City, road: Road, number: int, position: f32) -> f32:
+    """The metres of cars ahead on a node's lane and on the next few along the route."""
+    node = city.nodes[number]
+    metres = min(road.queues[node.lane].load, node.length - position)
+    for _ in range(_JAM_NODES):
+        node = city.nodes[node.next]
+        metres += road.queues[node.lane].load
+    return metres
+
+
+@routine
+def _prospect(city: City, road: Road, car: int, number: int, leader: int) -> tuple[f32, f32]:
+    """The speed that a car could keep on a node behind `leader`, and for how many seconds it could go flat out."""
+    cars, top = road.cars, road.cars[car + TOP_SPEED]
+    shift = -cars[car + POSITION]
+    if not leader:
+        leader, shift = leader_beyond(city, road, number, -shift, cars[car + SIGHT] + _GLANCE)
+    if not leader:
+        return top, FAR
+    room = shift + cars[leader + CLEAR] - cars[car + MIN_GAP]
+    slower = top - cars[leader + SPEED]
+    seconds = (room + cars[car + MIN_GAP] - needed(cars, car)) / slower if slower > 0 else FAR
+    return min(top, safe_speed(room, cars[car + BRAKING], cars[car + REACTION])), seconds
+
+
+@routine
+def _change(city: City, road: Road, car: int, side: int, metres: f32) -> bool:
+    """Move to the node `side` if that is safe. A car that must, within `metres`, otherwise works towards a gap."""
+    cars, lane, position = road.cars, city.nodes[side].lane, road.cars[car + POSITION]
+    leader, follower = neighbours(road, lane, position)
+    shift, behind_at = -position, cars[follower + POSITION]
+    if not leader:
+        leader, shift = leader_beyond(city, road, side, position, cars[car + SIGHT] + city.longest_car)
+    if not follower:
+        follower, behind_at = follower_before(city, road, lane)
+    gap, back_gap = (
+        shift + rear(cars, leader) - cars[car + MIN_GAP],
+        rear(cars, car) - behind_at - cars[follower + MIN_GAP],
+    )
+    room, back_room = shift + cars[leader + CLEAR], cars[car + CLEAR] - behind_at
+    leader_blocks = gap < 0 or room < needed(cars, car)
+    follower_blocks = follower != 0 and (back_gap < 0 or back_room < needed(cars, follower))
+    if not (leader_blocks or follower_blocks):
+        _move(city, road, car, side)
+        return True
+    if metres == FAR:
+        return False
+    blocker = leader if leader_blocks else follower
+    if cars[car + WAIT] > 0 and cars[blocker + WAIT] > 0 and _swap(city, road, car, side, blocker):
+        return True
+
+    speed, braking = cars[car + SPEED], cars[car + BRAKING]
+    seconds = max(ONE, HALF * metres / max(cars[car + PACE], f32(0.001)) / abs(city.nodes[road.ids[car + ON]].offset))
+    planned = min(speed, safe_speed(metres, braking, ONE))
+    if leader:
+        leader_speed = cars[leader + SPEED]
+        slowed = max(ZERO, leader_speed - (ONE if leader_blocks else _OVERTAKING))
+        next_gap = gap + slowed - planned
+        behind = safe_speed(next_gap + braking_distance(slowed, cars[leader + BRAKING]), braking, cars[car + REACTION])
+        behind = max(behind if next_gap >= 0 else ZERO, speed - braking)
+        if leader_blocks:
+            to_pass = gap + space(cars, leader) + cars[car + LENGTH] + _secure_gap(cars, leader, leader_speed, speed)
+            has_time = to_pass < min((planned - leader_speed) * seconds, metres - braking_distance(speed, braking))
+            if has_time or cars[leader + DWELL] > 0:
+                _advise(cars, leader, leader_speed)
+                return False
+            if behind < speed:
+                behind = min(planned, max(ZERO, speed - min(braking, max(_FALL_BEHIND, (speed - behind) / seconds))))
+        _advise(cars, car, behind)
+        planned = min(planned, behind)
+    if follower:
+        _ask_for_room(city, road, car, follower, back_gap, planned, seconds, follower_blocks)
+    return False
+
+
+@routine
+def _secure_gap(cars: np.ndarray, car: int, speed: f32, leader_speed: f32) -> f32:
+    braking = cars[car + BRAKING]
+    return max(
+        ZERO, speed * cars[car + REACTION] + braking_distance(speed, braking) - braking_distance(leader_speed, braking)
+    )
+
+
+@routine
+def _advise(cars: np.ndarray, car: int, speed: f32) -> None:
+    """A driver heeds only a speed that ordinary braking can reach."""
+    if speed >= max(ZERO, cars[car + SPEED] - cars[car + BRAKING]):
+        cars[car + CAP] = min(cars[car + CAP], speed)
+
+
+@routine
+def _ask_for_room(
+    city: City, road: Road, car: int, follower: int, gap: f32, planned: f32, seconds: f32, blocks: bool
+) -> None:
+    """A follower lets a car in if braking will do, and otherwise is let past."""
+    cars, node = road.cars, city.nodes[road.ids[car + ON]]
+    own, speed, braking = cars[car + SPEED], cars[follower + SPEED], cars[follower + BRAKING]
+    braked = max(ZERO, speed - braking)
+    faster = planned - braked
+    missing = _secure_gap(cars, follower, braked, planned) - gap - faster
+    if (
+        blocks
+        and planned - speed >= _OVERTAKING
+        and _secure_gap(cars, follower, speed, planned) - gap < seconds * (planned - speed)
+    ):
+        _advise(cars, follower, planned - _OVERTAKING)
+    elif not blocks or missing < 0:
+        room = gap + planned + braking_distance(planned, cars[car + BRAKING])
+        room -= max(braked, safe_speed(room, braking, cars[follower + REACTION]))
+        _advise(cars, follower, max(braked, safe_speed(room, braking, cars[follower + REACTION])))
+    elif faster * seconds > missing + f32(0.1):
+        _advise(cars, follower, braked)
+    elif node.offset < 0 and speed >= _UNCONGESTED:
+        _advise(cars, follower, max(braked, _OVERTAKING))
+    else:
+        is_slowed = speed > own and (node.offset < 0 or node.length > _LONG_LANE)
+        passing = max(braked if is_slowed else speed, own + _OVERTAKING)
+        _advise(cars, follower, passing)
+        if not (is_slowed and speed - own < braking * seconds):
+            to_pass = gap + space(cars, car) + cars[follower + LENGTH] + _secure_gap(cars, car, planned, passing)
+            _advise(cars, car, max(passing - to_pass / seconds, own - cars[car + BRAKING]))
+
+
+@routine
+def _swap(city: City, road: Road, car: int, side: int, other: int) -> bool:
+    """Two standing cars that each need the other's lane trade places."""
+    cars, node = road.cars, city.nodes[road.ids[other + ON]]
+    back = node.left if node.offset > 0 else node.right
+    if (
+        node.offset == 0
+        or node.lane != city.nodes[side].lane
+        or city.nodes[back].lane != city.nodes[road.ids[car + ON]].lane
+    ):
+        return False
+    leave(city, road, car)
+    leave(city, road, other)
+    shift = min(cars[other + POSITION], city.nodes[side].length) - cars[car + POSITION]
+    other_shift = min(cars[car + POSITION], city.nodes[back].length) - cars[other + POSITION]
+    for one, moved, number in ((car, shift, side), (other, other_shift, back)):
+        cars[one + POSITION] += moved
+        cars[one + CLEAR] += moved
+        join(city, road, one, number)
+    return True
+
+
+@routine
+def _move(city: City, road: Road, car: int, side: int) -> None:
+    leave(city, road, car)
+    join(city, road, car, side)
+    road.cars[car + GAIN] = road.cars[car + KEEP_RIGHT] = ZERO

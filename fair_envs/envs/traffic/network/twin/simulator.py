@@ -1,0 +1,117 @@
+"""The twin as a network's `Physics`."""
+
+import numpy as np
+
+from fair_envs.envs.traffic.network.layout import Layout
+from fair_envs.envs.traffic.network.physics import CONTROLLED, DRIVING, TRIP_SECONDS, Readings
+from fair_envs.envs.traffic.network.scenario import Scenario
+from fair_envs.envs.traffic.network.signals import Timing
+from fair_envs.envs.traffic.network.twin import tables
+from fair_envs.envs.traffic.network.twin.city import read_model
+from fair_envs.envs.traffic.network.twin.departures import draw_departures
+from fair_envs.envs.traffic.network.twin.limits import MAX_VEHICLES, refuse, too_large
+from fair_envs.envs.traffic.network.twin.routing import SAMPLES
+from fair_envs.envs.traffic.network.twin.stepping import advance
+from fair_envs.envs.traffic.network.twin.tables import BLOCK, BLOCK_SIZE
+
+
+class Twin:
+    max_parallel = 64
+
+    def __init__(self, num_envs: int, scenario: Scenario, layout: Layout, timing: Timing) -> None:
+        self.model = model = read_model(scenario, layout)
+        self.timing, self.links = tuple(timing), int(layout.link_starts[-1])
+        self.drawn_seconds = scenario.end - scenario.begin + 4 * timing[0]
+        """How far into the episode departures are drawn. Stepping further draws more."""
+        self.steps_drawn = 0
+        self.seeds = np.zeros(num_envs, np.uint64)
+        city, entrances = model.city, int(model.city.routes["entrance"].max(initial=0)) + 1
+        shapes = {
+            "counts": ((), tables.COUNTS),
+            "streams": ((), np.uint64),
+            "cars": ((0,), np.float32),
+            "spare": ((0,), np.uint32),
+            "queues": ((len(city.lanes),), tables.QUEUE),
+            "occupied": ((model.junctions,), np.uint64),
+            "departures": ((len(model.sources) + 2,), tables.DEPARTURE),
+            "entrances": ((entrances,), tables.ENTRANCE),
+            "lined_up": ((entrances,), np.uint32),
+            "signals": ((len(city.programs),), tables.SIGNAL),
+            "lights": ((model.lights,), np.uint8),
+            "speeds": ((SAMPLES + 2, len(city.edge_lanes)), np.float32),
+            "trips": ((4, layout.kind_count), np.float64),
+        }
+        self.traffic = tables.Traffic(
+            **{name: np.zeros((num_envs, *shape), kind) for name, (shape, kind) in shapes.items()}
+        )
+        self.traffic.lights[:, : tables.LETTERS] = np.arange(tables.LETTERS)
+        self.chosen = np.zeros(0, np.uint32)
+        self.reset(np.arange(num_envs), self.seeds)
+
+    def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None:
+        self.seeds[rows] = self.traffic.streams[rows] = seeds
+        for name in ("counts", "queues", "occupied", "entrances", "speeds", "trips"):
+            array = getattr(self.traffic, name)
+            array.view(np.uint8).reshape(len(array), -1)[rows] = 0
+        for row in rows:
+            count = self._draw(row)
+            self._make_room(int(np.searchsorted(self.traffic.departures["due"][row, :count], self.timing[0])))
+
+    def _draw(self, row: int) -> int:
+        model = self.model
+        facts = (model.sources, model.choices, model.city.trips, model.city.types, model.scale)
+        while True:
+            departures = self.traffic.departures[row]
+            count = draw_departures(*facts, self.seeds[row], self.drawn_seconds, departures)
+            if count <= len(departures):
+                return count
+            if count > MAX_VEHICLES:
+                too_large(f"{MAX_VEHICLES:,} vehicles in an episode")
+            self._widen("departures", count + count // 8)
+
+    def _draw_further(self) -> None:
+        self.drawn_seconds *= 2
+        lines = self.traffic.departures.copy()
+        for row, due in enumerate(self.traffic.counts["due"]):
+            self._draw(row)
+            self.traffic.departures[row, : due + 1] = lines[row, : due + 1]
+
+    def _make_room(self, cars: int) -> None:
+        """The first block of cars stands for none, and the kernel may open one more than it fills."""
+        if cars + 2 * BLOCK >= len(self.chosen):
+            blocks = 2 * cars // BLOCK + 3
+            self._widen("cars", blocks * BLOCK_SIZE)
+            self._widen("spare", blocks * BLOCK)
+            self.chosen = np.zeros(blocks * BLOCK, np.uint32)
+
+    def _widen(self, name: str, width: int) -> None:
+        old = getattr(self.traffic, name)
+        new = np.zeros((len(old), width), old.dtype)
+        new[:, : old.shape[1]] = old
+        self.traffic = self.traffic._replace(**{name: new})
+
+    def advance(self, lights: np.ndarray, modes: np.ndarray, readings: Readings) -> None:
+        if self.model.unmodelled_programs and (modes != CONTROLLED).any():
+            signal, what = next(iter(self.model.unmodelled_programs.items()))
+            refuse(what, f"the signal {signal!r}")
+        if self.traffic.counts["clock"].max() + 2 * self.timing[0] >= self.drawn_seconds:
+            self._draw_further()
+        self._make_room(advance(self.model.city, self.traffic, lights, modes, self.timing, readings, self.chosen))
+
+    def trips(self) -> np.ndarray:
+        trips = self.traffic.trips.copy()
+        trips[:, TRIP_SECONDS] += trips[:, DRIVING] * self.traffic.counts["clock"][:, None]
+        return trips
+
+    def picture(self, row: int) -> tuple[list[tuple[str, float, float, int]], bytes]:
+        traffic, blocks = self.traffic, self.traffic.counts["blocks"][row]
+        cars = (np.arange(1, blocks + 1)[:, None] * BLOCK_SIZE + np.arange(BLOCK)).ravel()
+        fields, ids = traffic.cars[row], traffic.cars[row].view(np.uint32)
+        cars = cars[ids[cars + tables.ON] > 0]
+        lanes = [self.model.lane_ids[lane] for lane in self.model.city.nodes["lane"][ids[cars + tables.ON]]]
+        facts = (fields[cars + tables.POSITION], fields[cars + tables.SPEED], ids[cars + tables.KIND])
+        shown = traffic.lights[row, tables.LETTERS : tables.LETTERS + self.links].tobytes()
+        return list(zip(lanes, *(fact.tolist() for fact in facts), strict=True)), shown
+
+    def close(self) -> None:
+        pass

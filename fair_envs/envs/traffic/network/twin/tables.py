@@ -1,0 +1,149 @@
+"""The arrays that the twin runs on: a `City` that never changes, and each env's `Traffic`.
+
+Entry 0 of lanes, nodes, cars and departures stands for none, so that a look-up needs no test.
+"""
+
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+
+def _record(**fields: str) -> np.dtype:
+    """A record from lists of field names, by NumPy type."""
+    return np.dtype([(name, kind) for kind, names in fields.items() for name in names.split()], align=True)
+
+
+LANE = _record(
+    u8="bit kept_bits yields merges",
+    f4="length limit",
+    u4="conflicts conflicts_end watches watches_end feeders feeders_end",
+    i4="observed approach",
+)
+"""A lane inside a junction has a `bit` in the junction's mask of occupied lanes, and leaving it empty keeps only
+`kept_bits`. A car gives way to the lanes in `yields` before it enters.
+Pairs such as `watches` bound a slice of that table."""
+
+CONFLICT = _record(f4="start foe_start foe_end", u4="foe kind")
+"""Where a lane meets a `foe` lane inside a junction, in metres along each."""
+CROSSES, MERGES, FORKS = range(3)
+
+UPSTREAM = _record(f4="metres", u4="lane into")
+"""A `lane` whose end is `metres` before the end of the lane `into` (a watch) or before its start (a feeder)."""
+
+NODE = _record(
+    u8="foes",
+    u4="next lane light junction edge target left right",
+    f4="length limit visibility slow_at slow_to reach to_signal",
+    i2="offset",
+    u1="place keeps_clear",
+    u2="stop",
+)
+"""One lane of one route. Its `light` indexes the letter that rules its end, and `next` follows if it may be left.
+`left` and `right` are the same point of the route on the lanes beside it, and the best lane is `offset` lanes to
+the left. From the lane's start, the route runs `reach` metres without a change of lane, `to_signal` to the stop
+line of `target`, and `slow_at` to the limit `slow_to`. `foes` masks the junction's lanes that meet this one."""
+
+ROAD, BEFORE_BAY, BAY, CROSSING = range(4)
+"""A node's `place`. A bay is the part of a turn up to the point inside the junction where cars wait for a gap."""
+
+ARRIVAL, DEAD_END, BUS_STOP = map(ord, "$!@")
+"""What can end a node, besides SUMO's letters for a link."""
+LETTERS = 128
+"""A row of lights starts with every letter, so that a link with no signal is looked up like one with."""
+
+STOP = _record(f4="start seconds until")
+"""A planned stop, which ends at its node's end. `until` counts from the second at which the vehicle was due."""
+
+TYPE = _record(
+    f4="length min_gap acceleration braking dawdling reaction max_speed desired_speed factor deviation least most"
+)
+
+TRIP = _record(f4="position speed", u4="type kind routes routes_end", u1="lane_rule position_rule speed_rule")
+"""One way to depart, by the quickest of its routes."""
+ROUTE = _record(f4="seconds", u4="node lanes entrance path path_end")
+"""`lanes` masks the lanes to depart on among the first edge's nodes, which start at `node`. A route takes `seconds`
+plus the time on the edges of its `path`, leaving out what its rivals share."""
+PATH = _record(f4="length limit", u4="number")
+GIVEN, RANDOM, FREEST, PROBABLE, BASE, RANDOM_FREE, LAST, FASTEST, DESIRED, LIMIT, AVERAGE = range(11)
+
+SOURCE = _record(f8="begin end period chance rate count", u4="choices choices_end")
+"""A vehicle or a flow: a departure each `period`, with a `chance` each second, or at a Poisson `rate`."""
+CHOICE = _record(f8="share", u4="trip")
+"""`share` is cumulative within a source."""
+
+PROGRAM = _record(f8="switch", u4="column links phase actuated_phase controlled")
+PHASE = _record(f8="seconds longest", u4="letters next loops loops_end")
+"""A phase lasts `seconds`, and up to `longest` while its loops see traffic."""
+LOOP = _record(f4="position", u4="lane")
+
+
+class City(NamedTuple):
+    lanes: np.ndarray
+    conflicts: np.ndarray
+    upstream: np.ndarray
+    edge_lanes: np.ndarray
+    nodes: np.ndarray
+    stops: np.ndarray
+    types: np.ndarray
+    trips: np.ndarray
+    routes: np.ndarray
+    paths: np.ndarray
+    programs: np.ndarray
+    phases: np.ndarray
+    letters: np.ndarray
+    loops: np.ndarray
+    longest_car: np.float32
+    patience: np.float32
+
+
+# Cars are stored in blocks, field by field, so that one loop moves a block with vector instructions. A car is
+# the index of its first field. The last fields are whole numbers, read through a uint32 view.
+BLOCK = 16
+_fields = count(0, BLOCK)
+POSITION, SPEED, ODOMETER, ENTERED, WAIT, HALTS, LOSS, DWELL = islice(_fields, 8)
+LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING, REACTION, FACTOR, MAX_SPEED = islice(_fields, 8)
+TOP_SPEED, END, ALERT_AT, SLOW_AT, SLOW_TO = islice(_fields, 5)
+CLEAR, SIGHT, ROOM, STOP_IN, CAP, FREE_SPEED = islice(_fields, 6)
+PACE, GAIN, KEEP_RIGHT, REVIEW = islice(_fields, 4)
+ON, AHEAD, BEHIND, SERIAL, KIND = islice(_fields, 5)
+BLOCK_SIZE = next(_fields)
+
+QUEUE = _record(u4="head tail leaver leaver_serial", f4="left_at load")
+"""A lane's cars are a list linked by AHEAD and BEHIND. `load` is their length with gaps. The last car to drive off
+its end did so at the odometer reading `left_at`."""
+DEPARTURE = _record(f4="due factor", u4="trip route after")
+ENTRANCE = _record(u4="first last")
+"""The departures that are due and wait for the same lanes, linked by `after`."""
+SIGNAL = _record(f8="switch latest detected", u4="phase")
+COUNTS = _record(f8="switch", i8="clock blocks spare due finished entrances")
+"""The next `switch` of any program; the `blocks` in use and the `spare` cars in them; the departures that have
+fallen `due`; the `entrances` that have a line."""
+
+
+class Traffic(NamedTuple):
+    """Each array has a row for each env."""
+
+    counts: np.ndarray
+    streams: np.ndarray
+    cars: np.ndarray
+    spare: np.ndarray
+    queues: np.ndarray
+    occupied: np.ndarray
+    departures: np.ndarray
+    entrances: np.ndarray
+    lined_up: np.ndarray
+    signals: np.ndarray
+    lights: np.ndarray
+    speeds: np.ndarray
+    trips: np.ndarray
+
+
+class Road(NamedTuple):
+    """What the rules of the road read and write in one env."""
+
+    cars: np.ndarray
+    ids: np.ndarray
+    queues: np.ndarray
+    occupied: np.ndarray
+    lights: np.ndarray
