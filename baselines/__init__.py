@@ -13,18 +13,22 @@ with needs_extra("baselines"):
     from baselines.dual_ppo import DualPPO
     from baselines.ppo import A2C, PPO
     from baselines.steered_dqn import SteeredDQN
+    from baselines.teams.ippo import IPPO
+    from baselines.teams.steered import SteeredIPPO
 
 __all__ = [
     "A2C",
     "CDQN",
     "CSDQN",
     "DQN",
+    "IPPO",
     "PPO",
     "Agent",
     "Baseline",
     "DualPPO",
     "Report",
     "SteeredDQN",
+    "SteeredIPPO",
     "expected",
     "load",
     "setting",

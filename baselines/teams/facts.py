@@ -1,0 +1,62 @@
+"""What a team's networks need to know about its env, in a form that a checkpoint can hold."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from fair_envs.core.agents import Agents
+from fair_envs.views import stored
+from fair_envs.views.batch import EnvFacts, make_batch
+from fair_envs.views.teams import Teams
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamFacts(EnvFacts):
+    team: Agents
+    """Its `serves` is dense for controllers, and `None` for users."""
+    neighbours: int
+    """The most that an agent has, or 0 if the algorithm does not look."""
+
+
+def with_team(facts: EnvFacts, env: Any, env_kwargs: Mapping[str, Any], count_neighbours: bool) -> TeamFacts:
+    rows = len(getattr(env, "seeds", [0]))  # A leaderboard's job makes as many envs for each of its seeds.
+    with closing(Teams(make_batch(env, rows, env_kwargs))) as teams:
+        team, neighbours = teams.team, teams.neighbours().shape[2] if count_neighbours else 0
+    serves = np.ones((len(team.names), len(facts.users))) if team.serves is None else team.serves
+    team = Agents(
+        tuple(team.names),
+        tuple(team.observation_spaces),
+        tuple(team.action_spaces),
+        team.are_users,
+        None if team.are_users else sparse.coo_array(serves).toarray(),
+    )
+    return TeamFacts(**vars(facts), team=team, neighbours=neighbours)
+
+
+def to_dict(facts: Any) -> dict[str, Any]:
+    team = facts.team
+    parts = {
+        "names": team.names,
+        "observation_spaces": list(map(stored.space_to_dict, team.observation_spaces)),
+        "action_spaces": list(map(stored.space_to_dict, team.action_spaces)),
+        "serves": team.serves,
+        "neighbours": facts.neighbours,
+    }
+    plain = EnvFacts(**{field.name: getattr(facts, field.name) for field in fields(EnvFacts)})
+    return {**stored.facts_to_dict(plain), "team": stored.as_json(parts)}
+
+
+def from_dict(given: dict[str, Any]) -> TeamFacts:
+    parts, plain = given["team"], stored.facts_from_dict({key: given[key] for key in given.keys() - {"team"}})
+    team = Agents(
+        tuple(parts["names"]),
+        tuple(map(stored.space_from_dict, parts["observation_spaces"])),
+        tuple(map(stored.space_from_dict, parts["action_spaces"])),
+        parts["serves"] is None,
+        None if parts["serves"] is None else np.array(parts["serves"], float),
+    )
+    return TeamFacts(**vars(plain), team=team, neighbours=int(parts["neighbours"]))
