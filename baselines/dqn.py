@@ -20,6 +20,7 @@ from baselines.common.q_acting import Actor, QPolicy, as_tables, explore
 from baselines.common.replay import QBatch, Replay
 from baselines.common.scales import Normaliser
 from baselines.common.training_envs import TrainingEnvs
+from baselines.kernels.tape import in_numpy
 from fair_envs.core.policy import Policy
 from fair_envs.views.batch import EnvFacts
 from fair_envs.welfare import Welfare
@@ -70,7 +71,7 @@ class DQN(Agent):
         "target_every": "50,100,200,500",
     }
     sees_accrued = False
-    actor_class = Actor
+    actor_class: ClassVar[type[Actor]] = Actor
 
     def loss(self, batch: QBatch) -> Tensor:
         """(S,): how far Q(s, a) is from its target."""
@@ -124,8 +125,8 @@ class DQN(Agent):
         config, scaling = self.config, self.normaliser.scaling
         batch = self.replay.sample(config.batch_size, self.q.inputs, scaling, self.streams, config.balanced)
         if self.novelty:
-            sizes = (self.novelty * self.scale.deviation).astype(np.float32).reshape(-1, 1, 1)
-            batch.rewards.addcdiv_(torch.from_numpy(sizes), batch.visits.sqrt())
+            rewards = batch.rewards.numpy()
+            rewards += (self.novelty * self.scale.deviation).reshape(-1, 1, 1) / np.sqrt(batch.visits.numpy())
         return batch
 
     @property
@@ -135,12 +136,9 @@ class DQN(Agent):
 
     def best(self, q: Tensor) -> Tensor:
         """`choose` for a batch: (S, B, A, D) -> (S, B, A). The welfare's solvers run in NumPy."""
-        return self.as_policy(self.choose(self.welfare, self.in_criterion_units(as_tables(q.numpy(force=True)))))
-
-    def as_policy(self, probabilities: np.ndarray) -> Tensor:
-        turned = probabilities.reshape(len(self.seeds), -1, self.choices).mT.astype(np.float32, order="C")
-        policy = torch.from_numpy(turned.mT)
-        return policy if self.device.type == "cpu" else policy.to(self.device)
+        return in_numpy(
+            lambda q: self.choose(self.welfare, self.in_criterion_units(as_tables(q))).reshape(q.shape[:3]), q
+        )
 
     def in_criterion_units(self, q: np.ndarray) -> np.ndarray:
         """A user's own welfare function may depend on scale, and is scored on rewards per step."""

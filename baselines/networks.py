@@ -16,6 +16,8 @@ from torch import Tensor, nn
 
 from baselines import kernels
 
+_MOST_ACTING_ROWS = 256
+
 
 def as_values(outputs: Tensor, units: Tensor, shape: tuple[int, ...]) -> Tensor:
     """Outputs (S, B, K) as values (S, B, *shape) in the env's own units, given `RewardScale.units` (S, D + 1).
@@ -53,6 +55,9 @@ class Network(nn.Module, ABC):
     def describe(self) -> dict[str, Any]:
         """What a checkpoint records, to notice that it is loaded into another network."""
 
+    def fused(self) -> Any:
+        return None
+
     def shaped(self, outputs: Tensor) -> Tensor:
         if not self.units.size:
             return outputs.unflatten(2, self.shape)
@@ -88,6 +93,8 @@ class Network(nn.Module, ABC):
 class MLP(Network):
     """The default: `layers` ReLU layers of `hidden` units. On most CPUs it runs as one fused operation."""
 
+    _latest: tuple = (None,) * 5
+
     def __init__(
         self,
         inputs: int,
@@ -116,21 +123,33 @@ class MLP(Network):
 
     def forward(self, inputs: Tensor) -> Tensor:
         weights: Any = self._parameters["weights"]
-        fused = self.is_small and weights.is_cpu and kernels.fused()
+        fused = self.fused()
         if not fused or inputs.requires_grad or inputs.dtype is not torch.float32:
             return self.in_torch(inputs)
         if weights.requires_grad and torch.is_grad_enabled():
             return fused.Operation.apply(weights, inputs.contiguous(), self)
-        return torch.from_numpy(self.predict(inputs.numpy()))
+        return fused.run_on_tensor(self, inputs.contiguous(), False)[0]
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        fused = self.is_small and self._parameters["weights"].is_cpu and kernels.fused()  # type: ignore[union-attr]
-        if not fused:
+        seen, weights, outputs, call, _ = self._latest
+        if inputs is seen and self.array() is weights:  # An actor refills one array at every step.
+            call()
+        elif fused := self.fused():
+            contiguous = np.ascontiguousarray(inputs, np.float32)
+            outputs, work, call = fused.run(self, contiguous, False)
+            if inputs.shape[1] > _MOST_ACTING_ROWS:
+                return outputs
+            self._latest = contiguous, self.array(), outputs, call, work
+        else:
             return super().predict(inputs)
-        return self.batch_second(fused.run(self, self.array(), np.ascontiguousarray(inputs), False)[0])
+        return outputs.copy("K")
 
-    def batch_second(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs.transpose(0, 2, 1).reshape(len(outputs), outputs.shape[2], *self.shape)
+    def fused(self) -> Any:
+        """The kernel's module, or something false where torch does the work."""
+        return self.is_small and self._parameters["weights"].is_cpu and kernels.fused()  # type: ignore[union-attr]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_latest": MLP._latest}
 
     def in_torch(self, inputs: Tensor) -> Tensor:
         for layer, (matrix, bias) in enumerate(self.matrices()):
@@ -148,7 +167,7 @@ class MLP(Network):
     def module(self, index: int = 0) -> nn.Module:
         layers: list[nn.Module] = []
         for matrix, bias in self.matrices():
-            linear = nn.Linear(*matrix.shape[1:], device="meta")  # type: ignore[call-arg]
+            linear = nn.Linear(matrix.shape[1], matrix.shape[2], device="meta")
             linear.weight, linear.bias = (
                 nn.Parameter(part.detach().clone()) for part in (matrix[index].T, bias[index, 0])
             )

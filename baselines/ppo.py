@@ -5,6 +5,7 @@ In shapes, S is seeds, N a rollout's items, B a minibatch's, F a network's input
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import gcd
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ from baselines.common.distributions import Categorical, Gaussian, head_for
 from baselines.common.rollout import ActorPolicy, Collector, Rollout, discounted_sums, minibatch_items
 from baselines.common.scales import Normaliser
 from baselines.common.training_envs import TrainingEnvs
+from baselines.kernels.tape import in_numpy
 from fair_envs.core.policy import Policy
 from fair_envs.welfare import Welfare
 
@@ -81,7 +83,7 @@ class PPO(Agent):
         policy = self.distribution(batch)
         entropy = self.log("entropy", policy.entropy())
         actor_loss = policy.overshoot - self.objective(policy.log_prob(batch.actions), batch)
-        actor_loss = actor_loss - self.config.entropy * self.remaining * entropy
+        actor_loss = actor_loss - in_numpy(lambda: self.config.entropy * self.remaining) * entropy
         return actor_loss.mean(1) + self.log("critic", self.value_loss(self.outputs("critic", batch), batch.returns))
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
@@ -116,14 +118,15 @@ class PPO(Agent):
 
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
         config, collector = self.config, Collector(self, envs)
+        weights = partial(in_numpy, lambda: self.latest_weights[:, None])
+        prepare = self.replayed(lambda rollout: self.prepare(rollout, weights().to(self.device)))
         while steps := min(config.n_envs * config.rollout_steps, self.planned_steps - self.steps) // self.envs_per_seed:
             self.head.explore(config, self.remaining)
             if (rollout := collector.collect(steps)) is None:
                 return
             earned = collector.earned()
             self.latest_weights[:] = self.weights(self.estimate_returns(earned, collector.ended))
-            weights = torch.from_numpy(self.latest_weights[:, None].astype(np.float32)).to(self.device)
-            for batch in self.minibatches(self.prepare(rollout, weights), rollout.envs):
+            for batch in self.minibatches(prepare(rollout), rollout.envs):
                 self.update(batch)
             self.steps += steps * self.envs_per_seed
             yield earned

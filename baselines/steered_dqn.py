@@ -9,21 +9,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.common.batches import taken, weighted
+from baselines.common.batches import batch_last, taken, weighted
 from baselines.common.config import setting
 from baselines.common.q_acting import Actor
 from baselines.common.replay import QBatch
 from baselines.common.steering import ExploringActor, SteeredActor, draw_weights, show_weights
 from baselines.dqn import DQN
+from baselines.kernels.tape import in_numpy
 from fair_envs.welfare.mixture import one_hot_best
 
 _REMEMBERED_WEIGHTS = 4096
-
-
-@dataclass
-class SteeredBatch(QBatch):
-    weights: Tensor
-    """(S, B, D): each transition's ω, which is also in the last columns of its inputs."""
 
 
 class SteeredDQN(DQN):
@@ -52,28 +47,30 @@ class SteeredDQN(DQN):
     serves_any_welfare = True
     actor_class = SteeredActor
 
-    def loss(self, batch: SteeredBatch) -> Tensor:  # type: ignore[override]
+    def loss(self, batch: QBatch) -> Tensor:
         """(S,): mostly the error of ω · Q, since only that picks actions, and a little of each user's own."""
         with torch.no_grad():
             target = self.target(batch)
         q, share = taken(self.q(batch.inputs), batch.actions), self.config.weighted_loss
-        direction = batch.weights / batch.weights.square().sum(2, keepdim=True).sqrt()
-        along = self.value_loss((q * direction).sum(2, keepdim=True), (target * direction).sum(2, keepdim=True))
+        direction = batch.weights / weighted(batch.weights, batch.weights).sqrt().unsqueeze(2)
+        along = self.value_loss(weighted(q, direction).unsqueeze(2), weighted(target, direction).unsqueeze(2))
         return share / self.users * along + (1 - share) * self.value_loss(q, target)
 
-    def next_policy(self, next_q: Tensor, batch: SteeredBatch) -> Tensor:  # type: ignore[override]
+    def next_policy(self, next_q: Tensor, batch: QBatch) -> Tensor:
         """(S, B, A): the best action for ω · Q(s', ·, ω)."""
         values = weighted(next_q, batch.weights.unsqueeze(2))
-        return self.as_policy(one_hot_best(values.numpy(force=True).reshape(-1, self.choices)))
+        return in_numpy(lambda values: one_hot_best(values.reshape(-1, self.choices)).reshape(values.shape), values)
 
-    def sample(self) -> SteeredBatch:
+    def sample(self) -> QBatch:
         """Replayed transitions, each with an ω of its own."""
         batch, weights = super().sample(), np.empty((len(self.seeds) * self.config.batch_size, self.users))
         draw_weights(self.visited, self.config.focus, self.streams, weights)
         show_weights(weights, batch.inputs.numpy())
         show_weights(weights, batch.next_inputs.numpy())
-        turned = weights.reshape(batch.rewards.shape).mT.astype(np.float32, order="C")
-        return SteeredBatch(**vars(batch), weights=torch.from_numpy(turned.mT))
+        if batch.weights is None:
+            batch.weights = batch_last(*batch.rewards.shape)
+        batch.weights.numpy()[:] = weights.reshape(len(self.seeds), -1, self.users)
+        return batch
 
     @property
     def extra_inputs(self) -> int:

@@ -1,12 +1,13 @@
 """What every agent shares: its env and seeds, its networks and their update, learning and saving."""
 
+import inspect
 import os
 import secrets
 import warnings
 import zlib
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import partial
@@ -29,6 +30,7 @@ from baselines.common.optimiser import Adam
 from baselines.common.scales import Normaliser, RewardScale
 from baselines.common.training_envs import TrainingEnvs
 from baselines.common.watching import Curves, TensorBoard
+from baselines.kernels.tape import Replayed, is_recording, watch
 from baselines.networks import MLP, Network
 from baselines.stacked import Builder, Stacked
 from fair_envs.core.policy import Policy
@@ -43,6 +45,16 @@ from fair_envs.welfare import G3F, Welfare, to_dict
 
 MAX_SEEDS = 1_000
 MAX_BYTES = 16 * 2**30
+_OUTSIDE_THE_LOSS = {
+    "__init__",
+    "build",
+    "choose",
+    "estimate_returns",
+    "fits",
+    "learning_rate",
+    "user_weights",
+    "weights",
+}
 
 
 class Agent(ABC):
@@ -61,9 +73,28 @@ class Agent(ABC):
     """Keywords that undo our departures from the algorithm as its paper states it."""
     envs_per_seed = 1
     serves_any_welfare = False
+    static_loss = True
+    """A promise that the loss runs the same tensor operations at every update, and does nothing else.
+
+    It is then recorded and replayed, which is faster. A subclass that overrides a part of it must promise again.
+    """
     normaliser: Normaliser
+    _gradients: Callable[[Any], dict[str, Tensor]] | None = None
+    _log: dict[str, deque[np.ndarray]] | None = None
     BOOKKEEPING = frozenset(
-        {"env", "env_kwargs", "files", "seeds", "steps", "planned_steps", "interrupted", "saves", "_log", "_built"}
+        {
+            "env",
+            "env_kwargs",
+            "files",
+            "seeds",
+            "steps",
+            "planned_steps",
+            "interrupted",
+            "saves",
+            "_log",
+            "_gradients",
+            "_built",
+        }
     )
     """The attributes that are not what was learned. All others are saved."""
 
@@ -112,7 +143,6 @@ class Agent(ABC):
         """What stopped the last `learn` early: "SIGINT", "SIGTERM" or "a callback"."""
         self.curves = Curves.empty(len(self.seeds), self.users)
         self.saves: list[str] = []
-        self._log: dict[str, deque[Tensor]] = defaultdict(partial(deque, maxlen=16))
         self.build()
         self._built = state.plain_data(self._learned())
 
@@ -175,18 +205,37 @@ class Agent(ABC):
 
     def update(self, batch: Any) -> None:
         """One step down `loss(batch)`, for every network that the loss used."""
+        gradients = self._gradients(batch) if self._gradients else self.gradients(batch)
+        for name, gradient in gradients.items():
+            self.optimisers[name].step(
+                self.networks[name], gradient, self.learning_rate(name), self.config.max_grad_norm
+            )
+
+    def gradients(self, batch: Any) -> dict[str, Tensor]:
+        """Of `loss(batch)`, for each network that it used. A parameter of your own is left with its `grad`."""
         loss = self.loss(batch)
         if not isinstance(loss, Tensor) or loss.shape != (len(self.learners),):
             given = tuple(loss.shape) if isinstance(loss, Tensor) else type(loss).__name__
             raise ValueError(
                 f"loss must give a tensor with one number for each seed, ({len(self.learners)},), not {given}"
             )
-        self.log("loss", loss).backward(torch.ones_like(loss))
-        for name, network in self.networks.items():
-            weights = network.weights
-            if (gradient := weights.grad) is not None:
-                self.optimisers[name].step(weights, gradient, self.learning_rate(name), self.config.max_grad_norm)
-                weights.grad = None
+        weights = {name: network.weights for name, network in self.networks.items()}
+        if is_recording():  # `backward` would copy each gradient.
+            found = torch.autograd.grad(
+                self.log("loss", loss), [*weights.values()], torch.ones_like(loss), allow_unused=True
+            )
+        else:
+            self.log("loss", loss).backward(torch.ones_like(loss))
+            found = tuple(part.grad for part in weights.values())  # type: ignore[misc]
+            for part in weights.values():
+                part.grad = None
+        return {name: gradient for name, gradient in zip(weights, found, strict=True) if gradient is not None}
+
+    def replayed(self, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        """A function of a batch, replayed from a recording where `static_loss` and the networks allow it."""
+        is_static = self.static_loss and all(map(_keeps_the_loss_static, type(self).__mro__))
+        is_fused = all(network.fused() for network in self.networks.values())
+        return Replayed(function) if is_static and is_fused else function
 
     def learning_rate(self, network: str) -> float:
         return self.config.learning_rate * self.remaining
@@ -197,23 +246,23 @@ class Agent(ABC):
             raise ValueError(f"the target has shape {tuple(targets.shape)}, but the values have {tuple(values.shape)}")
         unit = self.scale.unit(self.device)
         threshold = 1.0 if self.config.huber else torch.inf
-        return functional.huber_loss(values / unit, targets / unit, "none", threshold).mean((1, 2))
+        return functional.huber_loss(values.mT / unit, targets.mT / unit, "none", threshold).mean((1, 2))
 
     def log(self, name: str, value: Tensor) -> Tensor:
         """Show a tensor with the seeds first to callbacks and TensorBoard, as its mean. Returns it unchanged."""
-        self._log[name].append(value.detach())
+        if self._log is not None:
+            kept = self._log[name]
+            watch(lambda array: kept.append(array.copy()), value)
         return value
 
     def take_log(self) -> dict[str, np.ndarray]:
         """(S,) means of what was logged since the last call, over at most the latest 16 updates."""
-        seeds, logged = len(self.seeds), dict(self._log)
-        self._log.clear()
-        return {
-            name: np.mean(
-                [(x if x.ndim else x.expand(seeds)).reshape(seeds, -1).float().mean(1).tolist() for x in kept], 0
-            )
-            for name, kept in logged.items()
-        }
+        seeds, means = len(self.seeds), {}
+        for name, kept in (self._log or {}).items():
+            if kept:
+                means[name] = np.mean([x.reshape(seeds, -1).mean(1) if x.ndim else np.full(seeds, x) for x in kept], 0)
+                kept.clear()
+        return means
 
     def refuse_memory(self, bytes_per_seed: int) -> None:
         needed = bytes_per_seed * len(self.learners)
@@ -321,7 +370,7 @@ class Agent(ABC):
             raise ValueError("the checkpoint does not name its env, which was a function: use load(path, env=...)")
         if steps is None and self.finished:
             raise ValueError("there is no interrupted run to finish: give a number of steps")
-        callbacks = list(callback) if isinstance(callback, list | tuple) else [callback] * (callback is not None)
+        callbacks: list[Any] = list(callback) if isinstance(callback, list | tuple) else [callback] * (callback is not None)
         if not all(map(callable, callbacks)):
             raise ValueError(f"callback must be a function of a Report, or a list of them, not {callback!r}")
         every = None if eval_every is None else whole_number("eval_every", eval_every, 1, 10**12)
@@ -337,6 +386,9 @@ class Agent(ABC):
                 callbacks.append(
                     stack.enter_context(closing(TensorBoard(tensorboard, self.seeds, self.steps, overwrite)))
                 )
+            stack.callback(vars(self).update, _gradients=None, _log=None)
+            self._gradients = self.replayed(self.gradients)
+            self._log = defaultdict(partial(deque, maxlen=16)) if callbacks else None
             learning.run()
         if self.interrupted.startswith("SIG"):
             warnings.warn(
@@ -409,6 +461,9 @@ class Agent(ABC):
 
     # What a checkpoint holds.
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_gradients": None}  # A copy made by a callback must not replay into this agent.
+
     def _learned(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self.BOOKKEEPING}
 
@@ -423,6 +478,13 @@ class Agent(ABC):
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         state.fill(self.state(), arrays)
         self.curves = Curves(**{name: arrays[f"curves.{name}"] for name in vars(self.curves)})
+
+
+def _keeps_the_loss_static(cls: type) -> bool:
+    if cls in (*SHIPPED.values(), Agent, ABC, object) or vars(cls).get("static_loss"):
+        return True
+    methods = {name for name, value in vars(cls).items() if inspect.isroutine(value) or isinstance(value, property)}
+    return not any(hasattr(shipped, name) for shipped in SHIPPED.values() for name in methods - _OUTSIDE_THE_LOSS)
 
 
 def _seeds(seeds: Any) -> tuple[int, ...]:

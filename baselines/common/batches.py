@@ -5,7 +5,7 @@ their shape says, and the functions below reduce them in that order.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,9 +19,9 @@ from fair_envs.support.jit import lean_kernel
 @dataclass
 class Batch:
     def to(self, device: torch.device) -> Self:
-        if device.type != "cpu":
-            vars(self).update({name: part.to(device) for name, part in vars(self).items() if isinstance(part, Tensor)})
-        return self
+        if device.type == "cpu":
+            return self
+        return replace(self, **{name: part.to(device) for name, part in vars(self).items() if isinstance(part, Tensor)})
 
     def split(self, items: np.ndarray) -> Iterator[Self]:
         """A minibatch for each (S, B) of the indices (M, S, B). Fields that hold no tensor are shared."""
@@ -60,8 +60,12 @@ def batch_last(seeds: int, items: int, columns: int) -> Tensor:
 
 def taken(q: Tensor, actions: Tensor) -> Tensor:
     """The values (S, B, D) of the actions (S, B), from every action's values (S, B, A, D)."""
-    seeds, items, _, users = q.shape
-    return q.gather(2, actions.view(seeds, items, 1, 1).expand(seeds, items, 1, users)).squeeze(2)
+    return expected(q, one_hot(actions.unsqueeze(1), q.shape[2]).mT)
+
+
+def one_hot(indices: Tensor, count: int) -> Tensor:
+    """(..., 1, B) -> (..., count, B)"""
+    return (indices == torch.arange(count, device=indices.device).unsqueeze(1)).float()
 
 
 def expected(q: Tensor, policy: Tensor) -> Tensor:

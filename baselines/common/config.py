@@ -37,7 +37,7 @@ class Config:
     """Torch's threads while training. They help only in large networks."""
 
     def __post_init__(self) -> None:
-        for name, (kind, limits) in _declared(type(self)).items():
+        for name, (kind, limits) in _declared(type(self)).items():  # type: ignore[arg-type]
             object.__setattr__(self, name, _checked(name, getattr(self, name), kind, limits))
 
 

@@ -10,6 +10,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
+from baselines.common.batches import one_hot
+from baselines.kernels.tape import in_numpy
 from fair_envs.core.streams import uniform
 from fair_envs.support.jit import lean_kernel
 
@@ -32,7 +34,7 @@ class Categorical:
 
     def log_prob(self, actions: Tensor) -> Tensor:
         """(S, B), for actions (S, B, P)."""
-        return self.log_probabilities.gather(2, actions.mT.unsqueeze(2)).sum((1, 2))
+        return (self.log_probabilities * one_hot(actions.mT.unsqueeze(2), self.log_probabilities.shape[2])).sum((1, 2))
 
     def entropy(self) -> Tensor:
         """(S, B)"""
@@ -42,13 +44,13 @@ class Categorical:
 class Gaussian:
     """Noise of one size around the `mean` (S, B, P). A bounded dimension runs from -1 to 1."""
 
-    def __init__(self, mean: Tensor, noise: float, limits: Tensor) -> None:
+    def __init__(self, mean: Tensor, noise: Tensor, limits: Tensor) -> None:
         self.mean, self.noise, self.limits = mean, noise, limits
 
     def log_prob(self, actions: Tensor) -> Tensor:
         """(S, B), up to a constant, for actions (S, B, P)."""
         offset = actions - self.mean
-        return (offset * offset).sum(2) * (-0.5 / self.noise**2)
+        return (offset * offset).sum(2) * (-0.5 / (self.noise * self.noise))
 
     def entropy(self) -> Tensor:
         """(S, B), up to a constant: the noise follows a schedule, so it is zero."""
@@ -126,7 +128,7 @@ class BoxHead:
         return self.noise
 
     def distribution(self, outputs: Tensor) -> Gaussian:
-        return Gaussian(outputs, self.noise, self.limits.to(outputs.device))
+        return Gaussian(outputs, in_numpy(lambda: self.noise), self.limits.to(outputs.device))
 
     def act(
         self, outputs: np.ndarray, streams: np.ndarray, drawn: np.ndarray, log_probabilities: np.ndarray

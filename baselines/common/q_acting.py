@@ -47,7 +47,19 @@ class Actor:
 
 def as_tables(q: np.ndarray) -> np.ndarray:
     """Values (S, B, A, D) as a welfare function takes them: a new (S * B, A, D) float64 array."""
-    return q.astype(np.float64, order="C").reshape(-1, *q.shape[2:])
+    seeds, batch, actions, users = q.shape
+    tables = np.empty((seeds, batch, actions * users))
+    _widen(np.ascontiguousarray(q.reshape(tables.shape).mT), tables)
+    return tables.reshape(-1, actions, users)
+
+
+@lean_kernel
+def _widen(turned: np.ndarray, tables: np.ndarray) -> None:
+    for seed in range(len(tables)):
+        source, target = turned[seed], tables[seed]
+        for item in range(len(target)):
+            for column in range(len(source)):
+                target[item, column] = source[column, item]
 
 
 class QPolicy(StatefulPolicy):

@@ -39,6 +39,8 @@ class QBatch(Batch):
     """(S, B, F)"""
     visits: Tensor
     """(S, B, 1): with discrete observations, how often the action has been tried in this state."""
+    weights: Any = None
+    """(S, B, D): for SteeredDQN, each transition's weights on the users, which its inputs also hold."""
 
 
 class Replay:
@@ -53,7 +55,7 @@ class Replay:
         """How many slots each seed has used before its newest."""
         self.visits = np.zeros((seeds, 3, _VISIT_CELLS + 1 if observed else 2), np.int32)
         """The last column of LISTED is the number of cells discovered."""
-        self._buffers: dict[tuple[int, int], tuple[tuple, list[Tensor]]] = {}
+        self._buffers: dict[tuple[int, int], tuple[tuple, QBatch]] = {}
 
     def begin(self, rows: np.ndarray, features: np.ndarray) -> None:
         """Start an episode for the seeds that the mask selects."""
@@ -84,10 +86,10 @@ class Replay:
                 next_inputs,
                 visits,
             ]
-            self._buffers[size, width] = tuple(field.numpy() for field in fields), fields
-        arrays, fields = self._buffers[size, width]
+            self._buffers[size, width] = tuple(field.numpy() for field in fields), QBatch(*fields)
+        arrays, batch = self._buffers[size, width]
         _sample(self.slots, self.heads, self.visits, streams, scaling, balanced if self.observed else 0.0, *arrays)
-        return QBatch(*fields)
+        return batch
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_buffers": {}}  # A copy would part the arrays from their tensors.

@@ -1,18 +1,19 @@
 """An actor-critic's steps in its envs. S is seeds, E each seed's envs, T steps, N = T * E items and D users."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.common.batches import Batch, shuffle
+from baselines.common.batches import Batch, batch_last, shuffle
 from baselines.common.distributions import BoxHead, DiscreteHead
 from baselines.common.features import Encoder
 from baselines.common.scales import normalise
 from baselines.common.training_envs import TrainingEnvs
+from baselines.kernels.tape import in_numpy
 from baselines.networks import Network
 from fair_envs.core.policy import StatefulPolicy
 from fair_envs.core.streams import new_streams
@@ -44,9 +45,13 @@ class Rollout(Batch):
 
 def discounted_sums(terms: Tensor, discounts: Tensor, envs: int) -> Tensor:
     """x[t] = terms[t] + discounts[t] * x[t + 1] along each env's steps. Terms are (S, N, D) and discounts (S, N, 1)."""
-    sums = terms.numpy(force=True).mT.copy()
-    _scan(sums, np.ascontiguousarray(discounts.numpy(force=True)), envs)
-    return torch.from_numpy(sums.mT).to(terms.device)
+
+    def scan(terms: np.ndarray, discounts: np.ndarray) -> np.ndarray:
+        sums = terms.mT.copy()
+        _scan(sums, np.ascontiguousarray(discounts), envs)
+        return sums.mT
+
+    return in_numpy(scan, terms, discounts)
 
 
 @lean_kernel
@@ -94,6 +99,7 @@ class Collector:
         self.agent, self.envs, self.streams = agent, envs, new_streams(envs.seeds, -1)
         self.seeds, self.copies = len(agent.learners), len(envs.seeds) // len(agent.learners)
         self.features = np.zeros((self.seeds * self.copies, agent.encoder.size), np.float32)
+        self.seen = np.zeros((self.seeds, self.copies, agent.encoder.size), np.float32)
         self.actor, self.critic = Memory(agent.actor, self.copies), Memory(agent.critic, self.copies)
         self.is_recurrent, self.steps = self.actor.is_recurrent or self.critic.is_recurrent, 0
         agent.encoder.encode(envs.start(), self.features)
@@ -105,14 +111,18 @@ class Collector:
         self.log_probabilities = np.zeros(shape, np.float32)
         self.rewards = np.zeros((steps, len(self.features), agent.critic.outputs))
         self.terminated, self.ended = np.zeros((2, steps, len(self.features)), bool)
+        paid, values, next_values = (batch_last(*shape, agent.critic.outputs) for _ in range(3))
+        known = map(torch.from_numpy, (self.inputs, self.actions, self.log_probabilities))
+        tensors: Any = *known, paid, values, next_values, batch_last(*shape, 1)
+        self.rollout = Rollout(*tensors, self.copies, {})  # type: ignore[call-arg]
+        self._by_step = [tensor.numpy().reshape(self.seeds, steps, self.copies, -1) for tensor in tensors[3:]]
 
     def collect(self, steps: int) -> Rollout | None:
         """`None` if the agent was interrupted on the way."""
         if steps != self.steps:
             self._allocate(steps)
-        agent, features, copies = self.agent, self.features, self.copies
+        agent, features, inputs, copies = self.agent, self.features, self.seen, self.copies
         scaling = agent.normaliser.scaling.copy()  # One scale for a whole rollout.
-        inputs = np.empty((self.seeds, copies, features.shape[1]), np.float32)
         normalise(inputs, features, scaling)
         states, lasts = [], {}
         for step in range(steps):
@@ -142,39 +152,24 @@ class Collector:
         return self._valued(states, lasts)
 
     def _valued(self, states: list[tuple[Tensor, Tensor]], lasts: dict[int, tuple[np.ndarray, Tensor]]) -> Rollout:
-        ended, memory = self._by_seed(self.ended), {}
-        if self.is_recurrent:
-            memory = dict(
-                zip(("actor", "critic"), (torch.cat(each, 1) for each in zip(*states, strict=True)), strict=True)
-            )
-            memory["keeps"] = torch.from_numpy(1 - np.roll(ended[..., 0], self.copies, 1)).to(self.agent.device)
-            memory["keeps"][:, : self.copies] = 1
+        paid, values, next_values, ended = self._by_step
+        turned = (self.steps, self.seeds, self.copies, -1)
+        paid[:], ended[:] = (record.reshape(turned).swapaxes(0, 1) for record in (self.rewards, self.ended))
         last_inputs, last_states = zip(*lasts.values(), strict=True)
-        values = self.critic.outputs(self.inputs, memory.get("critic"))
-        last_values = self.critic.outputs(np.hstack(last_inputs), torch.cat(last_states, 1) if memory else None)
-        next_values = np.empty_like(values)
-        next_values[:, : -self.copies] = values[:, self.copies :]
-        for index, step in enumerate(lasts):
-            next_values[:, step * self.copies :][:, : self.copies] = last_values[:, index * self.copies :][
-                :, : self.copies
-            ]
+        rollout, state, last_state = self.rollout, None, None
+        if self.is_recurrent:
+            keeps = 1 - rollout.ended[..., 0].roll(self.copies, 1)
+            keeps[:, : self.copies] = 1
+            actor_state, state = (torch.cat(each, 1) for each in zip(*states, strict=True))
+            rollout = replace(rollout, memory={"actor": actor_state, "critic": state, "keeps": keeps.to(state.device)})
+            last_state = torch.cat(last_states, 1)
+        values[:] = self.critic.outputs(self.inputs, state).reshape(values.shape)
+        next_values[:, :-1] = values[:, 1:]
+        last_values = self.critic.outputs(np.concatenate(last_inputs, 1), last_state)
+        next_values[:, list(lasts)] = last_values.reshape(self.seeds, len(lasts), self.copies, -1)
         if np.count_nonzero(self.terminated):
-            next_values *= 1 - self._by_seed(self.terminated)
-        arrays = (
-            self.inputs,
-            self.actions,
-            self.log_probabilities,
-            self._by_seed(self.rewards),
-            values,
-            next_values,
-            ended,
-        )
-        return Rollout(*map(torch.from_numpy, arrays), self.copies, memory).to(self.agent.device)  # type: ignore[call-arg,arg-type]
-
-    def _by_seed(self, record: np.ndarray) -> np.ndarray:
-        """(T, S * E, ...) -> float32 (S, N, columns), with the items last in memory."""
-        turned = record.reshape(self.steps, self.seeds, self.copies, -1).transpose(1, 3, 0, 2)
-        return turned.astype(np.float32, order="C").reshape(self.seeds, -1, self.steps * self.copies).mT
+            next_values *= ~self.terminated.reshape(turned).swapaxes(0, 1)
+        return rollout.to(self.agent.device)
 
     def earned(self) -> np.ndarray:
         """(S, D): each user's total in the last rollout."""

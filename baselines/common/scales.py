@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from baselines.kernels.tape import in_numpy
 from fair_envs.support.jit import inline, lean_kernel
 
 _CLIP = np.float32(10)
@@ -82,7 +83,7 @@ class RewardScale:
 
     def unit(self, device: torch.device) -> torch.Tensor:
         """(S, 1, 1): each seed's unit of value."""
-        unit = torch.from_numpy(self.units[:, None, -1:].astype(np.float32))
+        unit = in_numpy(lambda: self.units[:, None, -1:])
         return unit if device.type == "cpu" else unit.to(device)
 
     def state(self) -> dict[str, np.ndarray]:

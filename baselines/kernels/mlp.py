@@ -4,12 +4,15 @@ S is seeds and B the batch. `sizes` holds the layers' widths, and a seed's weigh
 and then its bias. Outputs are (S, K, B): torch is slow along a short last axis, so the batch comes last in memory.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from baselines.kernels.products import multiply, sum_rows, transpose
+from baselines.kernels.tape import note
+from baselines.kernels.translation import Call
 from fair_envs.support.jit import inline, lean_kernel
 
 _BLOCK = 128
@@ -24,7 +27,8 @@ class Workspace:
         self.pool = _spare
         self.memory = _spare.pop() if _spare else np.empty(0, np.float32)
         if len(self.memory) < size:
-            self.memory = torch.empty(size, dtype=torch.float32, device="cpu").numpy()
+            memory = np.empty(size + 16, np.float32)
+            self.memory = memory[-memory.ctypes.data % 64 // 4 :]
 
     def __del__(self) -> None:
         self.pool.append(self.memory)
@@ -172,10 +176,10 @@ def backward(
                 error = lower
 
 
-def run(network: Any, weights: np.ndarray, inputs: np.ndarray, keep: bool) -> tuple[np.ndarray, Workspace]:
-    """Outputs (S, K, B), and the activations if `keep`."""
+def run(network: Any, inputs: np.ndarray, keep: bool) -> tuple[np.ndarray, Workspace, Call]:
+    """Outputs (S, B, *shape), the activations if `keep`, and the call that made them."""
     seeds, batch, _ = inputs.shape
-    layers, hidden, width = network.widths
+    weights, (layers, hidden, width) = network.array(), network.widths
     if inputs.shape[2] != network.inputs or seeds != len(weights):
         raise ValueError(
             f"the network takes ({len(weights)} seeds, batch, {network.inputs} inputs), not {inputs.shape}"
@@ -183,7 +187,15 @@ def run(network: Any, weights: np.ndarray, inputs: np.ndarray, keep: bool) -> tu
     stride = batch * hidden + 16
     work = Workspace((seeds * keep + 1) * layers * stride + 2 * stride + (hidden + 2 * batch) * (hidden + width) + 16)
     outputs = np.empty((seeds, network.outputs, batch), np.float32)
-    forward(weights, network.sizes, inputs, network.units, work.memory, keep, outputs)
+    call = partial(forward, weights, network.sizes, inputs, network.units, work.memory, keep, outputs)
+    call()
+    return outputs.mT.reshape(seeds, batch, *network.shape), work, call
+
+
+def run_on_tensor(network: Any, inputs: torch.Tensor, keep: bool) -> tuple[torch.Tensor, Workspace]:
+    array, work, call = run(network, inputs.numpy(), keep)
+    outputs = torch.from_numpy(array)
+    note(call, [inputs], [outputs], work)
     return outputs, work
 
 
@@ -192,21 +204,21 @@ class Operation(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, weights: torch.Tensor, inputs: torch.Tensor, network: Any) -> torch.Tensor:
-        outputs, context.work = run(network, network.array(), inputs.numpy(), True)
+        outputs, context.work = run_on_tensor(network, inputs, True)
         context.network = network
         context.save_for_backward(weights, inputs)
-        return torch.from_numpy(network.batch_second(outputs))
+        return outputs
 
     @staticmethod
     def backward(context: Any, slopes: torch.Tensor) -> tuple[torch.Tensor, None, None]:  # type: ignore[override]
         network, (weights, inputs) = context.network, context.saved_tensors
         if torch.is_grad_enabled():  # A gradient that will itself be differentiated.
             return torch.autograd.grad(network.in_torch(inputs), weights, slopes, create_graph=True)[0], None, None
-        flat = np.ascontiguousarray(slopes.numpy().reshape(*inputs.shape[:2], -1).transpose(0, 2, 1))
-        gradient = torch.empty_like(weights)
-        backward(
-            network.array(), network.sizes, inputs.numpy(), network.units, context.work.memory, flat, gradient.numpy()
-        )
+        turned, gradient = slopes.movedim(1, -1).contiguous(), torch.empty_like(weights)
+        fixed = network.array(), network.sizes, inputs.numpy(), network.units, context.work.memory
+        call = partial(backward, *fixed, turned.numpy().reshape(len(weights), network.outputs, -1), gradient.numpy())
+        call()
+        note(call, [turned], [gradient])
         return gradient, None, None
 
 

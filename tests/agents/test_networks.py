@@ -98,7 +98,10 @@ def test_stacked_modules_learn_as_each_would_alone(build):
     targets = normal(2, 9, 3) * torch.tensor([100, 0.1]).view(2, 1, 1)
     for _ in range(3):
         (slopes,) = torch.autograd.grad((network(seen) - targets).square().sum(), network.weights)
-        ours.step(network.weights, slopes, 0.01, max_norm=30.0)
+        if build is Branching:  # As on a GPU.
+            ours.step_in_torch(network.weights, slopes, 0.01, max_norm=30.0)
+        else:
+            ours.step(network, slopes, 0.01, max_norm=30.0)
         for module, optimiser, inputs, target in zip(modules, theirs, seen, targets, strict=True):
             optimiser.zero_grad()
             (module(inputs) - target).square().sum().backward()

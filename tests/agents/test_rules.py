@@ -16,7 +16,6 @@ from baselines.common.replay import QBatch, Replay
 from baselines.common.rollout import Rollout, minibatch_items
 from baselines.common.scales import Normaliser
 from baselines.ppo import PolicyBatch
-from baselines.steered_dqn import SteeredBatch
 from fair_envs.core.streams import new_streams
 from fair_envs.welfare import MaxMin
 
@@ -64,7 +63,7 @@ def test_the_q_loss_by_hand(huber, expected):
 
 def test_the_steered_target_and_loss_by_hand():
     agent, batch = transition(SteeredDQN, huber=False, weighted_loss=0.75)
-    batch = SteeredBatch(**vars(batch), weights=one(4 / 7, 3 / 7))
+    batch.weights = one(4 / 7, 3 / 7)
     assert agent.target(batch).tolist() == [[[42, 0]]]
     along = -39 * 0.8 + 3 * 0.6
     assert agent.loss(batch).item() == pytest.approx((0.75 * along**2 + 0.25 * (39**2 + 3**2)) / 4)
