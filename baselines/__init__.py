@@ -13,7 +13,9 @@ with needs_extra("baselines"):
     from baselines.dual_ppo import DualPPO
     from baselines.ppo import A2C, PPO
     from baselines.steered_dqn import SteeredDQN
+    from baselines.teams.fen import FEN
     from baselines.teams.ippo import IPPO
+    from baselines.teams.soto import SOTO
     from baselines.teams.steered import SteeredIPPO
 
 __all__ = [
@@ -21,8 +23,10 @@ __all__ = [
     "CDQN",
     "CSDQN",
     "DQN",
+    "FEN",
     "IPPO",
     "PPO",
+    "SOTO",
     "Agent",
     "Baseline",
     "DualPPO",

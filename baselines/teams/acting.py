@@ -44,7 +44,7 @@ class Episodes:
         """(N, D): each user's total so far."""
         self.own_returns = self.returns if self.team.are_users else np.zeros((envs, agents))
         """(N, A): each agent's."""
-        self.notes: dict[str, np.ndarray] = {}
+        self.notes: dict[str, Any] = {}
         """For an algorithm to keep things from one call to the next."""
         self.shape = len(seeds), envs // len(seeds), agents
         self.seeds = self.to_rows(new_streams(np.array(env_seeds)[:, None], np.arange(agents)).reshape(envs, agents))

@@ -17,6 +17,7 @@ from torch import Tensor
 from baselines.common.config import setting
 from baselines.common.distributions import IMPOSSIBLE, Categorical, Gaussian, head_for
 from baselines.common.features import Encoder
+from baselines.common.rollout import Rollout
 from baselines.common.scales import Normaliser, RewardScale
 from baselines.common.training_envs import TrainingEnvs
 from baselines.ppo import PPO, PolicyBatch
@@ -103,8 +104,10 @@ class IPPO(PPO):
 
     def gather(self, collector: TeamCollector, steps: int) -> TeamBatch | None:
         """The next rollout as one batch, or `None` if the run was interrupted."""
-        if (rollout := collector.collect(steps)) is None:
-            return None
+        rollout = collector.collect(steps)
+        return None if rollout is None else self.as_batch(rollout)
+
+    def as_batch(self, rollout: Rollout) -> TeamBatch:
         return TeamBatch(**vars(self.prepare(rollout, torch.ones((), device=self.device))))
 
     def distribution(self, batch: TeamBatch) -> Categorical | Gaussian:  # type: ignore[override]
@@ -128,6 +131,10 @@ class IPPO(PPO):
         if not self.shares_weights:
             self.learners = tuple(env_seeds(np.array(self.seeds)[:, None], np.arange(agents), evaluation=False))
         self.team_share = 0.2 * (agents > 1 and not team.are_users) if config.team_share is None else config.team_share
+        served = np.ones(agents) if team.are_users else team.serves.sum(axis=1).clip(1e-12)
+        entitled = (self.welfare.p if team.are_users else team.serves @ self.welfare.p) / served
+        self.entitled = entitled / max(entitled.mean(), 1e-300)
+        """(A,), with a mean of 1: each agent's entitlement, or the mean of those that it serves."""
         self.head = head_for(team.action_space, config.stretch)
         self.envs_per_seed = config.n_envs if self.facts.max_parallel > 2 else 1
         self.streams = new_streams(self.learners, -2)
