@@ -8,10 +8,12 @@ with needs_extra("baselines"):
     from baselines.common.batches import expected, taken, weighted
     from baselines.common.config import setting
     from baselines.common.loading import load
+    from baselines.common.replay import QBatch
     from baselines.common.watching import Report
     from baselines.dqn import CDQN, CSDQN, DQN
     from baselines.dual_ppo import DualPPO
-    from baselines.ppo import A2C, PPO
+    from baselines.kernels.tape import in_numpy
+    from baselines.ppo import A2C, PPO, PolicyBatch
     from baselines.steered_dqn import SteeredDQN
     from baselines.teams.fen import FEN
     from baselines.teams.ippo import IPPO
@@ -30,10 +32,13 @@ __all__ = [
     "Agent",
     "Baseline",
     "DualPPO",
+    "PolicyBatch",
+    "QBatch",
     "Report",
     "SteeredDQN",
     "SteeredIPPO",
     "expected",
+    "in_numpy",
     "load",
     "setting",
     "taken",

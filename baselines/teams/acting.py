@@ -40,6 +40,7 @@ class Episodes:
         self.seed = np.repeat(seeds, envs // len(seeds))
         """(N,): the index of each env's seed."""
         self.steps = np.zeros(envs)
+        self.horizon: int | None = getattr(teams.unwrapped, "max_episode_steps", None)
         self.returns = np.zeros((envs, agent.users))
         """(N, D): each user's total so far."""
         self.own_returns = self.returns if self.team.are_users else np.zeros((envs, agents))
@@ -142,9 +143,9 @@ class TeamEnvs(Episodes):
     def __init__(self, agent: Any, envs: TrainingEnvs) -> None:
         super().__init__(agent, envs.batch, envs.seeds, range(len(agent.seeds)))
         self.envs, self.earned = envs, np.zeros_like(self.returns)
-        copies, horizon = self.shape[1], getattr(envs.batch.unwrapped, "max_episode_steps", None)
+        copies = self.shape[1]
         # Envs that ran in step would show a rollout one stage of the episode, and the team would forget the others.
-        first_lengths = np.arange(copies) * (horizon or 0) // copies * agent.config.restarts
+        first_lengths = np.arange(copies) * (self.horizon or 0) // copies * agent.config.restarts
         self.cuts = np.tile(np.where(first_lengths, first_lengths, np.inf), self.shape[0])
         """(N,): the step at which each env's first episode is cut short."""
 

@@ -32,6 +32,7 @@ from fair_envs.views.teams import Teams
 from fair_envs.welfare import Welfare
 
 _MOST_NAMED = 32
+_FOR_TRAINING = {"env", "optimisers", "curves", "_log", "_gradients"}
 
 
 @dataclass
@@ -176,7 +177,7 @@ class IPPO(PPO):
 
     def build_policy(self, index: int, welfare: Welfare) -> Policy:
         rows = np.arange(len(self.learners)).reshape(len(self.seeds), -1)[index].tolist()
-        kept = {name: part for name, part in vars(self).items() if name not in ("env", "optimisers", "curves", "_log")}
+        kept = {name: part for name, part in vars(self).items() if name not in _FOR_TRAINING}
         kept["networks"] = {name: network.of_seed(rows) for name, network in self.networks.items()}
         snapshot = object.__new__(type(self))
         vars(snapshot).update({name: _copied(part) for name, part in kept.items()})
