@@ -46,6 +46,7 @@ for _command in (
     train.train,
     evaluate.eval_,
     leaderboard.run,
+    leaderboard.tune,
     leaderboard.report,
     leaderboard.paper,
 ):

@@ -1,5 +1,6 @@
-"""`run`, `report` and `paper`."""
+"""`run`, `tune`, `report` and `paper`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,70 +9,87 @@ import click
 from fair_envs.cli import parsing
 from fair_envs.support.text import one_line
 
-_workers_option = click.option("--workers", type=int, help="Jobs at once.  [default: every core]")
-_ray_option = click.option(
-    "--ray", metavar="ADDRESS", help="Run on this Ray cluster, whose nodes have fair-envs installed."
+_MOST_TRACEBACKS = 3
+
+
+def _together(*options: Callable) -> Callable:
+    def apply(command: Callable) -> Callable:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+_pool_options = _together(
+    click.option("--rerun-changed", is_flag=True, help="Replace results whose code, settings or files have changed."),
+    click.option("--workers", type=int, help="Jobs at once.  [default: every core]"),
+    click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, whose nodes have fair-envs installed."),
 )
+_job_options = _together(
+    click.argument("agents", nargs=-1, required=True, metavar="AGENT..."),
+    click.option(
+        "--tasks",
+        multiple=True,
+        help="Tasks, domains (species, traffic, datacenter), suites (discrete, all) or .toml files.  [default: all]",
+    ),
+    click.option(
+        "--steps",
+        type=parsing.Count(),
+        multiple=True,
+        default=[60_000],
+        show_default=True,
+        help="The budget for each seed. Repeatable.",
+    ),
+    click.option("--name", help="The agent's name in the report."),
+    parsing.set_option,
+    click.option("--time-limit", type=float, default=3600, show_default=True, help="Seconds for each seed."),
+    click.option("--retry-failed", is_flag=True, help="Run the failed seeds again."),
+)
+
+
+def _named(agents: tuple[str, ...], name: str | None) -> Any:
+    if name and len(agents) > 1:
+        raise ValueError("--name needs a single agent")
+    return {name: agents[0]} if name else agents
 
 
 @click.command()
-@click.argument("agents", nargs=-1, required=True, metavar="AGENT...")
-@click.option(
-    "--tasks",
-    multiple=True,
-    help="Tasks, domains (species, traffic, datacenter) or suites (discrete, all).  [default: all]",
-)
-@click.option(
-    "--steps",
-    type=parsing.Count(),
-    multiple=True,
-    default=[60_000],
-    show_default=True,
-    help="The budget for each seed. Repeatable.",
-)
-@click.option("--seeds", type=parsing.Count(), default=10, show_default=True)
+@_job_options
+@click.option("--seeds", default="10", show_default=True, help="A count from 0, a range (100-104) or a list (3,5,8).")
+@click.option("--settings", type=Path, help="A JSON file of settings, such as the best.json of `tune`.")
 @click.option("--out", type=Path, default="results", show_default=True, help="The results folder.")
-@click.option("--name", help="The agent's name in the report.")
-@parsing.set_option
-@click.option("--time-limit", type=float, default=3600, show_default=True, help="Seconds for each seed.")
-@click.option("--retry-failed", is_flag=True, help="Run again the jobs that have a failed seed.")
-@_workers_option
-@_ray_option
+@_pool_options
 def run(
     agents: tuple[str, ...], tasks: tuple[str, ...], name: str | None, set_pairs: tuple[str, ...], **options: Any
 ) -> None:
-    """Run agents on the leaderboard's tasks. Run it again to resume.
+    """Run agents on the leaderboard's tasks, or on your own. Run it again to resume.
 
     An AGENT is a name from `fair-envs list`, `heuristics`, `module:attribute` or `file.py:attribute`.
 
     \b
     Example:
       fair-envs run csdqn my_package:MyAgent --tasks species-conflict --seeds 10 --out results
-    A quick subset, in a folder of its own:
-      fair-envs run my_agent.py:MyAgent --tasks random-mdp,taxi --steps 5000 --seeds 2 --out quick
+    Your own tasks, with tuned settings:
+      fair-envs run mine.py:MyPPO --tasks my_tasks.toml --seeds 100-104 --settings tuning/best.json
     """
     from tabulate import tabulate
 
     from fair_envs import leaderboard
 
-    if name and len(agents) > 1:
-        raise ValueError("--name needs a single agent")
-    results = leaderboard.run(
-        {name: agents[0]} if name else agents, tasks or None, settings=parsing.settings(set_pairs), **options
-    )
-    rows = []
+    results = leaderboard.run(_named(agents, name), tasks or None, overrides=parsing.settings(set_pairs), **options)
+    rows, traces = [], dict[str | None, str]()
     for result in results:
-        scores, failures = [score.welfare for score in result.scores()], list(result.failures.values())
-        note = f"{len(failures)} of {len(result.seeds)} seeds failed: {one_line(failures[0])}" if failures else ""
-        rows.append(
-            [
-                result.task.name,
-                one_line(result.agent),
-                result.budget,
-                f"{sum(scores) / len(scores):.4g}" if scores else "",
-                note,
-            ]
-        )
+        scores, failures = [score.objective for score in result.scores()], list(result.failures.values())
+        note = f"{len(failures)} of {len(result.seeds)} seeds failed: {failures[0]}" if failures else ""
+        welfare = f"{sum(scores) / len(scores):.4g}" if scores else ""
+        rows.append([one_line(result.task.name), one_line(result.agent), result.budget, welfare, one_line(note)])
+        for seed in result.seeds:
+            if seed.traceback:
+                where = one_line(f"{result.agent} on {result.task.name}, seed {seed.seed}")
+                traces.setdefault(seed.error, f"{where}:\n{seed.traceback}")
+    for trace in list(traces.values())[:_MOST_TRACEBACKS]:
+        click.echo(trace, err=True)
     click.echo(tabulate(rows, ["task", "agent", "steps", "welfare", ""], disable_numparse=True))
     click.echo(f"\nNext: fair-envs report {options['out']} --out report.html")
     if any(result.failures for result in results):
@@ -79,27 +97,81 @@ def run(
 
 
 @click.command()
+@_job_options
+@click.option(
+    "--space",
+    multiple=True,
+    metavar="KEY=VALUES",
+    help="A range (0.9..0.99, 1e-4..1e-2:log) or choices (2,4,8). Repeatable.  [default: the agent's search_space]",
+)
+@click.option("--trials", type=parsing.Count(), default=16, show_default=True, help="For each agent.")
+@click.option("--seeds", default="3", show_default=True, help="A count from 1000, a range (100-102) or a list.")
+@click.option("--out", type=Path, default="tuning", show_default=True, help="The folder for trials and best.json.")
+@_pool_options
+def tune(
+    agents: tuple[str, ...],
+    tasks: tuple[str, ...],
+    name: str | None,
+    set_pairs: tuple[str, ...],
+    space: tuple[str, ...],
+    **options: Any,
+) -> None:
+    """Search for each agent's best settings, on seeds and episodes of their own. Run it again to resume.
+
+    \b
+    Example:
+      fair-envs tune mine.py:MyPPO --tasks species --space learning_rate=1e-4..1e-2:log --space epochs=2,4,8
+    """
+    from fair_envs import leaderboard
+
+    texts = dict(zip(parsing.settings(space), (pair.partition("=")[2] for pair in space), strict=True))
+    best = leaderboard.tune(
+        _named(agents, name), tasks or None, space=texts, settings=parsing.settings(set_pairs), **options
+    )
+    for agent, settings in best.items():
+        click.echo(one_line(f"{agent}: {' '.join(f'{key}={value}' for key, value in settings.items())}"))
+    out = options["out"]
+    click.echo(f"\nEvery trial is in {out / 'trials'}. Next: fair-envs run ... --settings {out / 'best.json'}")
+
+
+@click.command()
 @click.argument("results", nargs=-1, type=Path)
-@click.option("--out", type=Path, multiple=True, help="A .html, .md, .csv or .tex file. Repeatable.  [default: print]")
+@click.option(
+    "--out",
+    type=Path,
+    multiple=True,
+    help="A .html, .md, .csv, .tex, .pdf, .png or .svg file. Repeatable.  [default: print]",
+)
+@click.option("--tasks", multiple=True, help="Only these tasks, domains or suites, ranked together.")
+@click.option("--agents", multiple=True, help="Only these agents.")
+@click.option("--steps", type=parsing.Count(), multiple=True, help="Only this budget. Repeatable.")
 @parsing.welfare_option
 @parsing.entitlements_option
 @click.option("--reference/--no-reference", default=True, help="Whether to show the reference results too.")
 def report(
-    results: tuple[Path, ...], out: tuple[Path, ...], welfare_name: str | None, shares: str | None, reference: bool
+    results: tuple[Path, ...],
+    out: tuple[Path, ...],
+    welfare_name: str | None,
+    shares: str | None,
+    reference: bool,
+    **filters: Any,
 ) -> None:
     """Rank the results in these folders beside the reference results.
+
+    A file named seeds.csv or curves.csv gets tidy data. A picture named ranking, curves, users or tradeoff holds
+    that figure alone.
 
     \b
     Examples:
       fair-envs report results --out report.html
-      fair-envs report results --welfare nash --entitlements otters=1,abalone=3 --out table.tex
+      fair-envs report study --tasks rooms,taxi --agents ppo,MyPPO --out table.tex --out curves.pdf
+      fair-envs report results --welfare nash --entitlements otters=1,abalone=3
     """
     from fair_envs import leaderboard
     from fair_envs.leaderboard.report.tables import text
 
-    built = leaderboard.report(
-        results, out, welfare=welfare_name, entitlements=parsing.entitlements(shares), reference=reference
-    )
+    chosen = {key: value for key, value in filters.items() if value}
+    built = leaderboard.report(results, out, welfare=welfare_name, entitlements=shares, reference=reference, **chosen)
     for problem in built.problems if out else []:
         click.echo(f"Warning: {one_line(problem)}", err=True)
     click.echo("\n".join(f"Wrote {path}" for path in out) or text(built))
@@ -112,8 +184,7 @@ def report(
 @click.option(
     "--quick", is_flag=True, help="Two seeds and a fortieth of the steps: it shows the pipeline, not the findings."
 )
-@_workers_option
-@_ray_option
+@_pool_options
 def paper(out: Path | None, quick: bool, **options: Any) -> None:
     """Rerun the experiments of Yu, Siddique and Weng (2023), draw the figures and judge its five claims.
 

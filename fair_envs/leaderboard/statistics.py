@@ -1,12 +1,16 @@
-"""Statistics over training seeds. A sample is a list with one array of seed scores for each task."""
+"""Statistics over training seeds. A sample is a list with one array of seed scores for each task.
+
+Intervals are at 95%. Where the seeds cannot support one, there is none.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy  # Its parts load on first use, and workers never need them.
 
 _RESAMPLES = 2_000
+FEWEST_SEEDS_FOR_IQM = 8
 
 
 @dataclass(frozen=True)
@@ -14,53 +18,75 @@ class Estimate:
     value: float
     low: float = np.nan
     high: float = np.nan
-    """The 95% interval, which a single seed does not have."""
 
     def text(self, form: str = ".3f") -> str:
         interval = "" if np.isnan(self.low) else f" [{self.low:{form}}, {self.high:{form}}]"
         return f"{self.value:{form}}{interval}"
 
 
-def _mean_and_iqm(*tasks: np.ndarray, axis: int = -1) -> np.ndarray:
+def _spread(samples: Sequence[np.ndarray]) -> tuple[float, float] | None:
+    """The standard error of a sum of means, and Student's t for Welch's degrees of freedom.
+
+    Seeds that all agree say nothing of how often another would differ.
+    """
+    if min(map(len, samples)) < 2 or not all(np.isfinite(sample).all() for sample in samples):
+        return None
+    variances = np.array([sample.var(ddof=1) / len(sample) for sample in samples])
+    if variances.sum() <= 1e-24 * max(np.abs(sample).max() for sample in samples) ** 2:
+        return None
+    freedom = 1 / ((variances / variances.sum()) ** 2 / [len(sample) - 1 for sample in samples]).sum()
+    return float(np.sqrt(variances.sum())), float(scipy.special.stdtrit(freedom, 0.975))
+
+
+def _around(value: float, samples: Sequence[np.ndarray]) -> Estimate:
+    error, factor = _spread(samples) or (np.nan, np.nan)
+    return Estimate(value, value - error * factor, value + error * factor)
+
+
+def mean(tasks: Sequence[np.ndarray]) -> Estimate:
     """Every task weighs the same, however many seeds it has."""
-    scores = np.concatenate(tasks, axis=axis)
-    weights = np.concatenate([np.full(task.shape[axis], 1 / (task.shape[axis] * len(tasks))) for task in tasks])
-    order = scores.argsort(axis=axis)
-    middle = np.diff(weights[order].cumsum(axis=axis).clip(0.25, 0.75), prepend=0.25, axis=axis)
-    return np.array([scores @ weights, 2 * (middle * np.take_along_axis(scores, order, axis)).sum(axis=axis)])
+    return _around(float(np.mean([task.mean() for task in tasks])), [task / len(tasks) for task in tasks])
 
 
-def mean_and_iqm(tasks: Sequence[np.ndarray]) -> tuple[Estimate, Estimate]:
-    """The mean and the interquartile mean, with stratified bootstrap intervals.
+def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
+    return _around(float(ours.mean() - theirs.mean()), [ours, theirs])
+
+
+def bands(seeds: np.ndarray) -> np.ndarray:
+    """`mean` for every column of (seeds, points) at once: the values, the low ends and the high ends."""
+    with np.errstate(invalid="ignore"):
+        values, half = seeds.mean(axis=0), np.full(seeds.shape[1], np.nan)
+        if len(seeds) > 1:
+            error = seeds.std(axis=0, ddof=1) / np.sqrt(len(seeds))
+            half = np.where(
+                error > 1e-12 * np.abs(seeds).max(axis=0), scipy.special.stdtrit(len(seeds) - 1, 0.975) * error, np.nan
+            )
+        return np.array([values, values - half, values + half])
+
+
+def _iqm(tasks: Sequence[np.ndarray]) -> np.ndarray:
+    scores = np.concatenate(tasks, axis=-1)
+    weights = np.concatenate([np.full(task.shape[-1], 1 / (task.shape[-1] * len(tasks))) for task in tasks])
+    order = scores.argsort(axis=-1)
+    middle = np.diff(weights[order].cumsum(axis=-1).clip(0.25, 0.75), prepend=0.25, axis=-1)
+    return 2 * (middle * np.where(middle > 0, np.take_along_axis(scores, order, -1), 0)).sum(axis=-1)
+
+
+def iqm(tasks: Sequence[np.ndarray]) -> Estimate:
+    """The mean of the middle half, with a stratified bootstrap interval.
 
     The plain percentile interval covers about 90% with ten seeds. This is Hesterberg's expanded one,
     which widens the percentiles by as much as Student's t widens a normal interval.
     """
-    values, fewest = _mean_and_iqm(*tasks), min(map(len, tasks))
-    if fewest < 2 or not np.isfinite(values).all():
-        return Estimate(values[0]), Estimate(values[1])
-    variances = np.array([task.var(ddof=1) / len(task) for task in tasks])
-    if variances.sum() <= 1e-26 * values[0] ** 2:
-        return Estimate(*[values[0]] * 3), Estimate(*[values[1]] * 3)
-    freedom = variances.sum() ** 2 / (variances**2 / [len(task) - 1 for task in tasks]).sum()
-    level = 2 * stats.norm.cdf(stats.t.ppf(0.975, freedom) * np.sqrt(fewest / (fewest - 1))) - 1
-    random = np.random.default_rng(0)
-    resampled = _mean_and_iqm(*(task[random.integers(len(task), size=(_RESAMPLES, len(task)))] for task in tasks))
-    lows, highs = np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2], axis=1)
-    return Estimate(values[0], lows[0], highs[0]), Estimate(values[1], lows[1], highs[1])
+    value, fewest, spread = float(_iqm(tasks)), min(map(len, tasks)), _spread(tasks)
+    if spread is None or fewest < FEWEST_SEEDS_FOR_IQM:
+        return Estimate(value)
+    tail, random = scipy.special.ndtr(-spread[1] * np.sqrt(fewest / (fewest - 1))), np.random.default_rng(0)
+    resampled = _iqm([task[random.integers(len(task), size=(_RESAMPLES, len(task)))] for task in tasks])
+    return Estimate(value, *np.quantile(resampled, [tail, 1 - tail]).tolist())
 
 
 def chance_to_beat(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> float:
     """The probability that one of our seeds beats one of theirs on a random task. A tie counts half."""
-    return float(np.mean([(np.sign(a[:, None] - b).mean() + 1) / 2 for a, b in zip(ours, theirs, strict=True)]))
-
-
-def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
-    """The difference of two means, with Welch's interval."""
-    gap = float(ours.mean() - theirs.mean())
-    if min(len(ours), len(theirs)) < 2:
-        return Estimate(gap)
-    variances = np.array([side.var(ddof=1) / len(side) for side in (ours, theirs)]) + 1e-100
-    freedom = variances.sum() ** 2 / (variances**2 / [len(ours) - 1, len(theirs) - 1]).sum()
-    half = stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum())
-    return Estimate(gap, gap - half, gap + half)
+    pairs = zip(ours, theirs, strict=True)
+    return float(np.mean([(a[:, None] > b).mean() + (a[:, None] == b).mean() / 2 for a, b in pairs]))

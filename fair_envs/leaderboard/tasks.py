@@ -1,99 +1,286 @@
-"""The leaderboard's tasks. Any change to one needs a new `version`."""
+"""A task: an env, a welfare function and the episodes on which agents are scored."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+import dataclasses
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
-from fair_envs.support.options import choice
-from fair_envs.views.stored import as_json
-from fair_envs.welfare import Welfare, named
+import gymnasium as gym
+import numpy as np
 
-BUDGETS = (60_000, 600_000)
+from fair_envs.core.registration import domain_of, fast_options, is_domain, register
+from fair_envs.core.users import Entitlements, anonymous_users, normalise_entitlements
+from fair_envs.evaluation.rollouts import CRITERIA, MAX_EPISODES, evaluate_all
+from fair_envs.evaluation.score import Score
+from fair_envs.leaderboard.fingerprints import Code, Named, is_plain, portable
+from fair_envs.support.inputs import pinned
+from fair_envs.support.options import choice, flag, number, whole_number
+from fair_envs.views.batch import EnvFacts, EnvSource, describe
+from fair_envs.welfare import Welfare, from_dict, named, to_dict
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskRecord:
+    """A task as a result file holds it: plain data, from which a report needs none of the task's code."""
+
     name: str
     env: str
-    entitlements: Sequence[float]
-    floor: str = "random"
-    """The heuristic whose score is 0 on the normalised scale."""
-    welfare_name: str = "g3f"
-    env_kwargs: Mapping[str, Any] = field(default_factory=dict)
-    training_kwargs: Mapping[str, Any] = field(default_factory=dict)
-    """Options that differ while training."""
-    episodes: int = 20
-    evaluation_seed: int = 2023
-    version: int = 1
+    welfare: dict[str, Any]
+    env_kwargs: dict[str, Any]
+    training_kwargs: dict[str, Any]
+    episodes: int
+    evaluation_seed: int
+    version: int
+    criterion: str = "average"
+    gamma: float | None = None
+    ex_post: bool = False
+    code: str = ""
+    """A digest of the env's and the welfare function's code, where that is the user's."""
+    files: list[list[str]] = field(default_factory=list)
+    """The name and checksum of each file that the env read."""
+    description: str = ""
+    anchors: dict[str, Any] | None = None
 
-    @property
+    def identity(self) -> dict[str, Any]:
+        """What must match for two results to be comparable."""
+        defining = {key: value for key, value in vars(self).items() if key not in ("description", "anchors")}
+        return _rounded(defining)
+
+
+def _rounded(data: dict[str, Any]) -> dict[str, Any]:
+    """Processors differ in the last digit of a weight."""
+    return json.loads(json.dumps(data), parse_float=lambda text: float(f"{float(text):.12g}"))
+
+
+class Task:
+    """`env` is any MO-Gymnasium id, or a function that makes an env. `welfare` is a `Welfare` or a name such as "nash".
+
+    What is left out is the env's own: its `entitlements`, its `criterion` ("average", "total" or "discounted") and
+    whether welfare is taken `ex_post`, in each episode. `training_kwargs` override `env_kwargs` while training.
+    A score is 0 at `floor` and 1 at `best`. Each is a heuristic's name or a welfare. By default `best` is the
+    domain's exact optimum or its tuned heuristic; with `None`, or an outside env, agents are scaled by each other.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        env: EnvSource,
+        entitlements: Entitlements = None,
+        *,
+        welfare: Welfare | str = "g3f",
+        env_kwargs: Mapping[str, Any] | None = None,
+        training_kwargs: Mapping[str, Any] | None = None,
+        episodes: int = 20,
+        evaluation_seed: int = 2023,
+        criterion: str | None = None,
+        gamma: float = 0.99,
+        ex_post: bool | None = None,
+        floor: str | float = "random",
+        best: str | float | None = "auto",
+        description: str = "",
+        version: int = 1,
+    ) -> None:
+        self._given = {key: value for key, value in locals().items() if key != "self"}
+        for key, kinds in _KINDS.items():
+            if not isinstance(self._given[key], kinds[0]):
+                raise ValueError(f"{key} must be {kinds[1]}, not {self._given[key]!r}")
+        if not name.strip():
+            raise ValueError("a task's name must not be empty")
+        if not isinstance(env, str) and not callable(env):
+            raise ValueError(f"env must be an id or a function that makes a new env, not {env!r}")
+        self.name, self.env, self.description, self.floor, self.best = name, env, description, floor, best
+        self.env_kwargs, self.training_kwargs = pinned(env_kwargs or {})[0], pinned(training_kwargs or {})[0]
+        self._given.update(env_kwargs=self.env_kwargs, training_kwargs=self.training_kwargs)
+        self.episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
+        self.evaluation_seed = whole_number("evaluation_seed", evaluation_seed, 0, 2**52)
+        self.version, self.gamma = whole_number("version", version, 0, 10**9), number("gamma", gamma, 0, 1)
+        self._criterion = criterion and choice("criterion", criterion, CRITERIA)
+        self._ex_post = None if ex_post is None else flag("ex_post", ex_post)
+
+    def replace(self, **changes: Any) -> "Task":
+        """The task with some of its arguments changed."""
+        if isinstance(changes.get("welfare"), Welfare):
+            changes.setdefault("entitlements", None)
+        elif "welfare" in changes:
+            changes.setdefault("entitlements", self.welfare.p)
+        if not changes.keys() <= _LEAVE_THE_SCALE:  # A floor or a best that is a number held for the old task only.
+            for key, default in (("floor", "random"), ("best", "auto")):
+                if isinstance(self._given[key], Real):
+                    changes.setdefault(key, default)
+        return Task(**{**self._given, **changes})
+
+    def sweep(self, user: str | int, shares: Iterable[float]) -> list["Task"]:
+        """One task for each share of a user, by name or index. The others split the rest as they did before."""
+        users = self.facts.users
+        if isinstance(user, str):
+            user = users.index(choice("user", user, users))
+        index = whole_number("user", user, 0, len(users) - 1)
+        others = np.delete(self.welfare.p, index)
+        others = others / others.sum() if others.any() else np.ones(len(others)) / len(others)
+        return [
+            self.replace(
+                name=f"{self.name}-p{100 * share:g}", entitlements=np.insert((1 - share) * others, index, share)
+            )
+            for share in (number("a share", share, 0, 1) for share in shares)
+        ]
+
+    @cached_property
     def welfare(self) -> Welfare:
-        return named(self.welfare_name, self.entitlements)
+        function, shares = self._given["welfare"], self._given["entitlements"]
+        if shares is None and isinstance(function, Welfare):
+            return function
+        if shares is None:
+            shares = self._own_facts.entitlements
+        else:  # A list needs no env, so that reports never start one.
+            users = self._own_facts.users if isinstance(shares, Mapping | str) else anonymous_users(np.size(shares))
+            shares = normalise_entitlements(shares, users)
+        if isinstance(function, str):
+            return named(function, shares)
+        if to_dict(function).get("custom"):
+            return _with_entitlements(function, shares)
+        return from_dict(to_dict(function), shares)
+
+    @cached_property
+    def _own_facts(self) -> EnvFacts:
+        return describe(self.env, {**self.env_kwargs, **self.training_kwargs})
+
+    @cached_property
+    def facts(self) -> EnvFacts:
+        """The training env's facts, with the task's entitlements, criterion and `ex_post`."""
+        own = self._own_facts
+        self.welfare.check_users(own.users)
+        ex_post = own.ex_post if self._ex_post is None else self._ex_post
+        criterion = self._criterion or own.criterion
+        return dataclasses.replace(own, entitlements=self.welfare.p, criterion=criterion, ex_post=ex_post)
 
     def options(self, *, training: bool) -> dict[str, Any]:
-        return {**self.env_kwargs, **(self.training_kwargs if training else {}), "entitlements": self.entitlements}
+        """What the env is made with."""
+        shares = {"entitlements": self.welfare.p} if is_domain(self.env) else {}
+        return {**self.env_kwargs, **(self.training_kwargs if training else {}), **shares}
 
-    def to_dict(self) -> dict[str, Any]:
-        return as_json(asdict(self))
+    def evaluate(self, policies: list[Any]) -> list[Score]:
+        """Score policies on the task's own episodes."""
+        scores = evaluate_all(
+            policies,
+            self.env,
+            episodes=self.episodes,
+            seed=self.evaluation_seed,
+            welfare=self.welfare,
+            env_kwargs=self.options(training=False),
+            criterion=self.facts.criterion,
+            gamma=self.gamma,
+        )
+        return [dataclasses.replace(score, ex_post=self.facts.ex_post) for score in scores]
+
+    def code(self) -> Code:
+        """The user's code that the task runs."""
+        spec, domain = self._registration()
+        makers = [domain] if domain else [spec.entry_point] if spec else [self.env]
+        makers = [Named(maker) if isinstance(maker, str) else maker for maker in makers]
+        registered = spec and (spec.kwargs, spec.max_episode_steps, spec.additional_wrappers)
+        function = self.welfare if to_dict(self.welfare).get("custom") else None
+        options = [*self.env_kwargs.values(), *self.training_kwargs.values()]
+        objects = [option for option in options if not is_plain(option)]
+        code = Code(makers, registered, function, objects)
+        code.is_users |= bool(objects) or not isinstance(self.env, str)
+        return code
+
+    def files(self) -> dict[str, str]:
+        """The checksum of each file that the env reads, by its path."""
+        read = describe(self.env, self.options(training=True)).files
+        return {**pinned(self.env_kwargs, read)[1], **pinned(self.training_kwargs)[1]}
+
+    def record(self, code: Code, files: Mapping[str, str]) -> TaskRecord:
+        facts = self.facts
+        stated: dict[str, Any] = {**self._stated(files), "criterion": facts.criterion, "ex_post": facts.ex_post}
+        return TaskRecord(
+            **stated,
+            gamma=self.gamma if facts.criterion == "discounted" else None,
+            code=code.digest if code.is_users else "",
+            files=sorted([Path(path).name, checksum] for path, checksum in files.items()),
+            description=self.full_description,
+        )
+
+    @property
+    def full_description(self) -> str:
+        return f"{self.facts.description} {self.description}".strip()
+
+    def matches(self, record: TaskRecord) -> bool:
+        """Whether a record is of this task, as far as can be told without making its env."""
+        stated = _rounded(self._stated({}))
+        return not record.code and stated == {key: value for key, value in record.identity().items() if key in stated}
+
+    def _stated(self, files: Mapping[str, str]) -> dict[str, Any]:
+        # A file's checksum says which it is, so a study can move to another folder.
+        def located(value: Any) -> Any:
+            if isinstance(value, list):
+                return [located(part) for part in value]
+            return Path(value).name if isinstance(value, str) and value in files else value
+
+        optional = {"criterion": self._criterion, "ex_post": self._ex_post}
+        return {
+            "name": self.name,
+            "env": self.env if isinstance(self.env, str) else getattr(self.env, "__name__", type(self.env).__name__),
+            "welfare": to_dict(self.welfare),
+            **{
+                key: {option: located(value) for option, value in portable(getattr(self, key)).items()}
+                for key in ("env_kwargs", "training_kwargs")
+            },
+            **{key: getattr(self, key) for key in ("episodes", "evaluation_seed", "version")},
+            **{key: value for key, value in optional.items() if value is not None},
+        }
+
+    def _registration(self) -> tuple[Any, Any]:
+        if not isinstance(self.env, str):
+            return None, None
+        self.facts  # noqa: B018 - making the env imports whatever registers it.
+        env_id = self.env.rpartition(":")[2]
+        spec = gym.spec(env_id)
+        return spec, domain_of(env_id) if is_domain(env_id) else None
+
+    def __reduce__(self) -> tuple:
+        """An id that a script registered is unknown to a worker, so its registration travels too."""
+        return _rebuilt, (self._given, *self._registration(), fast_options(self.env))
+
+    def __repr__(self) -> str:
+        return f"Task({self.name!r}, {self.env!r}, welfare={self._given['welfare']!r})"
 
 
-def _species(name: str, response: str, otters: int) -> Task:
-    return Task(
-        name, "fair/SpeciesConservation-v0", (otters, 10 - otters), env_kwargs={"functional_response": response}
-    )
-
-
-def _traffic(name: str, env: str, episodes: int) -> Task:
-    return Task(name, env, (7, 1, 1, 1), "longest-queue", training_kwargs={"simulator": "fast"}, episodes=episodes)
-
-
-_HOST_0_FIRST = (5, *[1] * 15)
-
-TASKS = {
-    task.name: task
-    for task in (
-        _species("species-otters", "linear-3", 9),
-        _species("species-abalone", "linear-3", 1),
-        _species("species-conflict", "linear-4", 5),
-        _species("species-predation", "hyperbolic-1", 9),
-        _traffic("traffic-north", "fair/TrafficLight-v0", 8),
-        _traffic("traffic-day", "fair/TrafficLightNonStationary-v0", 2),
-        Task("taxi", "fair/Taxi-v0", (1, 1, 1), "drive-empty", "g3f:0.25", episodes=10),
-        Task("random-mdp", "fair/RandomMDP-v0", (3, 3, 3, 3, 1, 1, 1, 1)),
-        Task("datacenter-tiers", "fair/DataCenter-v0", _HOST_0_FIRST, "aimd", "g3f:0.8", episodes=5),
-        Task(
-            "datacenter-paper",
-            "fair/DataCenter-v0",
-            _HOST_0_FIRST,
-            env_kwargs={"traffic": "iroko", "reward": "allocation"},
-            episodes=5,
-        ),
-        Task("matthew", "fair/MatthewEffect-v0", (*[3] * 5, *[1] * 5)),
-    )
+_KINDS: dict[str, tuple[Any, str]] = {
+    "name": (str, "text"),
+    "description": (str, "text"),
+    "welfare": (Welfare | str, 'a Welfare, such as Nash([1, 1]), or a name, such as "nash"'),
+    "env_kwargs": (Mapping | None, "a table of options"),
+    "training_kwargs": (Mapping | None, "a table of options"),
+    "floor": (str | Real, "a heuristic's name or a number"),
+    "best": (str | Real | None, "a heuristic's name or a number"),
 }
-
-SUITES = {"discrete": tuple(TASKS)[:8], "all": tuple(TASKS)}
-"""The sets of tasks that are ranked. Every agent can enter the first; the second adds joint actions."""
-
-_GROUPS = {
-    **{
-        domain: tuple(name for name in TASKS if name.startswith(domain))
-        for domain in ("species", "traffic", "datacenter")
-    },
-    **SUITES,
-}
+_LEAVE_THE_SCALE = {"name", "description", "episodes", "evaluation_seed", "training_kwargs", "floor", "best"}
 
 
-def select(tasks: Iterable[str | Task] | str | None) -> list[Task]:
-    """Tasks by name, by domain ("species") or by suite ("discrete")."""
-    chosen: dict[str, Task] = {}
-    for task in ["all"] if tasks is None else [tasks] if isinstance(tasks, str) else tasks:
-        if isinstance(task, Task):
-            chosen[task.name] = task
-            continue
-        for part in task.replace(",", " ").replace(";", " ").split():
-            name = choice("task", part, [*TASKS, *_GROUPS])
-            chosen.update({member: TASKS[member] for member in _GROUPS.get(name, [name])})
-    if not chosen:
-        raise ValueError(f"no task was named; choose from {', '.join([*TASKS, *_GROUPS])}")
-    return list(chosen.values())
+def _with_entitlements(function: Welfare, shares: np.ndarray) -> Welfare:
+    """A user's function may have derived anything from its entitlements, so it is built afresh."""
+    if np.array_equal(function.p, shares):
+        return function
+    try:
+        same, other = type(function)(function.p), type(function)(shares)
+        if Code(same).digest == Code(function).digest:
+            return other
+    except TypeError:
+        pass
+    raise ValueError(f"{type(function).__name__} has settings of its own: build it with these entitlements yourself")
+
+
+def _rebuilt(given: dict[str, Any], spec: Any, domain: Any, fast: dict[str, Any]) -> Task:
+    if spec is not None and domain is None:
+        import mo_gymnasium  # noqa: F401 - its own ids first, or it would warn of replacing them.
+    if domain is not None and not (is_domain(spec.id) and domain_of(spec.id) == domain):
+        gym.registry.pop(spec.id, None)
+        register(spec.id, domain, fast_options=fast)
+    if spec is not None:
+        gym.registry[spec.id] = spec
+    return Task(**given)

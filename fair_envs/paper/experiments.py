@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from fair_envs.leaderboard.entries import resolve
 from fair_envs.leaderboard.results import file_name
-from fair_envs.leaderboard.run.runner import run_experiments
-from fair_envs.leaderboard.tasks import BUDGETS, TASKS, Task
+from fair_envs.leaderboard.run.experiments import Entry, Experiment, PreparedTask
+from fair_envs.leaderboard.run.runner import Runner
+from fair_envs.leaderboard.suites import BUDGETS, SEEDS, TASKS
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.paper.runs import (
     ACTOR_CRITICS,
     ALPHA_AGENTS,
@@ -27,7 +27,7 @@ from fair_envs.support.files import write_text
 
 def _plan(short: int, long: int) -> list[tuple[Task, Sequence[str], int]]:
     otters, north = TASKS["species-otters"], TASKS["traffic-north"]
-    alpha = replace(otters, name="species-alpha", welfare_name="alpha:2")
+    alpha = otters.replace(name="species-alpha", welfare="alpha:2")
     return [
         (otters, Q_LEARNERS, short),
         (otters, ACTOR_CRITICS, long),
@@ -47,13 +47,14 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
         from fair_envs.paper.figures import draw_all
 
     short, long = (budget // (40 if quick else 1) for budget in BUDGETS)
+    plan, seeds = _plan(short, long), tuple(SEEDS[:2] if quick else SEEDS)
+    tasks = {task.name: PreparedTask(task.replace(episodes=1) if quick else task) for task, _, _ in plan}
     experiments = [
-        (replace(task, episodes=1) if quick else task, resolve(agent, None, {})[0], budget)
-        for task, agents, budget in _plan(short, long)
-        for agent in agents
+        Experiment(tasks[task.name], Entry(agent), budget, seeds) for task, agents, budget in plan for agent in agents
     ]
     present = {path.name for path in (folder / "results").glob("*.json")}
-    results = run_experiments(experiments, folder / "results", seeds=2 if quick else 10, **options)
+    with Runner(folder / "results", **options) as runner:
+        results = runner.run(experiments)
     reused = sum(file_name(result.task.name, result.agent, result.budget) in present for result in results)
     runs = Runs(results, short, long)
     draw_all(runs, folder)

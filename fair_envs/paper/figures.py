@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fair_envs.leaderboard.statistics import mean_and_iqm
-from fair_envs.leaderboard.tasks import TASKS
+from fair_envs.leaderboard.statistics import bands
+from fair_envs.leaderboard.suites import TASKS
 from fair_envs.paper.runs import (
     ACTOR_CRITICS,
     ALPHA_AGENTS,
@@ -40,9 +40,7 @@ def _panels(path: Path, rows: int, columns: int) -> Iterator[Any]:
 def _bars(axes: Any, title: str, means: Means, series: Mapping[str, Callable[[np.ndarray], np.ndarray]]) -> None:
     width = 0.8 / len(series)
     for index, (name, measure) in enumerate(series.items()):
-        values, lows, highs = np.array(
-            [list(vars(mean_and_iqm([measure(seeds)])[0]).values()) for seeds in means.values()]
-        ).T
+        values, lows, highs = bands(np.array([measure(seeds) for seeds in means.values()]).T)
         places = np.arange(len(means)) + (index + 0.5) * width - 0.4
         axes.bar(places, values, width, yerr=np.abs([values - lows, highs - values]), color=colour(index), label=name)
     axes.set_xticks(range(len(means)), list(means), rotation=45, ha="right", rotation_mode="anchor")
@@ -67,16 +65,9 @@ def _curves(axes: Any, title: str, runs: Runs, task: str, sign: int) -> None:
     for index, agent in enumerate(CURVE_AGENTS):
         seeds = runs.get(task, agent, runs.short).seeds
         totals = sign * np.array([seed.curve_rewards for seed in seeds]).sum(axis=2)
-        points, steps = [mean_and_iqm([column])[0] for column in totals.T], np.array(seeds[0].curve_steps) / 1000
-        axes.plot(steps, [point.value for point in points], color=colour(index), label=paper_name(agent))
-        axes.fill_between(
-            steps,
-            [point.low for point in points],
-            [point.high for point in points],
-            color=colour(index),
-            alpha=0.2,
-            linewidth=0,
-        )
+        (values, lows, highs), steps = bands(totals), np.array(seeds[0].curve_steps) / 1000
+        axes.plot(steps, values, color=colour(index), label=paper_name(agent))
+        axes.fill_between(steps, lows, highs, color=colour(index), alpha=0.2, linewidth=0)
     axes.set_xlabel("Thousands of steps")
     axes.set_title(title, fontsize=11)
     axes.legend(fontsize=9, ncols=2)
@@ -125,7 +116,7 @@ def draw_all(runs: Runs, folder: Path) -> None:
             **by_agent(otters.name, ["blind-dqn", "blind-a2c", "blind-ppo"]),
             **by_agent("species-alpha", ALPHA_AGENTS, "α"),
         }
-        psi = named("alpha:2", otters.entitlements)
+        psi = named("alpha:2", otters.welfare.p)
         # At α = 2 an extinct species scores minus infinity. The harmonic mean ranks alike and can be drawn.
         _bars(a, "Species, α = 2: weighted harmonic mean density", agents, {"α": lambda means: -1 / psi(means)})
         _bars(b, "Densities", agents, species)

@@ -1,7 +1,6 @@
 """The paper's agents and sweeps, and a way to look up their results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,12 +21,7 @@ def paper_name(agent: str, welfare: str = "G3F") -> str:
 
 def swept(task: Task, share: float) -> Task:
     """The task with its first user entitled to `share`, and the others to equal parts of the rest."""
-    if np.isclose(task.welfare.p[0], share):
-        return task
-    others = len(task.entitlements) - 1
-    return replace(
-        task, name=f"{task.name}-p{round(100 * share)}", entitlements=[share, *[(1 - share) / others] * others]
-    )
+    return task if np.isclose(task.welfare.p[0], share) else task.sweep(0, [share])[0]
 
 
 class Runs:
@@ -50,4 +44,4 @@ class Runs:
         return np.array([score.mean for score in self.get(task, agent, budget).scores()])
 
     def welfare(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
-        return self.get(task, agent, budget).task.welfare(self.means(task, agent, budget))
+        return np.array([score.objective for score in self.get(task, agent, budget).scores()])

@@ -7,7 +7,7 @@ import numpy as np
 from tabulate import tabulate
 
 from fair_envs.leaderboard.statistics import Estimate, difference
-from fair_envs.leaderboard.tasks import TASKS
+from fair_envs.leaderboard.suites import TASKS
 from fair_envs.paper.runs import SHARES, SWEPT, Runs, paper_name, swept
 from fair_envs.welfare import cv
 

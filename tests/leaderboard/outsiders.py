@@ -44,6 +44,11 @@ def raises_once(job):
     return idle(job) if job.seed else 1 / 0
 
 
+def fails_while_broken(job):
+    assert not (job.seed == 1 and os.path.exists(job.settings["broken"]))
+    return idle(job)
+
+
 def hangs(job):
     time.sleep(600)
 
@@ -62,3 +67,24 @@ def signs_in(job):
     agent = Bandit(job)
     agent.learn(job.budget)
     return agent.policy()
+
+
+class Constant:
+    """Always takes the action `level`. In the pond, level 3 is best."""
+
+    search_space = {"level": "0..5"}
+
+    def __init__(self, job):
+        self.level, self.env = job.settings["level"], job.make_env()
+        if log := job.settings.get("log"):
+            Path(log, f"{self.level} {job.seed} {job.task.evaluation_seed} {os.getpid()}").touch()
+            time.sleep(0.2)
+
+    def learn(self, steps):
+        for step in range(steps):
+            if step % 4 == 0:
+                self.env.reset()
+            self.env.step(self.level)
+
+    def policy(self):
+        return lambda observations: np.full(len(observations), self.level)

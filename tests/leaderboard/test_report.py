@@ -1,32 +1,21 @@
 import csv
-import os
-import shutil
-import subprocess
+import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+from stored_results import CONFLICT, NASTY, store
 
 from fair_envs import leaderboard
-from fair_envs.leaderboard import TASKS, anchors, retune
-from fair_envs.leaderboard.report import tables
-from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, SeedResult, file_name
+from fair_envs.leaderboard import TASKS, anchors
+from fair_envs.leaderboard.report import figures, tables
+from fair_envs.leaderboard.report.wording import number_format
+from fair_envs.leaderboard.results import REFERENCE_FOLDER, read
 
-CONFLICT = TASKS["species-conflict"]
-NASTY = ['=HYPERLINK("x")', "<script>document.title='run'</script><img src=x>", r"\input{a} 5% & $_#", "a|b\n[c](d)"]
-
-
-def store(folder, agent, means, task=CONFLICT, budget=60_000):
-    """One seed for each mean. `None` is a seed that failed."""
-    seeds = [
-        SeedResult(seed, error="it broke")
-        if mean is None
-        else SeedResult(seed, returns=[mean] * task.episodes, curve_steps=[9], curve_rewards=[mean])
-        for seed, mean in enumerate(means)
-    ]
-    Result(task, agent, budget, {}, ["otters", "abalone"], {}, seeds).write(
-        folder / file_name(task.name, agent, budget)
-    )
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_welfare_is_taken_per_seed_and_can_be_changed_afterwards(tmp_path):
@@ -63,60 +52,141 @@ def test_gaps_are_shown_and_budgets_are_ranked_apart(tmp_path):
     whole, flaky = built.rankings[0].standings
     assert (whole.agent, whole.mean.value, flaky.gaps) == ("whole", pytest.approx(0.5), ["species-conflict (failed)"])
     assert [standing.agent for standing in built.rankings[1].standings] == ["longer"]
-    for part in ("cut.json", "stale on species-conflict", "1 of 2 seeds failed: it broke"):
+    for part in (
+        "cut.json",
+        "stale on species-conflict",
+        "species-conflict (version 0)",
+        "1 of 2 seeds failed: it broke",
+    ):
         assert part in tables.text(built)
     assert "taxi (missing)" in tables.text(leaderboard.report(tmp_path))
 
 
-def test_names_stay_text_in_every_table(tmp_path):
+def test_an_ex_post_task_is_ranked_by_single_episodes(tmp_path):
+    task = replace(CONFLICT, name="turns", episodes=2, ex_post=True)
+    store(tmp_path, "turns", [[[0.9, 0], [0, 0.9]]], task)
+    store(tmp_path, "even", [[0.4, 0.4]], task)
+    frame = leaderboard.frame(tmp_path).groupby("agent").first()
+    assert frame.loc["turns", ["welfare", "ex_ante", "score"]].tolist() == pytest.approx([0.3, 0.45, 0])
+
+
+@pytest.mark.parametrize(
+    ("other", "gap"),
+    [
+        ({"config": {"rate": 2}}, "its setting rate differs"),
+        ({"code": {"agent": "edited"}}, "its code differs"),
+        ({"means": [[0.5, 0.5]]}, "its number of seeds differs"),
+    ],
+)
+def test_one_name_for_two_experiments_is_not_ranked(other, gap, tmp_path):
+    same = {"means": [[0.5, 0.5]] * 2}
+    store(tmp_path, "a", **same)
+    store(tmp_path, "a", task=replace(CONFLICT, name="other"), **{**same, **other})
+    (standing,) = leaderboard.report(tmp_path, reference=False).rankings[0].standings
+    assert standing.gaps == [f"{gap} between tasks"]
+
+
+def test_scoring_again_is_announced_and_does_not_depend_on_who_is_shown(tmp_path):
+    store(tmp_path, "mine", [[0.3, 0.4]])
+    for welfare in ("blind", "nash"):
+        scores = [leaderboard.frame(tmp_path, welfare=welfare, agents="mine", reference=on).score[0] for on in (0, 1)]
+        assert scores[0] == scores[1] < 1
+    built = leaderboard.report(welfare="nash", steps=60_000)
+    assert re.search("scored again, with the welfare function nash.*Left out: .*traffic-north", tables.text(built))
+    assert built.rankings[0].title == "60,000 steps, 6 of the 8 discrete-action tasks"
+
+
+def test_filters_choose_what_is_ranked(tmp_path):
+    store(tmp_path, "ppo", [[0.3, 0.4]])
+    built = leaderboard.report(tmp_path, tasks="Species-Conflict", agents=["PPO, dqn", "heuristics"], steps=60_000)
+    (ranking,) = built.rankings
+    assert {standing.key for standing in ranking.standings} == {("ppo", False), ("dqn", True)}
+    assert ("random", True) in built.agents
+    for wrong in ({"tasks": "taxis"}, {"agents": "pop"}, {"steps": 5}):
+        with pytest.raises(ValueError, match="unknown .*; choose from"):
+            leaderboard.report(tmp_path, **wrong)
+
+
+def test_the_latex_table_is_one_table_with_the_best_in_bold(tmp_path):
+    other = replace(CONFLICT, name="other")
+    for agent, task, means in (("a", CONFLICT, [0.1, 0.2, 0.3]), ("b", CONFLICT, [0.4] * 3), ("a", other, [2000] * 3)):
+        store(tmp_path, agent, [[mean] * 2 for mean in means], task)
+    store(tmp_path, "b", [[3000, 3000], None], other)
+    leaderboard.report(tmp_path, tmp_path / "table.tex", reference=False)
+    latex = (tmp_path / "table.tex").read_text()
+    assert latex.count("begin{tabular}") == 1 and "Agent & species-conflict & other & Mean score" in latex
+    # t(0.975, 2) = 4.303, and the standard error is 0.1 / sqrt(3).
+    assert r"a & $0.200 \pm 0.248$ & $\mathbf{2{,}000}$ &" in latex
+    assert r"b & $\mathbf{0.400}$ & --$^\dagger$ & --" in latex
+
+
+def test_numbers_are_fit_for_a_paper():
+    values = [-138.0, -3.02, 1.45e-17, -1e-17, 0.5]
+    assert [format(value, number_format(values)) for value in values] == ["-138.00", "-3.02", "0.00", "0.00", "0.50"]
+    assert format(0.000123456, number_format([0.000123456, 0])) == "0.000123"
+
+
+def test_figures_draw_the_values(tmp_path):
+    from matplotlib.figure import Figure
+
+    for share in (0.2, 0.8):
+        task = replace(CONFLICT, name=f"p{share}", welfare={"kind": "Utilitarian", "p": [share, 1 - share]})
+        store(tmp_path, "a", [[share + shift, -5] for shift in (-0.1, 0, 0.1)], task)
+    drawing = figures.Figures(leaderboard.report(tmp_path, reference=False))
+
+    def first(panels):
+        axes = Figure().subplots()
+        next(panels)(axes)
+        return axes.lines[0].get_xydata().astype(float), axes.collections[0].get_paths()[0].vertices[:, 1]
+
+    points, interval = first(drawing.users())
+    np.testing.assert_allclose([*points[:, 1], *interval], [0.2, -5, 0.2 - 0.2484, 0.2 + 0.2484], atol=1e-4)
+    np.testing.assert_allclose(first(drawing.tradeoff())[0], [[0.2, 0.2], [0.8, 0.8]])
+    points, band = first(drawing.curves())
+    np.testing.assert_allclose(points, [[30_000, -1.98], [60_000, -3.96]])
+    assert band.min() == pytest.approx(-3.96 - 0.2 * 0.2484, abs=1e-4)
+
+
+def test_names_stay_text_in_every_output(tmp_path):
+    task = replace(CONFLICT, name=NASTY[2])
     for name in NASTY:
-        store(tmp_path, name, [[0.3, 0.4], [0.4, 0.4]])
-    leaderboard.report(tmp_path, [tmp_path / f"out.{kind}" for kind in ("csv", "md", "TEX")], reference=False)
-    agents = {row["agent"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())}
-    assert agents == {"'" + NASTY[0], *NASTY[1:3], "a|b [c](d)"}
-    markdown, latex = (tmp_path / "out.md").read_text(), (tmp_path / "out.TEX").read_text()
+        store(tmp_path, name, [[0.3, 0.4], [0.4, 0.4]], task, users=NASTY[:2])
+    names = ["out.csv", "seeds.csv", "my-curves.csv", "out.md", "out.TEX", "users.svg", "ranking.png", "curves.pdf"]
+    leaderboard.report(tmp_path, [tmp_path / name for name in names], reference=False)
+    for name in names[:3]:
+        rows = list(csv.DictReader((tmp_path / name).read_text().splitlines()))
+        assert {row["agent"] for row in rows} == {"'" + NASTY[0], NASTY[1], NASTY[2], "a|b [c](d)", NASTY[4]}
+    assert {row["user"] for row in rows} == {"'" + NASTY[0], NASTY[1]} and len(rows) == 5 * 2 * 2 * 2
+    markdown, latex, svg = ((tmp_path / name).read_text() for name in names[3:6])
     assert r"a\|b \[c\](d)" in markdown and r"\<script\>" in markdown
     assert r"\textbackslash{}input\{a\} 5\% \& \$\_\#" in latex and r"\input" not in latex
+    assert r"$\alpha$-" in latex and "_α-$x^$" in svg and "<script" not in svg
+    assert Image.open(tmp_path / "ranking.png").width > 600
+    assert (tmp_path / "curves.pdf").read_bytes().count(b"/Type /Page ") == 1
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_page_in_a_browser(tmp_path):
-    for name in NASTY:
-        store(tmp_path, name, [[0.3, 0.4], [0.4, 0.4]])
-    leaderboard.report(tmp_path, tmp_path / "page.html")
-    page = (tmp_path / "page.html").read_text()
-    assert "http" not in page.replace("http-equiv", "")
-    # Without the page's own policy, so that only the escaping keeps the names inert.
-    (tmp_path / "page.html").write_text(page.replace("Content-Security-Policy", "none"))
-    (tmp_path / "phone.html").write_text(
-        '<iframe src="page.html" width="375" onload="const page = contentDocument; document.body.textContent = ['
-        "page.title, page.querySelectorAll('script, img').length, page.body.innerText.includes('<img src=x>'),"
-        "page.documentElement.scrollWidth <= 375, page.querySelectorAll('polyline').length > 50]\"></iframe>"
-    )
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync"
-    flags += " --allow-file-access-from-files --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
-    browser = [
-        "chromium",
-        *flags.split(),
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={tmp_path / 'profile'}",
-    ]
-    shown = subprocess.run(
-        [*browser, (tmp_path / "phone.html").as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    assert "fair-envs leaderboard,0,true,true,true" in shown
+def test_a_format_1_result_opens_whole():
+    stored, result = json.loads((STORED / "format-1-result.json").read_text()), read(STORED / "format-1-result.json")
+    assert [{key: getattr(seed, key) for key in stored["seeds"][0]} for seed in result.seeds] == stored["seeds"]
+    assert all(getattr(result, key) == stored[key] for key in ("agent", "budget", "config", "users", "versions"))
+    psi = result.scores()[0].welfare_function
+    np.testing.assert_allclose([psi.p[0] / psi.p[1], psi.w[1] / psi.w[0]], [5, 0.8])
+    assert result.task.episodes == 5 and result.task.version == 1
 
 
 def test_the_reference_results_are_whole_and_current():
-    from fair_envs.leaderboard.entries import registered, resolve
+    from fair_envs.leaderboard.report.wording import about_agent
+    from fair_envs.leaderboard.run.experiments import Entry
 
     results, problems = leaderboard.read_folder(REFERENCE_FOLDER)
     assert not problems and not any(result.failures for result in results)
-    assert not leaderboard.report().problems
+    built = leaderboard.report()
+    assert not built.problems and all(map(about_agent, built.agents.values()))
     trained = [result for result in results if result.budget]
-    configs = {name: resolve(name, None, {})[0].config for name in registered()}
-    assert all(result.config == configs[result.agent] and len(result.seeds) == 10 for result in trained)
+    configs = {name: Entry(name).config for name in {result.agent for result in trained}}
+    for result in trained:
+        assert len(result.seeds) == 10
+        assert all(configs[result.agent].get(key, value) == value for key, value in result.config.items()), result.agent
     assert len(trained) == 6 * 8 + 7 * 11 * 2
 
 
@@ -131,7 +201,7 @@ def test_a_rerun_lands_inside_the_reference_interval(task, agent, tmp_path):
 
 @pytest.mark.parametrize("name", ["taxi", "random-mdp", "datacenter-tiers", "datacenter-paper"])
 def test_exact_anchors_match_the_code(name):
-    fresh, kept = retune.compute(TASKS[name]), anchors.stored()[name]
+    fresh, kept = anchors.compute(TASKS[name]), anchors.stored()[name]
     np.testing.assert_allclose(
         *([anchor[key]["welfare"] for key in ("floor", "best")] for anchor in (fresh, kept)), atol=1e-6
     )

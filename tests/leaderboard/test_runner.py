@@ -10,7 +10,8 @@ import pytest
 from processes import eventually, is_running
 
 from fair_envs import leaderboard
-from fair_envs.leaderboard import TASKS, Job, read_folder
+from fair_envs.leaderboard import TASKS, read_folder
+from fair_envs.leaderboard.run.experiments import seeds_of
 
 OUTSIDERS = Path(__file__).with_name("outsiders.py")
 SMALL = {"tasks": "random-mdp", "steps": 50, "seeds": 2, "workers": 2}
@@ -49,6 +50,7 @@ def test_failures_are_recorded_with_their_cause_and_the_rest_finish(tmp_path):
     causes = {result.agent: result.failures for result in results}
     assert "budget of 50 steps" in causes["overspends"][1]
     assert list(causes["raises_once"]) == [0] and "ZeroDivisionError" in causes["raises_once"][0]
+    assert "in raises_once\n    return idle(job) if job.seed else 1 / 0" in results[1].seeds[0].traceback
     assert "exit code 3" in causes["crashes"][0]
     assert "nan" in causes["returns_nan"][0]
     assert "time limit of 2 s" in causes["hangs"][1]
@@ -73,7 +75,7 @@ def test_a_rerun_skips_redoes_damage_and_refuses_another_config(tmp_path):
     (first,) = leaderboard.run(agent("Bandit"), out=tmp_path, **SMALL)
     (path,) = tmp_path.glob("*.json")
     assert leaderboard.run(agent("Bandit"), out=tmp_path, **SMALL) == [first]
-    for change, cause in (({"settings": {"pause": 0}}, "config pause"), ({"seeds": 3}, "seeds was 2")):
+    for change, cause in (({"settings": {"pause": 0}}, "setting pause"), ({"seeds": [1, 5]}, "not asked for")):
         with pytest.raises(ValueError, match=cause):
             leaderboard.run(agent("Bandit"), out=tmp_path, **{**SMALL, **change})
     edited = json.loads(path.read_text())
@@ -87,24 +89,56 @@ def test_a_rerun_skips_redoes_damage_and_refuses_another_config(tmp_path):
     assert path.with_suffix(".damaged").exists()
 
 
-def test_training_never_meets_an_evaluation_episode():
-    import gymnasium as gym
+def test_more_seeds_and_retries_keep_the_good_seeds_and_refuse_other_settings(tmp_path):
+    options = {**SMALL, "out": tmp_path / "out", "workers": 1, "settings": {"broken": str(tmp_path / "broken")}}
+    (tmp_path / "broken").touch()
+    (first,) = leaderboard.run(agent("fails_while_broken"), **options)
+    assert list(first.failures) == [1]
+    with pytest.raises(ValueError, match="setting other was None and is now 1"):
+        leaderboard.run(agent("fails_while_broken"), **options, overrides={"other": 1}, retry_failed=True)
+    (tmp_path / "broken").unlink()
+    (second,) = leaderboard.run(agent("fails_while_broken"), **{**options, "seeds": "0-2"}, retry_failed=True)
+    assert second.seeds[0] == first.seeds[0] and len(second.scores()) == 3
+    assert read_folder(tmp_path / "out") == ([second], [])
 
-    job = Job(TASKS["matthew"], [0], 10, {})
-    assert not np.array_equal(job.make_env().reset(seed=2**31)[0], gym.make(job.task.env).reset(seed=2**31)[0])
+
+def test_a_heuristic_takes_its_settings_and_refuses_others(tmp_path):
+    task = TASKS["species-otters"].replace(name="short", episodes=1, env_kwargs={"max_episode_steps": 50}, best=None)
+    (never,) = leaderboard.run("introduce-and-protect", task, settings={"year": 99}, out=tmp_path)
+    assert never.config == {"year": 99} and never.scores()[0].mean[0] == 0
+    with pytest.raises(ValueError, match="'yaer' is not a setting of introduce-and-protect"):
+        leaderboard.run("introduce-and-protect", task, settings={"yaer": 99}, out=tmp_path)
 
 
-def test_sigkill_loses_nothing_that_was_finished(tmp_path, undisturbed):
+@pytest.mark.parametrize(
+    ("typed", "seeds"),
+    [("3", (0, 1, 2)), ("100-102", (100, 101, 102)), (" 8, 3;5 - 6", (3, 5, 6, 8)), ("[7]", (7,)), ("1..2", (1, 2))],
+)
+def test_seeds_as_typed(typed, seeds):
+    assert seeds_of(typed) == seeds
+
+
+@pytest.mark.parametrize("typed", ["0", "5-3", "1,1", "a", "", "0-99999999999", "-1", [0.5], True])
+def test_bad_seeds(typed):
+    with pytest.raises(ValueError, match="seed"):
+        seeds_of(typed)
+
+
+def test_sigkill_loses_no_finished_seed(tmp_path, undisturbed):
     results, log = tmp_path / "results", tmp_path / "log"
-    for finished in (1, 3):
-        with subprocess.Popen(command(results, log)) as runner:
-            eventually(lambda count=finished: len(list(results.glob("*.json"))) >= count)
+    for pattern, count in (("unfinished/*.json", 1), ("*.json", 3)):
+        with subprocess.Popen([*command(results, log, pause=0.3), "--workers", "1"]) as runner:
+            eventually(lambda pattern=pattern, count=count: len(list(results.glob(pattern))) >= count)
             runner.kill()
-        kept = {path: path.read_bytes() for path in results.glob("*.json")}
-    assert eventually(lambda: not any(is_running(path.name.split()[2]) for path in log.iterdir()))
-    subprocess.run(command(results, log), check=True, capture_output=True)
+        stored = [result for folder in (results, results / "unfinished") for result in read_folder(folder)[0]]
+        kept = [(result.task.name, seed) for result in stored for seed in result.seeds]
+        assert eventually(lambda: not any(is_running(path.name.split()[2]) for path in log.iterdir()))
+    subprocess.run(command(results, log, pause=0.3), check=True, capture_output=True)
     assert outcomes(results) == undisturbed
-    assert all(path.read_bytes() == content for path, content in kept.items())
+    final = [(result.task.name, seed) for result in read_folder(results)[0] for seed in result.seeds]
+    assert all(seed in final for seed in kept) and not list(results.glob("unfinished/*.json"))
+    # Each kill may cost the seed that was under way, and never the first, which had finished.
+    assert len(list(log.iterdir())) <= 12 and len(list(log.glob("species-otters 0 *"))) == 1
 
 
 def test_two_runners_share_one_folder(tmp_path, undisturbed):

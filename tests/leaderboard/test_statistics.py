@@ -2,29 +2,38 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fair_envs.leaderboard.statistics import chance_to_beat, difference, mean_and_iqm
+from fair_envs.leaderboard.statistics import FEWEST_SEEDS_FOR_IQM, bands, chance_to_beat, difference, iqm, mean
 
 SOURCES = {"normal": stats.norm(), "uniform": stats.uniform(), "skewed": stats.gamma(4)}
 
 
-@pytest.mark.parametrize("source", SOURCES)
-@pytest.mark.parametrize("tasks", [1, 4])
-def test_intervals_cover_the_truth_about_95_times_in_100(source, tasks):
+def coverage(estimate, source, tasks, seeds, trials):
     rng, draw, shifts = np.random.default_rng(0), SOURCES[source].rvs, 0.3 * np.arange(tasks)[:, None]
     population = (draw((tasks, 200_000), random_state=rng) + shifts).ravel()
-    truths, covered = (population.mean(), stats.trim_mean(population, 0.25)), []
-    for _ in range(500):
-        estimates = mean_and_iqm(list(draw((tasks, 10), random_state=rng) + shifts))
-        covered.append(
-            [estimate.low <= truth <= estimate.high for estimate, truth in zip(estimates, truths, strict=True)]
-        )
-    assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
+    truth = population.mean() if estimate is mean else stats.trim_mean(population, 0.25)
+    samples = draw((trials, tasks, seeds), random_state=rng) + shifts
+    return np.mean([(one := estimate(list(sample))).low <= truth <= one.high for sample in samples])
 
 
-def test_point_estimates_match_scipy():
-    ours, theirs = np.random.default_rng(1).normal(size=(2, 12))
-    mean, iqm = mean_and_iqm([ours])
-    assert (mean.value, iqm.value) == pytest.approx((ours.mean(), stats.trim_mean(ours, 0.25)))
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("tasks", [1, 4])
+@pytest.mark.parametrize("seeds", [2, 3, 10])
+def test_a_mean_is_covered_about_95_times_in_100(source, tasks, seeds):
+    assert 0.91 <= coverage(mean, source, tasks, seeds, 1000) <= 0.985
+
+
+@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize("tasks", [1, 4])
+def test_so_is_an_iqm_with_the_fewest_seeds_that_get_an_interval(source, tasks):
+    assert 0.92 <= coverage(iqm, source, tasks, FEWEST_SEEDS_FOR_IQM, 400) <= 0.985
+    assert np.isnan(iqm([np.arange(FEWEST_SEEDS_FOR_IQM - 1.0)] * tasks).low)
+
+
+def test_estimates_match_scipy():
+    ours, theirs = samples = np.random.default_rng(1).normal(size=(2, 12))
+    expected = [ours.mean(), *stats.ttest_1samp(ours, 0).confidence_interval()]
+    assert list(vars(mean([ours])).values()) == pytest.approx(expected) == bands(samples.T)[:, 0].tolist()
+    assert iqm([ours]).value == pytest.approx(stats.trim_mean(ours, 0.25))
     assert chance_to_beat([ours], [theirs]) == pytest.approx(stats.mannwhitneyu(ours, theirs).statistic / 144)
     gap = difference(ours, theirs)
     assert (gap.low, gap.high) == pytest.approx(
@@ -32,6 +41,7 @@ def test_point_estimates_match_scipy():
     )
 
 
-def test_tasks_weigh_the_same_and_one_seed_has_no_interval():
-    mean, _ = mean_and_iqm([np.zeros(9), np.ones(1)])
-    assert mean.value == pytest.approx(0.5) and np.isnan(mean.low)
+def test_tasks_weigh_the_same_and_one_seed_or_equal_seeds_give_no_interval():
+    estimate = mean([np.arange(9.0) - 4, np.ones(1)])
+    assert estimate.value == pytest.approx(0.5) and np.isnan(estimate.low)
+    assert np.isnan(mean([np.full(3, 0.1)]).low) and np.isnan(bands(np.full((3, 1), 0.1))[1:]).all()

@@ -1,193 +1,297 @@
-"""From result files to ranked tables. Every output format shows these."""
+"""From result files to boards and rankings. Every output shows these."""
 
+import json
+import os
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fair_envs.core.users import Entitlements, normalise_entitlements
-from fair_envs.leaderboard import anchors
-from fair_envs.leaderboard.results import Result
-from fair_envs.leaderboard.statistics import Estimate, mean_and_iqm
-from fair_envs.leaderboard.tasks import SUITES, TASKS, Task
-from fair_envs.welfare import Welfare, cv, named
+from fair_envs.leaderboard import statistics
+from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, read_folder
+from fair_envs.leaderboard.statistics import Estimate
+from fair_envs.leaderboard.suites import GROUPS, SUITES, TASKS, TaskChoice, choices, is_tasks_file, select, shipped
+from fair_envs.leaderboard.tasks import Task
+from fair_envs.support.options import choice
+from fair_envs.welfare import Welfare, from_dict, named
+
+Paths = str | os.PathLike | Iterable[str | os.PathLike]
+Key = tuple[str, bool]
+"""An agent's name, and whether it is a reference entry."""
 
 
-@dataclass(eq=False)
-class Row:
-    """One agent on one task at one budget."""
-
-    result: Result
-    is_reference: bool
-    psi: Welfare
-
-    def __post_init__(self) -> None:
-        self.agent, self.budget, self.failures = self.result.agent, self.result.budget, self.result.failures
-        finished = []
-        for seed in self.result.seeds:
-            if not seed.error:
-                returns = np.array(seed.returns)
-                try:
-                    self.psi.check_utilities(returns, self.result.users)
-                    finished.append(returns)
-                except ValueError as error:
-                    self.failures[seed.seed] = str(error)
-        returns = np.array(finished).reshape(-1, self.result.task.episodes, self.psi.n_users)
-        self.means = returns.mean(axis=1)
-        """(seeds, D). The welfare function is applied to each seed before seeds are averaged."""
-        self.scores = self.psi(self.means)
-        self.figures: dict[str, float] = {}
-        if finished:
-            self.welfare, self.iqm = mean_and_iqm([self.scores])
-            parts = {
-                "ex_post": self.psi(returns),
-                "cv": cv(self.means),
-                "min": self.means.min(axis=1),
-                "max": self.means.max(axis=1),
-                "total": self.means.sum(axis=1),
-            }
-            self.figures = {name: float(values.mean()) for name, values in parts.items()}
-
-    @property
-    def note(self) -> str:
-        if not self.failures:
-            return ""
-        return f"{len(self.failures)} of {len(self.result.seeds)} seeds failed: {next(iter(self.failures.values()))}"
+def paths(given: Paths) -> list[Path]:
+    return [Path(path).expanduser() for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
-@dataclass
-class Board:
-    """Everything about one task."""
+class Standing:
+    """One agent over several tasks. It is ranked only as one experiment, with every seed of every task."""
 
-    task: Task
-    users: list[str]
-    psi: Welfare
-    rescored: bool
-    rows: list[Row] = field(default_factory=list)
+    def __init__(self, key: Key, rows: dict[Board, Row | None]) -> None:
+        self.key, (self.agent, self.is_reference) = key, key
+        self.gaps = [f"{board.title} ({_gap(row)})" for board, row in rows.items() if not row or row.failures]
+        self.gaps += _differences([row.result for row in rows.values() if row])
+        self.scores = [] if self.gaps else [board.scale(row.scores) for board, row in rows.items() if row]
+        self.mean = statistics.mean(self.scores) if self.scores else Estimate(np.nan)
 
     @cached_property
-    def scale(self) -> tuple[float, float] | None:
-        """The floor and the best known. Under another welfare function, the best is the best stored mean."""
-        anchor = anchors.stored().get(self.task.name)
-        if anchor is None or (self.psi.needs_non_negative and min(anchor["floor"]["mean"]) < 0):
-            return None
-        floor, best = (float(self.psi(anchor[key]["mean"])) for key in ("floor", "best"))
-        if self.rescored:
-            best = max([best, *(row.welfare.value for row in self.rows if row.is_reference and row.figures)])
-        return (floor, best) if np.isfinite(floor) and best - floor > 1e-9 * abs(best) else None
-
-    @property
-    def best_kind(self) -> str:
-        if self.rescored:
-            return "best stored"
-        return "exact optimum" if anchors.stored()[self.task.name]["exact"] else "best known"
-
-    def normalised(self, welfare: np.ndarray | float) -> np.ndarray:
-        floor, best = self.scale or (np.nan, np.nan)
-        return (np.asarray(welfare) - floor) / (best - floor)
-
-    def price_of_fairness(self, row: Row) -> float:
-        """The share of the blind optimum's total reward that the agent gives up."""
-        most = sum(anchors.stored()[self.task.name]["blind"]["mean"]) if self.task.name in anchors.stored() else np.nan
-        return (most - row.figures["total"]) / abs(most)
+    def iqm(self) -> Estimate:
+        return statistics.iqm(self.scores) if self.scores else Estimate(np.nan)
 
 
-@dataclass
-class Standing:
-    """One agent over a suite. It is ranked only with every seed of every task."""
-
-    agent: str
-    is_reference: bool
-    scores: list[np.ndarray]
-    gaps: list[str]
-
-    def __post_init__(self) -> None:
-        self.mean, self.iqm = (Estimate(np.nan),) * 2 if self.gaps else mean_and_iqm(self.scores)
+def _gap(row: Row | None) -> str:
+    return "missing" if row is None else "failed" if row.result.failures else "welfare undefined"
 
 
-@dataclass
+def _differences(results: list[Result]) -> list[str]:
+    first, found = results[0], []
+    for result in results[1:]:
+        found += [
+            f"its setting {key} differs between tasks"
+            for key in {**first.config, **result.config}
+            if first.config.get(key, "unset") != result.config.get(key, "unset")
+        ]
+        if any(first.code.get(key) != result.code.get(key) for key in ("agent", "baselines")):
+            found.append("its code differs between tasks")
+        if len(first.seeds) != len(result.seeds):
+            found.append("its number of seeds differs between tasks")
+    return list(dict.fromkeys(found))
+
+
 class Ranking:
-    suite: str
-    budget: int
-    tasks: list[str]
-    standings: list[Standing]
+    def __init__(self, budget: int, boards: list[Board], what: str) -> None:
+        self.budget, self.boards, self.title = budget, boards, f"{budget:,} steps, {what}"
+        self.tasks = [board.task.name for board in boards]
+        rows: dict[Key, dict[Board, Row | None]] = defaultdict(lambda: dict.fromkeys(boards))
+        for board in boards:
+            for row in board.rows:
+                if row.budget == budget:
+                    rows[row.key][board] = row
+        self.standings = [Standing(*pair) for pair in rows.items()]
+        self.standings.sort(key=lambda standing: (len(standing.gaps), -np.nan_to_num(standing.mean.value)))
+        self.ranked = [standing for standing in self.standings if not standing.gaps]
 
     @property
-    def title(self) -> str:
-        kind = "all" if self.suite == "all" else "the"
-        return f"{self.budget:,} steps, {kind} {len(self.tasks)} {'discrete-action ' * (self.suite == 'discrete')}tasks"
+    def method(self) -> str:
+        relative = [board for board in self.boards if board.scale.is_relative]
+        usual = "A score is 0 at a task's floor and 1 at its best."
+        if not relative:
+            return usual
+        ends = dict.fromkeys(f"0 is {board.scale.floor_name} and 1 is {board.scale.best_name}" for board in relative)
+        names = ", ".join(board.title for board in relative)
+        return f"{usual} On {names}, with no floor and best to go by, {'; or '.join(ends)}."
 
 
 @dataclass
 class Leaderboard:
     boards: list[Board]
-    rankings: list[Ranking]
     problems: list[str]
+    notice: str = ""
+    """Says so if the results were scored again."""
+    tasks_were_chosen: bool = False
+
+    @cached_property
+    def agents(self) -> dict[Key, Row]:
+        """One row of each agent: the user's, then the learners, then the heuristics."""
+        rows = [row for board in self.boards for row in board.rows]
+        return {row.key: row for row in sorted(rows, key=lambda row: (row.is_reference, not row.budget, row.agent))}
+
+    @cached_property
+    def focus(self) -> list[Board]:
+        """The tasks that the study is about: the chosen ones, or else those that the user ran."""
+        own = [board for board in self.boards if not all(row.is_reference for row in board.rows)]
+        return self.boards if self.tasks_were_chosen or not own else own
+
+    @cached_property
+    def budgets(self) -> list[int]:
+        return sorted({row.budget for board in self.boards for row in board.rows} - {0})
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        """For each budget, over the study's own tasks and then over each suite."""
+        rankings = []
+        for budget in self.budgets:
+            boards = [board for board in self.boards if not board.variant]
+            own = [board for board in boards if any(r.budget == budget and not r.is_reference for r in board.rows)]
+            groups = [boards] if self.tasks_were_chosen else [own]
+            if not self.tasks_were_chosen:
+                groups += [[board for board in boards if shipped(board.task) in s.tasks] for s in SUITES.values()]
+            for index, group in enumerate(groups):
+                if group and group not in groups[:index]:
+                    ranking = Ranking(budget, group, _scope(group, is_suite=index > 0))
+                    rankings += [ranking] * bool(ranking.ranked or (ranking.standings and not index))
+        return rankings
+
+    def label(self, key: Key) -> str:
+        """The user's agents are marked where reference ones stand beside them."""
+        return f"{key[0]} (yours)" if not key[1] and self._has_reference else key[0]
+
+    def paper_label(self, key: Key) -> str:
+        return f"{key[0]} (reference)" if key[1] and (key[0], False) in self.agents else key[0]
+
+    @cached_property
+    def _has_reference(self) -> bool:
+        return any(is_reference for _, is_reference in self.agents)
+
+
+def _scope(boards: list[Board], is_suite: bool) -> str:
+    tasks = {shipped(board.task) for board in boards}
+    for suite in sorted(SUITES.values(), key=lambda suite: len(suite.tasks)):
+        if tasks == set(suite.tasks):
+            return f"the {len(tasks)} {suite.title}"
+        if is_suite and tasks < set(suite.tasks):
+            return f"{len(tasks)} of the {len(suite.tasks)} {suite.title}"
+    names = [board.title for board in boards]
+    return ", ".join(names) if len(names) <= 4 else f"{len(names)} tasks from {names[0]} to {names[-1]}"
 
 
 def build(
-    results: Sequence[tuple[Result, bool]], problems: Sequence[str], welfare: str | None, entitlements: Entitlements
+    folders: Paths,
+    *,
+    tasks: TaskChoice = None,
+    agents: str | Iterable[str] | None = None,
+    steps: int | Iterable[int] | None = None,
+    welfare: str | Welfare | None = None,
+    entitlements: Entitlements = None,
+    reference: bool = True,
 ) -> Leaderboard:
-    """`results` pairs each result with whether it is a reference result."""
-    problems, boards = list(problems), dict[str, Board]()
-    left_out: dict[str, str] = {}
-    seen: dict[tuple, Result] = {}
-    for result, is_reference in results:
-        task, label = result.task, f"{result.agent} on {result.task.name} at {result.budget:,} steps"
-        expected = TASKS.get(task.name) or (boards[task.name].task if task.name in boards else task)
-        first = seen.setdefault((task.name, result.agent, result.budget, is_reference), result)
-        if task.to_dict() != expected.to_dict():
-            problems.append(f"{label} is left out: it ran on another version of the task")
-        elif first is not result:
-            problems += [f"{label} is stored twice with different content; only the first is shown"] * (first != result)
-        elif task.name not in left_out:
-            try:
-                if task.name not in boards:
-                    shares = task.entitlements if entitlements is None else entitlements
-                    psi = named(welfare or task.welfare_name, normalise_entitlements(shares, result.users))
-                    boards[task.name] = Board(task, result.users, psi, welfare is not None or entitlements is not None)
-            except ValueError as error:
-                left_out[task.name] = str(error)
-                continue
-            boards[task.name].rows.append(Row(result, is_reference, boards[task.name].psi))
+    """See `report` for the options."""
+    own, problems = _read(paths(folders))
+    rescored = welfare is not None or entitlements is not None
+    ours, damaged = _read([REFERENCE_FOLDER] * (reference or rescored))
+    found = [(result, False) for result in own] + [(result, True) for result in ours if reference]
+    problems += damaged
+    names = list({**TASKS, **dict.fromkeys(result.task.name for result, _ in found)})
+    if tasks is not None:
+        names = _task_names(tasks, {result.task.name for result, _ in found})
+    else:
+        names.sort(key=lambda name: name not in {result.task.name for result in own})
+    found = _chosen([pair for pair in found if pair[0].task.name in names], agents, steps)
+    boards, left_out = [], []
+    for results in _by_version(found, problems):
+        try:
+            boards.append(_board(results, ours, welfare, entitlements))
+        except ValueError as error:
+            left_out.append((results[0][0].task.name, str(error)))
     if not boards:
-        raise ValueError(
-            "; ".join([*dict.fromkeys(left_out.values()), *problems][:3]) or "there are no results to report"
-        )
-    problems += [f"{name} is left out: {reason}" for name, reason in left_out.items()]
-    for board in boards.values():
-        board.rows.sort(key=lambda row: (bool(row.failures), -row.welfare.value if row.figures else np.inf))
-    ordered = [boards[name] for name in {**TASKS, **boards} if name in boards]
-    return Leaderboard(ordered, _rankings([board for board in ordered if board.scale]), problems)
+        causes = [*dict.fromkeys(reason for _, reason in left_out), *problems]
+        raise ValueError("; ".join(causes[:3]) or "there are no results to report")
+    problems += [f"{name} is left out: {reason}" for name, reason in left_out]
+    problems += _mark_variants(boards)
+    boards.sort(key=lambda board: (bool(board.variant), names.index(board.task.name)))
+    return Leaderboard(boards, problems, _notice(welfare, entitlements, left_out), tasks is not None)
 
 
-def _rankings(boards: list[Board]) -> list[Ranking]:
-    rows: dict[int, dict[tuple[str, bool], dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
-    for board in boards:
-        for row in board.rows:
-            if row.budget:
-                rows[row.budget][row.agent, row.is_reference][board.task.name] = row
-    rankings: list[Ranking] = []
-    for budget in sorted(rows):
-        for suite, names in SUITES.items():
-            members = [board for board in boards if board.task.name in names]
-            tasks = [board.task.name for board in members]
-            if not tasks or any((ranking.budget, ranking.tasks) == (budget, tasks) for ranking in rankings):
-                continue
-            standings = [_standing(*key, members, by_task) for key, by_task in rows[budget].items()]
-            standings.sort(key=lambda standing: (len(standing.gaps), -np.nan_to_num(standing.mean.value)))
-            rankings.append(Ranking(suite, budget, tasks, standings))
-    return rankings
+def _read(folders: list[Path]) -> tuple[list[Result], list[str]]:
+    results, problems = [], []
+    for folder in folders:
+        sound, damaged = read_folder(folder)
+        if not sound and not damaged:
+            raise ValueError(f"{folder} holds no result files")
+        results += sound
+        problems += damaged
+    return results, problems
 
 
-def _standing(agent: str, is_reference: bool, boards: list[Board], by_task: dict[str, Row]) -> Standing:
-    scores, gaps = [], []
-    for board in boards:
-        row = by_task.get(board.task.name)
-        if row is None or row.failures:
-            gaps.append(f"{board.task.name} ({'failed' if row else 'missing'})")
+def _task_names(tasks: TaskChoice, present: set[str]) -> list[str]:
+    names = []
+    for part in choices(tasks, present):
+        if isinstance(part, Task) or (part not in present and is_tasks_file(part)):
+            names += [task.name for task in select(part)]
         else:
-            scores.append(board.normalised(row.scores))
-    return Standing(agent, is_reference, scores, gaps)
+            name = choice("task", part, dict.fromkeys([*sorted(present), *GROUPS]))
+            names += [name] if name in present else [task.name for task in GROUPS[name]]
+    return list(dict.fromkeys(names))
+
+
+def _chosen(found: list[tuple[Result, bool]], agents: Any, steps: Any) -> list[tuple[Result, bool]]:
+    if steps is not None:
+        stored = [str(budget) for budget in sorted({result.budget for result, _ in found} - {0})]
+        budgets = [int(choice("budget", one, stored)) for one in (steps if isinstance(steps, Iterable) else [steps])]
+        found = [pair for pair in found if pair[0].budget in (0, *budgets)]
+    if agents is None:
+        return found
+    present = sorted({result.agent for result, _ in found} | {"heuristics"})
+    names = {choice("agent", name, present) for name in choices(agents, present)}
+    own = {result.agent for result, is_reference in found if not is_reference}
+    return [
+        (result, is_reference)
+        for result, is_reference in found
+        if result.agent in names or ("heuristics" in names and not result.budget)
+        if not (is_reference and result.agent in own)  # A name that the user ran means theirs.
+    ]
+
+
+def _by_version(found: list[tuple[Result, bool]], problems: list[str]) -> Iterable[list[tuple[Result, bool]]]:
+    versions: dict[str, dict[tuple, tuple[Result, bool]]] = defaultdict(dict)
+    for result, is_reference in found:
+        results = versions[json.dumps(result.task.identity(), sort_keys=True)]
+        first, _ = results.setdefault((result.agent, result.budget, is_reference), (result, is_reference))
+        if first is not result and first != result:
+            label = f"{result.agent} on {result.task.name} at {result.budget:,} steps"
+            problems.append(f"{label} is stored twice with different content; only the first is shown")
+    return [list(results.values()) for results in versions.values()]
+
+
+def _board(
+    results: Sequence[tuple[Result, bool]],
+    ours: list[Result],
+    welfare: str | Welfare | None,
+    entitlements: Entitlements,
+) -> Board:
+    task, users = next((r.task for r, _ in results if r.task.anchors), results[0][0].task), results[0][0].users
+    shares = None if entitlements is None else normalise_entitlements(entitlements, users)
+    if isinstance(welfare, Welfare):
+        welfare.check_users(users)
+        psi: Welfare | None = welfare
+    elif welfare is not None:
+        psi = named(welfare, task.welfare["p"] if shares is None else shares)
+    else:
+        psi = None if shares is None and task.welfare.get("custom") else from_dict(task.welfare, shares)
+    board = Board(task, users, psi, rescored=welfare is not None or entitlements is not None)
+    board.rows = [Row(result, is_reference, psi) for result, is_reference in results]
+    board.rows.sort(key=lambda row: (bool(row.failures), -row.welfare.value if row.seeds else np.inf))
+    if board.rescored:
+        undefined = [row for row in board.rows if len(row.failures) > len(row.result.failures)]
+        if undefined and not any(row.seeds for row in board.rows):
+            raise ValueError("its rewards are negative, which this welfare function cannot take")
+        same = (
+            result for result in ours if result.task.name == task.name and result.task.identity() == task.identity()
+        )
+        board.yardstick = [Row(result, True, psi) for result in same]
+    return board
+
+
+def _mark_variants(boards: list[Board]) -> list[str]:
+    """Of the boards that share a name, the current one is the leaderboard's, or else has the highest version."""
+    by_name, notes = defaultdict(list), []
+    for board in boards:
+        by_name[board.task.name].append(board)
+    for name, same in by_name.items():
+        newest = max(same, key=lambda board: (bool(shipped(board.task)), board.task.version))
+        is_outdated = name in TASKS and not shipped(newest.task) and newest.task.version < TASKS[name].version
+        current = TASKS[name].version if is_outdated else newest.task.version
+        for number, board in enumerate((board for board in same if is_outdated or board is not newest), 2):
+            board.variant = f"version {board.task.version}" if board.task.version != current else f"variant {number}"
+            agents = ", ".join(dict.fromkeys(row.agent for row in board.rows))
+            notes.append(f"{agents} on {name} ran on another version of the task, so it stands apart as {board.title}")
+    return notes
+
+
+def _notice(welfare: Any, entitlements: Entitlements, left_out: list[tuple[str, str]]) -> str:
+    if welfare is None and entitlements is None:
+        return ""
+    listed = (
+        ""
+        if entitlements is None
+        else str(entitlements.tolist() if isinstance(entitlements, np.ndarray) else entitlements)
+    )
+    terms = [f"the welfare function {welfare}"] * (welfare is not None) + [f"the entitlements {listed}"] * bool(listed)
+    dropped = f" Left out: {', '.join(dict.fromkeys(name for name, _ in left_out))}." * bool(left_out)
+    return f"These results were scored again, with {' and '.join(terms)}. No agent trained for that.{dropped}"

@@ -1,58 +1,66 @@
-"""Reading results and writing a report."""
+"""The two ways to read results: a report in files, and a data frame."""
 
-import os
-from collections.abc import Iterable
+import re
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from fair_envs.core.users import Entitlements
-from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
-from fair_envs.support.files import write_text
+from fair_envs.leaderboard.report import frames, latex, page, tables
+from fair_envs.leaderboard.report.standings import Leaderboard, Paths, build, paths
+from fair_envs.support.errors import needs_extra
+from fair_envs.support.files import atomic_write
 from fair_envs.support.options import choice
 
 if TYPE_CHECKING:
-    from fair_envs.leaderboard.report.standings import Leaderboard
+    import pandas as pd
 
-PathLike = str | os.PathLike
+SUFFIXES = (".html", ".md", ".txt", ".csv", ".tex", ".pdf", ".png", ".svg")
+FIGURES = ("ranking", "curves", "users", "tradeoff")
 
 
-def report(
-    results: PathLike | Iterable[PathLike] = (),
-    out: PathLike | Iterable[PathLike] = (),
-    *,
-    welfare: str | None = None,
-    entitlements: Entitlements = None,
-    reference: bool = True,
-) -> "Leaderboard":
+def report(results: Paths = (), out: Paths = (), **options: Any) -> Leaderboard:
     """Rank the results in some folders beside the reference results, and write each file in `out`.
 
-    A file's suffix picks its format: .html, .md, .csv, .tex or .txt. `welfare` (a name, as in
-    `fair_envs.welfare.named`) and `entitlements` score the stored returns again.
-    """
-    # scipy.stats is slow to import, and workers never need it.
-    from fair_envs.leaderboard.report import page, standings, tables
+    A file's suffix picks its format: .html, .md, .txt, .csv, .tex, .pdf, .png or .svg. A name that ends in
+    `seeds.csv` or `curves.csv` gets tidy data. A picture whose name ends in `ranking`, `curves`, `users` or
+    `tradeoff` holds that figure alone.
 
-    formats = {
-        ".html": page.html,
-        ".md": tables.markdown,
-        ".csv": tables.csv_text,
-        ".tex": tables.latex,
-        ".txt": tables.text,
-    }
-    writers = {path: formats[choice("report suffix", path.suffix, formats)] for path in _paths(out)}
-    found, problems = [], []
-    folders = [(folder, False) for folder in _paths(results)] + [(REFERENCE_FOLDER, True)] * reference
-    for folder, is_reference in folders:
-        sound, damaged = read_folder(folder)
-        if not sound and not damaged:
-            raise ValueError(f"{folder} holds no result files")
-        found += [(result, is_reference) for result in sound]
-        problems += damaged
-    leaderboard = standings.build(found, problems, welfare, entitlements)
-    for path, write in writers.items():
-        write_text(path, write(leaderboard))
+    `tasks`, `agents` and `steps` keep only those, and the ranking is then over the chosen tasks. `welfare` (a
+    function or its name) and `entitlements` score the stored returns again. `reference=False` shows only your own.
+    """
+    suffixes = {path: choice("report suffix", path.suffix, SUFFIXES) for path in paths(out)}
+    leaderboard = build(results, **options)
+    for path, suffix in suffixes.items():
+        content = _content(leaderboard, path, suffix)
+        with atomic_write(path) as file:
+            file.write(content if isinstance(content, bytes) else content.encode())
     return leaderboard
 
 
-def _paths(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(path).expanduser() for path in ([given] if isinstance(given, PathLike) else given)]
+def _content(leaderboard: Leaderboard, path: Path, suffix: str) -> str | bytes:
+    part = re.split(r"[\W_]+", path.stem.lower().replace("trade-off", "tradeoff"))[-1]
+    if suffix == ".csv" and part in ("seeds", "curves"):
+        return frames.tidy_csv(leaderboard, curves=part == "curves")
+    texts = {
+        ".html": page.html,
+        ".md": tables.markdown,
+        ".txt": tables.text,
+        ".csv": tables.csv_text,
+        ".tex": latex.latex,
+    }
+    if suffix in texts:
+        return texts[suffix](leaderboard)
+    with needs_extra("report"):
+        from fair_envs.leaderboard.report.figures import render
+    return render(leaderboard, suffix, part if part in FIGURES else None)
+
+
+def frame(results: Paths = (), *, curves: bool = False, **options: Any) -> "pd.DataFrame":
+    """A pandas row for each task, agent, budget, seed and user. With `curves`, for each step of the curve too.
+
+    The options are those of `report`. The reference results are included when no folder is given.
+    """
+    leaderboard = build(results, **{"reference": not results, **options})
+    for problem in leaderboard.problems:
+        warnings.warn(problem, stacklevel=2)
+    return frames.data_frame(leaderboard, curves)

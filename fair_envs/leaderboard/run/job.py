@@ -1,134 +1,124 @@
 """What the runner hands an agent: the task's envs, with every step counted."""
 
-import os
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from fair_envs.core.registration import domain_spec
-from fair_envs.core.streams import derive, env_seeds
+from fair_envs.core.registration import domain_spec, is_domain
+from fair_envs.core.streams import env_seeds
+from fair_envs.leaderboard.run.counting import CountedDynamics, CountedEnv, Meter
 from fair_envs.leaderboard.tasks import Task
-from fair_envs.views.batch import EnvFacts, describe
-
-CURVE_POINTS = 30
-
-
-class BudgetExceeded(RuntimeError):
-    pass
+from fair_envs.support.options import whole_number
+from fair_envs.views.batch import EnvList, make_one
+from fair_envs.views.teams import parallel_vec
+from fair_envs.views.vector import autoreset
+from fair_envs.wrappers.restarts import VectorRestarts, with_restarts
 
 
 class Job:
     """One training run. An agent may take `budget` steps for each seed, over all the envs that it makes here.
 
-    An agent with `batched = True` gets several `seeds`, and lays its rows out seed by seed.
+    An agent with `batched = True` gets several `seeds`, and lays its rows out seed by seed. With `restarts=True`
+    an env cuts its jammed and endless episodes short, as the built-in agents' envs do.
     """
 
     def __init__(self, task: Task, seeds: Sequence[int], budget: int, settings: Mapping[str, Any]) -> None:
         self.task, self.seeds, self.seed = task, tuple(seeds), seeds[0]
-        self.budget, self.settings, self.welfare = budget, dict(settings), task.welfare
-        self.meter = Meter(len(seeds), self.welfare.n_users, budget)
+        self.budget, self.settings, self.welfare, self.facts = budget, dict(settings), task.welfare, task.facts
+        self._options, self._is_domain = task.options(training=True), is_domain(task.env)
+        terms = self.welfare.n_users, budget, {"total": 1.0, "discounted": task.gamma}.get(self.facts.criterion)
+        # A domain steps all of its rows together. Other envs step one by one.
+        self.meters = [Meter(len(seeds), *terms)] if self._is_domain else [Meter(1, *terms) for _ in seeds]
         self._made: list[Any] = []
 
-    @cached_property
-    def facts(self) -> EnvFacts:
-        """The env's spaces, users and entitlements."""
-        return describe(self.task.env, self.task.options(training=True))
+    def make_env(self, *, restarts: bool = False) -> gym.Env:
+        env = self._counted(make_one(self.task.env, self._options)) if self._is_domain else self._outside(1)[0]
+        return self._handed_over(env, restarts)
 
-    def make_env(self) -> gym.Env:
-        return self._counted(gym.make(self.task.env, **self.task.options(training=True)))
+    def make_vec(
+        self, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, *, restarts: bool = False
+    ) -> Any:
+        if self._is_domain:
+            envs = self._counted(
+                gym.make_vec(str(self.task.env), num_envs, autoreset_mode=autoreset_mode, **self._options)
+            )
+        else:
+            envs = EnvList(self._outside(num_envs), autoreset(autoreset_mode))
+        return self._handed_over(envs, restarts)
 
-    def make_vec(self, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP) -> Any:
-        options = self.task.options(training=True)
-        return self._counted(gym.make_vec(self.task.env, num_envs, autoreset_mode=autoreset_mode, **options))
+    def make_batch(self, num_envs: int, *, restarts: bool = False) -> Any:
+        """A vector env without autoreset."""
+        return self.make_vec(num_envs, AutoresetMode.DISABLED, restarts=restarts)
 
-    def make_batch(self, num_envs: int) -> Any:
-        return self.make_vec(num_envs, AutoresetMode.DISABLED)
-
-    def parallel_env(self) -> Any:
+    def parallel_env(self, *, agent_reward: str = "vector", restarts: bool = False) -> Any:
         from fair_envs.views.multiagent import parallel_env
 
-        return self._counted(parallel_env(domain_spec(self.task.env).id, **self.task.options(training=True)))
+        if not self._is_domain:
+            raise ValueError(f"the env of {self.task.name} is not a registered domain: use job.parallel_vec(n)")
+        env = parallel_env(domain_spec(str(self.task.env)).id, agent_reward=agent_reward, **self._options)
+        return self._handed_over(self._counted(env), restarts)
+
+    def parallel_vec(
+        self,
+        num_envs: int,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        *,
+        agent_reward: str = "vector",
+        restarts: bool = False,
+    ) -> Any:
+        """A step of one env counts once, however many agents act in it."""
+        teams = parallel_vec(self, num_envs, agent_reward=agent_reward, autoreset_mode=autoreset_mode)  # type: ignore[arg-type]
+        return self._handed_over(teams, restarts)
+
+    def progress(self, index: int) -> tuple[int, list[int], np.ndarray]:
+        """The steps that the seed at `index` has taken, and its learning curve."""
+        meter, place = (self.meters[0], index) if self._is_domain else (self.meters[index], 0)
+        return meter.steps, *meter.curve(place)
+
+    def check(self) -> None:
+        for meter in self.meters:
+            meter.check()
 
     def close(self) -> None:
         for env in self._made:
             env.close()
 
-    def _counted(self, env: Any) -> Any:
-        view = env.unwrapped
-        copies, extra = divmod(view.dynamics.num_envs, len(self.seeds))
+    def _copies(self, rows: int) -> int:
+        copies, extra = divmod(whole_number("num_envs", rows, 1, 10**6), len(self.seeds))
         if extra:
             raise ValueError(f"a batched agent needs the same number of envs for each of its {len(self.seeds)} seeds")
-        owners = np.repeat(self.seeds, copies)
-        view.dynamics = Counted(view.dynamics, self.meter, owners)
+        return copies
+
+    def _outside(self, rows: int) -> list[gym.Env]:
+        copies, first = self._copies(rows), 2**20 * len(self._made)
+        return [
+            CountedEnv(make_one(self.task.env, self._options), meter, seed, first + copy)
+            for seed, meter in zip(self.seeds, self.meters, strict=True)
+            for copy in range(copies)
+        ]
+
+    def _counted(self, env: Any) -> Any:
+        view = env.unwrapped
+        copies = self._copies(view.dynamics.num_envs)
+        owners, spec = np.repeat(self.seeds, copies), getattr(env, "spec", None)
+        limit = getattr(view, "max_episode_steps", None) or (spec and spec.max_episode_steps) or view.dynamics.horizon
+        view.dynamics = CountedDynamics(view.dynamics, self.meters[0], owners, limit)
         # An agent that never seeds its envs is still repeatable.
         places = 2**20 * len(self._made) + np.arange(len(owners)) % copies
         for row, seed in enumerate(env_seeds(owners, places, evaluation=False)):
             view.seed_row(row, seed)
-        for space in getattr(view, "action_spaces", {"": view.action_space}).values():
-            space.seed(seed := seed + 1)
-        self._made.append(env)
         return env
 
-
-class Meter:
-    """Steps taken by each seed, and the learning curve."""
-
-    def __init__(self, seeds: int, users: int, budget: int) -> None:
-        self.budget, self.steps, self.overspent, self.process = budget, 0, False, os.getpid()
-        self.sums, self.counts = np.zeros((CURVE_POINTS, seeds, users)), np.zeros(CURVE_POINTS, np.int64)
-
-    def spend(self, steps: int) -> int:
-        """Return the point of the curve that these steps belong to."""
-        if self.steps + steps > self.budget:
-            self.overspent = True
-            self.check()
-        point = self.steps * CURVE_POINTS // self.budget
-        self.steps += steps
-        self.counts[point] += steps
-        return point
-
-    def check(self) -> None:
-        if self.overspent:
-            raise BudgetExceeded(f"the agent tried to take more than its budget of {self.budget:,} steps")
-        if os.getpid() != self.process:
-            self.__reduce__()
-
-    def curve(self, index: int) -> tuple[list[int], np.ndarray]:
-        used = self.counts > 0
-        return self.counts.cumsum()[used].tolist(), self.sums[used, index] / self.counts[used, None]
-
-    def __deepcopy__(self, memo: dict) -> "Meter":
-        return self  # A copy of an env spends the same budget.
-
-    def __reduce__(self) -> Any:
-        raise TypeError("steps in another process cannot be counted: use job.make_vec(n) for several envs")
-
-
-class Counted:
-    """Stands in for a `Dynamics`."""
-
-    def __init__(self, dynamics: Any, meter: Meter, owners: np.ndarray) -> None:
-        self.inner, self.meter, self.owners = dynamics, meter, owners
-        self.shape = (meter.sums.shape[1], -1, meter.sums.shape[2])
-        self.copies = len(owners) // self.shape[0]
-
-    def reset(self, rows: np.ndarray) -> None:
-        self.meter.check()
-        # Whatever seed the agent picks, it gets episodes of its own and never an evaluation episode.
-        self.inner.streams[rows] = derive(self.inner.streams[rows], self.owners[rows])
-        self.inner.reset(rows)
-
-    def step(self, actions: np.ndarray) -> np.ndarray:
-        point = self.meter.spend(self.copies)
-        rewards = self.inner.step(actions)
-        self.meter.sums[point] += rewards if self.copies == 1 else rewards.reshape(self.shape).sum(axis=1)
-        return rewards
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name == "inner":
-            raise AttributeError(name)
-        return getattr(self.inner, name)
+    def _handed_over(self, env: Any, restarts: bool) -> Any:
+        spaces = getattr(env, "action_spaces", None) or {"": env.action_space}
+        copies = self._copies(getattr(env, "num_envs", 1))
+        (last,) = env_seeds(self.seeds[-1], 2**20 * len(self._made) + copies - 1, evaluation=False)
+        for seed, space in enumerate(spaces.values(), last + 1):
+            space.seed(seed)
+        self._made.append(env)
+        if restarts and len(self.seeds) > 1:
+            return VectorRestarts(env, budget=self.budget, copies=copies)
+        return with_restarts(env, budget=self.budget) if restarts else env

@@ -1,8 +1,9 @@
-"""One result file on its way to being written: its lock, its pieces of work, and what is already stored."""
+"""One result file on its way to being written: its lock, its pieces of work, and the seeds that are already stored."""
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,75 +11,155 @@ import cloudpickle
 from filelock import FileLock
 
 from fair_envs.leaderboard import results
-from fair_envs.leaderboard.entries import Entry
+from fair_envs.leaderboard.fingerprints import Code
 from fair_envs.leaderboard.results import Result
+from fair_envs.leaderboard.run.experiments import Experiment
 from fair_envs.leaderboard.run.pools import Outcome, Work
-from fair_envs.leaderboard.tasks import Task
-from fair_envs.views.batch import describe
+from fair_envs.support.inputs import changes
 
 
-def _identity(task: Task, seeds: int, config: Mapping[str, Any]) -> dict[str, Any]:
-    """What must match for a stored result to be this experiment's."""
-    return {**task.to_dict(), "seeds": seeds, **{f"config {key}": value for key, value in config.items()}}
-
-
-@dataclass
 class PendingResult:
-    path: Path
-    task: Task
-    entry: Entry
-    budget: int
-    seeds: tuple[int, ...]
-    retry_failed: bool
-    outcomes: list[Outcome] = field(default_factory=list)
+    """`platform` holds the digests and versions that every result depends on."""
 
-    def __post_init__(self) -> None:
+    def __init__(
+        self, experiment: Experiment, folder: Path, platform: Mapping[str, str], retry_failed: bool, rerun_changed: bool
+    ) -> None:
+        task, entry = experiment.task, experiment.entry
+        self.experiment, self.retry_failed, self.rerun_changed = experiment, retry_failed, rerun_changed
+        self.blank = self.result = Result(
+            task.record,
+            entry.name,
+            experiment.budget,
+            entry.config,
+            list(task.task.facts.users),
+            versions={},
+            seeds=[],
+            code={"agent": entry.code.digest, **platform, **task.code.libraries, **entry.code.libraries},
+            description=entry.description,
+            function=task.task.welfare,
+        )
+        self.identity = _identity(self.blank)
+        self.path = folder / results.file_name(task.record.name, entry.name, experiment.budget)
+        self.unfinished = folder / "unfinished" / f"{self.path.stem}_{Code(sorted(self.identity.items())).digest}.json"
         # The system frees the lock when its holder dies, so a killed runner leaves nothing to clean up.
-        self.lock = FileLock(self.path.parent / ".locks" / self.path.name)
+        self.lock = FileLock(folder / ".locks" / self.path.name)
+
+    @property
+    def missing(self) -> list[int]:
+        done = {seed.seed for seed in self.result.seeds}
+        return [seed for seed in self.experiment.seeds if seed not in done]
 
     def is_finished(self) -> bool:
-        if not self.path.exists():
-            return False
+        """Take in what is stored. Files change only while the lock is held."""
+        self.result = self.blank
+        if stored := self._stored():
+            self._add(stored)
+            if not self.missing:
+                if stored.task != self.blank.task and self.lock.is_locked:  # A new description or new anchors.
+                    self.result.write(self.path)
+                return stored.task == self.blank.task or self.lock.is_locked
+        begun = self._read(self.unfinished)
+        if begun and not changes(begun.inputs):
+            self._add(begun)
+        return self.lock.is_locked and self._finish()
+
+    def _stored(self) -> Result | None:
+        old = self._read(self.path)
+        difference = old and self._difference(old)
+        if not old or not difference:
+            return old
+        if not self.rerun_changed and len(old.failures) < len(old.seeds):
+            raise ValueError(
+                f"{self.path} comes from another experiment ({difference}): "
+                "use another folder or name, or --rerun-changed to replace it"
+            )
+        if self.lock.is_locked:
+            names = (self.path.parent / "replaced" / f"{self.path.stem}_{number}.json" for number in count(1))
+            kept = next(name for name in names if not name.exists())
+            kept.parent.mkdir(exist_ok=True)
+            self.path.replace(kept)
+        return None
+
+    def _read(self, path: Path) -> Result | None:
         try:
-            old = results.read(self.path)
+            return results.read(path)
+        except FileNotFoundError:
+            return None
         except results.NewerFormat:
             raise
         except ValueError as error:
             if self.lock.is_locked:
-                kept = self.path.replace(self.path.with_suffix(".damaged"))
+                kept = path.replace(path.with_suffix(".damaged"))
                 warnings.warn(f"{error}; it is kept as {kept.name}, and its job runs again", stacklevel=1)
-            return False
-        if old.failures and self.retry_failed:
-            return False
-        ours = _identity(self.task, len(self.seeds), self.entry.config)
-        theirs = _identity(old.task, len(old.seeds), old.config)
+            return None
+
+    def _difference(self, old: Result) -> str:
+        if not old.code:
+            return "an earlier release wrote it, and did not record the agent's code"
+        ours, theirs = self.identity, _identity(old)
         for key in {**ours, **theirs}:
-            if ours.get(key) != theirs.get(key):
-                if len(old.failures) == len(old.seeds):  # It holds no score to protect.
-                    return False
-                raise ValueError(
-                    f"{self.path} comes from another experiment ({key} was {theirs.get(key)!r} and is now "
-                    f"{ours.get(key)!r}): use another folder or name, or delete the file"
-                )
+            if ours.get(key, "unset") != theirs.get(key, "unset"):
+                return _CHANGES.get(key) or f"{key} was {theirs.get(key)!r} and is now {ours.get(key)!r}"
+        if others := [seed.seed for seed in old.seeds if seed.seed not in self.experiment.seeds]:
+            return f"it has seeds that were not asked for, such as {others[0]}"
+        return "; ".join(changes(old.inputs)[:3])
+
+    def _add(self, part: Result | Outcome) -> None:
+        is_old = isinstance(part, Result)
+        seeds = {seed.seed: seed for seed in self.result.seeds}
+        seeds.update({seed.seed: seed for seed in part.seeds if not (seed.error and is_old and self.retry_failed)})
+        self.result = replace(
+            self.result,
+            seeds=[seeds[seed] for seed in sorted(seeds)],
+            versions={**self.result.versions, **part.versions},
+            inputs={**self.result.inputs, **part.inputs},
+        )
+
+    def pieces(self, time_limit: float) -> list[Work]:
+        task, entry, missing = self.experiment.task, self.experiment.entry, self.missing
+        groups = [tuple(missing)] if getattr(entry.agent, "batched", False) else [(seed,) for seed in missing]
+        shared = {
+            "payload": cloudpickle.dumps((task.task, entry.agent, entry.settings)),
+            "sources": {**task.code.sources, **entry.code.sources},
+            "company": (entry.code.digest * entry.code.is_users, task.record.code, *task.files.values()),
+            "shipped": {name: self.blank.code[name] for name in ("fair_envs", "baselines") if name in self.blank.code},
+            "files": task.files,
+        }
+        budget = self.experiment.budget
+        return [Work(seeds, budget, time_limit * len(seeds), **shared) for seeds in groups]  # type: ignore[arg-type]
+
+    def receive(self, outcome: Outcome) -> bool:
+        """Store these seeds at once, and say whether they were the last."""
+        self._add(outcome)
+        if self._finish():
+            return True
+        self.result.write(self.unfinished)
+        return False
+
+    def _finish(self) -> bool:
+        if self.missing:
+            return False
+        asked = [seed for seed in self.result.seeds if seed.seed in self.experiment.seeds]
+        has_others, self.result = len(asked) < len(self.result.seeds), replace(self.result, seeds=asked)
+        self.result.write(self.path)
+        if not has_others:
+            self.unfinished.unlink(missing_ok=True)
         return True
 
-    def pieces(self, settings: Mapping[str, Any], time_limit: float) -> list[Work]:
-        entry = self.entry
-        groups = [self.seeds] if getattr(entry.agent, "batched", False) else [(seed,) for seed in self.seeds]
-        agent, company = cloudpickle.dumps(entry.agent), entry.config.get("source", "")
-        return [
-            Work(self.task, agent, seeds, self.budget, settings, time_limit * len(seeds), company, entry.sources)
-            for seeds in groups
-        ]
 
-    def finish(self) -> Result | None:
-        """Write the file once every seed is in."""
-        seeds = sorted((seed for part, _ in self.outcomes for seed in part), key=lambda seed: seed.seed)
-        if len(seeds) < len(self.seeds):
-            return None
-        users = list(describe(self.task.env, self.task.options(training=True)).users)
-        versions = {name: version for _, part in self.outcomes for name, version in part.items()}
-        result = Result(self.task, self.entry.name, self.budget, self.entry.config, users, versions, seeds)
-        result.write(self.path)
-        self.lock.release()
-        return result
+_CHANGES = {
+    "the version of agent": "the agent's code, or a value that it uses, has changed",
+    "the version of baselines": "the code of the baselines has changed",
+    "the version of fair_envs": "the code of fair-envs has changed",
+    "the task's code": "the code of the task's env or welfare function has changed",
+    "the task's files": "a file that the task's env reads has changed",
+}
+
+
+def _identity(result: Result) -> dict[str, Any]:
+    """What must match for a stored result to be this experiment's."""
+    return {
+        **{f"the task's {key}": value for key, value in result.task.identity().items()},
+        **{f"the setting {key}": value for key, value in result.config.items()},
+        **{f"the version of {key}": value for key, value in result.code.items()},
+    }

@@ -5,33 +5,40 @@ import os
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from queue import SimpleQueue
-from typing import Any
 
+from fair_envs.leaderboard.fingerprints import Source
 from fair_envs.leaderboard.results import SeedResult
-from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.errors import SimulatorError, needs_extra
 from fair_envs.support.worker import Worker
-
-Outcome = tuple[list[SeedResult], dict[str, str]]
-"""Each seed's result, and the library versions that produced them."""
 
 
 @dataclass(frozen=True)
 class Work:
     """Some seeds of one agent on one task."""
 
-    task: Task
-    agent: bytes
     seeds: tuple[int, ...]
     budget: int
-    settings: Mapping[str, Any]
     time_limit: float
-    company: str
+    payload: bytes
+    """The task, the agent and its settings. They are unpickled once the `sources` can be imported."""
+    sources: Mapping[str, Source]
+    company: tuple[str, ...]
     """Work shares a process only with work of the same company, so that no agent can disturb another."""
-    sources: bytes
+    shipped: Mapping[str, str]
+    """The digests that this project's packages must have where the work runs."""
+    files: Mapping[str, str]
+    """Likewise the checksums of the task's files."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    seeds: list[SeedResult]
+    versions: dict[str, str] = field(default_factory=dict)
+    inputs: dict[str, str] = field(default_factory=dict)
+    stale: str = ""
+    """What differs from when the run began. Such work is not the experiment that was asked for."""
 
 
 class Slot:
@@ -39,7 +46,7 @@ class Slot:
 
     def __init__(self) -> None:
         self.worker: Worker | None = None
-        self.company = ""
+        self.company: tuple[str, ...] = ()
 
     def run(self, work: Work) -> Outcome:
         if self.worker is None or self.company != work.company or self.worker.process.poll() is not None:
@@ -57,7 +64,8 @@ class Slot:
         except (SimulatorError, ValueError) as error:
             late = deadline.finished.wait(0.1)
             cause = f"the agent ran past its time limit of {work.time_limit:g} s" if late else str(error)
-            return [SeedResult(seed, error=cause) for seed in work.seeds], {}
+            trace = str(error.__cause__ or "")
+            return Outcome([SeedResult(seed, error=cause, traceback=trace) for seed in work.seeds])
         finally:
             deadline.cancel()
 
@@ -72,23 +80,24 @@ class LocalPool:
             len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         )
         self.threads, self.slots = ThreadPoolExecutor(self.size), [Slot() for _ in range(self.size)]
-        self.idle: SimpleQueue[Slot] = SimpleQueue()
-        for slot in self.slots:
-            self.idle.put(slot)
+        self.idle, self.lock = self.slots.copy(), threading.Lock()
 
     def submit(self, work: Work) -> Future[Outcome]:
-        return self.threads.submit(self._run, replace(work, sources=b""))
+        return self.threads.submit(self._run, work)
 
     def _run(self, work: Work) -> Outcome:
-        slot = self.idle.get()
+        with self.lock:  # A warm process saves seconds.
+            slot = max(self.idle, key=lambda slot: (slot.company == work.company, slot.worker is None))
+            self.idle.remove(slot)
         try:
             return slot.run(work)
         finally:
-            self.idle.put(slot)
+            with self.lock:
+                self.idle.append(slot)
 
     def close(self) -> None:
         self.threads.shutdown(wait=False, cancel_futures=True)
-        while self.idle.qsize() < self.size:  # A thread may be about to start its process.
+        while len(self.idle) < self.size:  # A thread may be about to start its process.
             for slot in self.slots:
                 if slot.worker:
                     slot.worker.process.kill()

@@ -5,129 +5,163 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
+from functools import cached_property
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 from tqdm import tqdm
 
-from fair_envs.leaderboard import results
-from fair_envs.leaderboard.anchors import Heuristic, heuristic_names
-from fair_envs.leaderboard.entries import Entry, resolve
+from fair_envs.leaderboard.fingerprints import shipped_digest
 from fair_envs.leaderboard.results import Result
+from fair_envs.leaderboard.run.experiments import (
+    Experiment,
+    PreparedTask,
+    Seeds,
+    Settings,
+    budgets_of,
+    plan,
+    read_settings,
+    seeds_of,
+)
 from fair_envs.leaderboard.run.pending import PendingResult
 from fair_envs.leaderboard.run.pools import LocalPool, Outcome, RayPool
-from fair_envs.leaderboard.tasks import Task, select
+from fair_envs.leaderboard.suites import TaskChoice, select
+from fair_envs.support.files import refuse_unwritable
 from fair_envs.support.options import number, whole_number
-from fair_envs.views.batch import EnvFacts, describe
 
-Experiment = tuple[Task, Entry, int]
-"""A task, an agent and a budget: what one result file holds."""
+_SIMULATING = ("numpy", "numba", "gymnasium", "libsumo", "torch")
 
 
 def run(
     agents: Any,
-    tasks: Iterable[str | Task] | str | None = None,
+    tasks: TaskChoice = None,
     *,
     out: str | os.PathLike = "results",
     steps: int | Sequence[int] = 60_000,
-    settings: Mapping[str, Any] | None = None,
+    seeds: Seeds = 10,
+    settings: Settings = None,
+    overrides: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> list[Result]:
     """Run every agent on every task that it fits, and return the results, old and new.
 
-    `agents` is one agent, a list, or a dict from names to agents; see `entries.resolve`. `steps` is the
-    budget for each seed, or several. The further options are those of `run_experiments`.
+    `agents` is one agent, a list, or a dict from names to agents. Each is a registered name, a heuristic's name,
+    "heuristics", "file.py:Name", "module:Name" or an object. `steps` is the budget for each seed, or several.
+    `seeds` is a count or the seeds themselves. `settings` is a dict for every agent, what `tune` returned, or a
+    JSON file of either, and `overrides` go on top. The further options are those of `Runner`.
     """
-    if isinstance(agents, Mapping):
-        named = list(agents.items())
-    else:
-        named = [(None, agent) for agent in (agents if isinstance(agents, list | tuple) else [agents])]
-    entries = [entry for name, agent in named for entry in resolve(agent, name, settings or {})]
-    budgets = [
-        whole_number("steps", budget, 1, 10**12) for budget in (steps if isinstance(steps, Iterable) else [steps])
-    ]
-    experiments = []
-    for task in select(tasks):
-        facts = describe(task.env, task.options(training=True))
-        for entry in entries:
-            if _fits(entry.agent, task, facts):
-                experiments += [
-                    (task, entry, budget) for budget in ([0] if isinstance(entry.agent, Heuristic) else budgets)
-                ]
-    if not experiments:
-        raise ValueError(
-            "none of these agents fits any of these tasks; joint and continuous actions need ppo, a2c or dual-ppo"
+    folder, budgets, chosen, given = Path(out).expanduser(), budgets_of(steps), seeds_of(seeds), read_settings(settings)
+    with Runner(folder, **options) as runner:
+        prepared = [PreparedTask(task, folder) for task in select(tasks)]
+        return runner.run(plan(agents, prepared, budgets, chosen, given, overrides or {}))
+
+
+class Runner(ExitStack):
+    """Fills a folder with results. `time_limit` is in seconds for each seed, and `ray` is a cluster's address.
+
+    `retry_failed` runs failed seeds again. `rerun_changed` replaces the results of other experiments.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        workers: int | None = None,
+        ray: str | None = None,
+        time_limit: float = 3600,
+        retry_failed: bool = False,
+        rerun_changed: bool = False,
+        progress: bool | None = None,
+    ) -> None:
+        super().__init__()
+        self.folder, self.ray, self.progress, self._policy = folder, ray, progress, (retry_failed, rerun_changed)
+        self.workers = None if workers is None else whole_number("workers", workers, 1, 10_000)
+        self.time_limit = number("time_limit", time_limit, 0.001, 1e6)
+        self._platform = {"fair_envs": shipped_digest("fair_envs")}
+        for library in _SIMULATING:
+            with suppress(PackageNotFoundError):
+                self._platform[library] = version(library)
+        self._waiting: deque[PendingResult] = deque()
+        self._running: dict[Future[Outcome], PendingResult] = {}
+
+    @cached_property
+    def pool(self) -> LocalPool | RayPool:
+        refuse_unwritable(self.folder)
+        return self.enter_context(
+            closing(LocalPool(self.workers) if self.ray is None else RayPool(self.ray, self.workers))
         )
-    return run_experiments(experiments, Path(out).expanduser(), settings=settings or {}, **options)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._waiting or self._running)
+
+    @property
+    def has_room(self) -> bool:
+        return not self._waiting and len(self._running) < self.pool.size
+
+    def run(self, experiments: Iterable[Experiment]) -> list[Result]:
+        files = self.add(experiments)
+        if self.is_busy:
+            with self.bar(len(files), "result") as bar:
+                bar.update(len(files) - len(self._waiting))
+                while self.is_busy:
+                    for file in self.advance():
+                        state = "failed" if file.result.failures else "done"
+                        bar.set_postfix_str(f"{file.result.task.name} {state}", refresh=False)
+                        bar.update()
+        return [file.result for file in files]
+
+    def bar(self, total: int, unit: str) -> tqdm:
+        return tqdm(total=total, unit=unit, disable=None if self.progress is None else not self.progress)
+
+    def add(self, experiments: Iterable[Experiment]) -> list[PendingResult]:
+        """Queue what is not yet stored. Every clash is found before any work starts."""
+        files: dict[Path, PendingResult] = {}
+        for experiment in experiments:
+            file = PendingResult(experiment, self.folder, self._platform, *self._policy)
+            if files.setdefault(file.path, file).identity != file.identity:
+                raise ValueError(f"two different agents are named {experiment.entry.name!r}: give them names")
+        # The longest jobs go first, so that all workers end together.
+        self._waiting += sorted((file for file in files.values() if not file.is_finished()), key=_longest_first)
+        return list(files.values())
+
+    def holds(self, file: PendingResult) -> bool:
+        return file in self._waiting or file in self._running.values()
+
+    def advance(self, patience: float = 1) -> list[PendingResult]:
+        """Start what there is room for, wait a little for work to end, and return the files that are now whole."""
+        finished = self._start()
+        stale = ""
+        for future in wait(self._running, timeout=patience, return_when=FIRST_COMPLETED).done:
+            file, outcome = self._running.pop(future), future.result()
+            stale = stale or outcome.stale
+            if not outcome.stale and file.receive(outcome):
+                file.lock.release()
+                finished.append(file)
+        if stale:
+            raise ValueError(f"{stale} since the run began, or differs on a node; the finished seeds are stored")
+        return finished
+
+    def _start(self) -> list[PendingResult]:
+        finished = []
+        for _ in range(len(self._waiting)):
+            if len(self._running) >= self.pool.size:
+                break
+            file = self._waiting.popleft()
+            with suppress(Timeout):
+                file.lock.acquire(timeout=0 if self._running else 0.1)
+                self.callback(file.lock.release, force=True)
+            if not file.lock.is_locked:  # Another runner has it, and may yet die.
+                self._waiting.append(file)
+            elif file.is_finished():
+                file.lock.release()
+                finished.append(file)
+            else:
+                self._running.update({self.pool.submit(work): file for work in file.pieces(self.time_limit)})
+        return finished
 
 
-def _fits(agent: Any, task: Task, facts: EnvFacts) -> bool:
-    if isinstance(agent, Heuristic):
-        return agent.name in heuristic_names(task)
-    return not hasattr(agent, "fits") or agent.fits(facts)
-
-
-def run_experiments(
-    experiments: Sequence[Experiment],
-    folder: Path,
-    *,
-    seeds: int = 10,
-    settings: Mapping[str, Any] | None = None,
-    workers: int | None = None,
-    ray: str | None = None,
-    time_limit: float = 3600,
-    retry_failed: bool = False,
-    progress: bool | None = None,
-) -> list[Result]:
-    """`time_limit` is in seconds for each seed. `ray` is a cluster's address; the default is local processes."""
-    count, limit = whole_number("seeds", seeds, 1, 1_000), number("time_limit", time_limit, 0.001, 1e6)
-    workers = None if workers is None else whole_number("workers", workers, 1, 10_000)
-    files: dict[Path, PendingResult] = {}
-    for task, entry, budget in experiments:
-        path = folder / results.file_name(task.name, entry.name, budget)
-        file = PendingResult(path, task, entry, budget, tuple(range(count if budget else 1)), retry_failed)
-        if files.setdefault(path, file).entry.config != entry.config:
-            raise ValueError(f"two different agents are named {entry.name!r}")
-    # Every clash is found before any work starts. The longest jobs go first, so that all workers end together.
-    waiting = sorted((file for file in files.values() if not file.is_finished()), key=lambda file: -file.budget)
-    if waiting:
-        with (
-            closing(LocalPool(workers) if ray is None else RayPool(ray, workers)) as pool,
-            tqdm(
-                total=len(files),
-                initial=len(files) - len(waiting),
-                unit="result",
-                disable=None if progress is None else not progress,
-            ) as bar,
-        ):
-            _schedule(deque(waiting), pool, settings or {}, limit, bar)
-    return [results.read(path) for path in files]
-
-
-def _schedule(
-    waiting: deque[PendingResult], pool: LocalPool | RayPool, settings: Mapping[str, Any], time_limit: float, bar: tqdm
-) -> None:
-    running: dict[Future[Outcome], PendingResult] = {}
-    with ExitStack() as locks:
-        while waiting or running:
-            for _ in range(len(waiting)):
-                if len(running) >= pool.size:
-                    break
-                file = waiting.popleft()
-                with suppress(Timeout):
-                    file.lock.acquire(timeout=0 if running else 0.1)
-                    locks.callback(file.lock.release, force=True)
-                if not file.lock.is_locked:  # Another runner has it, and may yet die.
-                    waiting.append(file)
-                elif file.is_finished():
-                    file.lock.release()
-                    bar.update()
-                else:
-                    running.update({pool.submit(work): file for work in file.pieces(settings, time_limit)})
-            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                file = running.pop(future)
-                file.outcomes.append(future.result())
-                if result := file.finish():
-                    bar.set_postfix_str(f"{result.task.name} {'failed' if result.failures else 'done'}", refresh=False)
-                    bar.update()
+def _longest_first(file: PendingResult) -> int:
+    return -file.experiment.budget

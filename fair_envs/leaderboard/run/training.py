@@ -1,71 +1,78 @@
 """What a worker process does with one piece of work: train, count, score, and record any failure."""
 
+import faulthandler
 import inspect
 import pickle
 import random
 import sys
-import tempfile
 import time
 import traceback
-import zipfile
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
-from io import BytesIO
 from typing import Any
 
 import numpy as np
 
 from fair_envs.core.policy import Policy
-from fair_envs.evaluation.rollouts import evaluation_seeds, play
-from fair_envs.leaderboard.results import SeedResult
+from fair_envs.evaluation.score import Score
+from fair_envs.leaderboard.fingerprints import Source, shipped_digest
+from fair_envs.leaderboard.results import SeedResult, welfare_where_defined
 from fair_envs.leaderboard.run.job import Job
 from fair_envs.leaderboard.run.pools import Outcome, Work
-from fair_envs.views.batch import describe, make_batch
+from fair_envs.leaderboard.run.user_files import Reads, Snapshot
+from fair_envs.support.inputs import changes
+from fair_envs.welfare import Welfare, to_dict
 
 _LIBRARIES = ("fair-envs", "numpy", "numba", "gymnasium", "libsumo", "torch")
+_FAILURES = (Exception, SystemExit)
 
 
 class Trainer:
-    def __init__(self, sources: bytes) -> None:
-        if sources:
-            self.folder = tempfile.TemporaryDirectory()
-            zipfile.ZipFile(BytesIO(sources)).extractall(self.folder.name)
-            sys.path.insert(0, self.folder.name)
+    def __init__(self, sources: Mapping[str, Source]) -> None:
+        faulthandler.enable()
         self.versions = {"python": sys.version.split()[0]}
         for library in _LIBRARIES:
             with suppress(PackageNotFoundError):
                 self.versions[library] = version(library)
+        self.reads = Reads({source.path for source in sources.values()})
+        self.snapshot = Snapshot(sources)
+        self.digests: dict[str, str] = {}
 
     def run(self, work: Work) -> Outcome:
-        start, task = time.perf_counter(), work.task
-        job = Job(task, work.seeds, work.budget, work.settings)
-        outcomes: list[dict[str, Any]] = []
-        with ExitStack() as stack:
-            try:
-                builders = _train(pickle.loads(work.agent), stack.enter_context(closing(job)))
-                options, seeds = task.options(training=False), evaluation_seeds(task.evaluation_seed, task.episodes)
-                rows = min(task.episodes, describe(task.env, options).max_parallel)
-                envs = stack.enter_context(closing(make_batch(task.env, rows, options)))
-            except (Exception, SystemExit) as error:
-                builders, outcomes = [], [{"error": _cause(error)}] * len(work.seeds)
-            for build in builders:
-                try:
-                    totals, lengths = play(build(), envs, seeds)
-                    job.meter.check()
-                    outcomes.append({"returns": _rounded(totals / lengths[:, None], 10)})
-                except (Exception, SystemExit) as error:
-                    outcomes.append({"error": _cause(error)})
-        seconds, results = round((time.perf_counter() - start) / len(work.seeds), 3), []
-        for index, (seed, outcome) in enumerate(zip(work.seeds, outcomes, strict=True)):
-            steps, rewards = job.meter.curve(index)
-            results.append(
-                SeedResult(
-                    seed, job.meter.steps, seconds, curve_steps=steps, curve_rewards=_rounded(rewards, 4), **outcome
-                )
-            )
-        return results, self.versions
+        for package, expected in work.shipped.items():
+            if package not in self.digests:
+                self.digests[package] = shipped_digest(package)
+            if self.digests[package] != expected:
+                return Outcome([], stale=f"the code of {package} has changed")
+        seeds = _results(work)
+        inputs = {path: known for path, known in self.reads.checksums().items() if path not in work.files}
+        return Outcome(seeds, self.versions, inputs, stale="; ".join(changes(work.files)))
+
+
+def _results(work: Work) -> list[SeedResult]:
+    start = time.perf_counter()
+    try:
+        task, agent, settings = pickle.loads(work.payload)
+        job = Job(task, work.seeds, work.budget, settings)
+    except _FAILURES as error:
+        return [SeedResult(seed, **_failure(error)) for seed in work.seeds]
+    try:
+        with closing(job):
+            scores = _scores(job, _train(agent, job))
+    except _FAILURES as error:
+        scores = [error] * len(work.seeds)
+    seconds, results = round((time.perf_counter() - start) / len(work.seeds), 3), []
+    for index, (seed, score) in enumerate(zip(work.seeds, scores, strict=True)):
+        steps, curve_steps, rewards = job.progress(index)
+        curve = _rounded(rewards, 4)
+        try:
+            outcome = _figures(score, curve) if isinstance(score, Score) else _failure(score)
+        except _FAILURES as error:
+            outcome = _failure(error)
+        results.append(SeedResult(seed, steps, seconds, curve_steps=curve_steps, curve_rewards=curve, **outcome))
+    return results
 
 
 def _train(agent: Any, job: Job) -> list[Callable[[], Policy]]:
@@ -80,18 +87,50 @@ def _train(agent: Any, job: Job) -> list[Callable[[], Policy]]:
         builders = [partial(made.policy, seed) for seed in job.seeds] if batched else [made.policy]
     else:
         builders = list(made) if batched else [lambda: made]
-    job.meter.check()
+    job.check()
     if len(builders) != len(job.seeds):
         raise ValueError(f"the agent gave {len(builders)} policies for {len(job.seeds)} seeds")
     return builders
 
 
-def _cause(error: BaseException) -> str:
-    """The error, and the last line of the agent's own code that led to it."""
+def _scores(job: Job, builders: list[Callable[[], Policy]]) -> list[Score | BaseException]:
+    """All the seeds share one simulator, unless one of them fails."""
+    try:
+        scores = job.task.evaluate([build() for build in builders])
+        job.check()
+    except _FAILURES as error:
+        return [error] if len(builders) == 1 else [_scores(job, [build])[0] for build in builders]
+    return list(scores)
+
+
+def _figures(score: Score, curve: list[list[float]]) -> dict[str, Any]:
+    psi, returns = score.welfare_function, _rounded(score.returns, 10)
+    if score.ex_post:
+        psi.check_utilities(score.returns, score.users)
+    figures = {"returns": returns, "extras": {name: np.asarray(value).tolist() for name, value in score.extras.items()}}
+    if not to_dict(psi).get("custom"):
+        return figures
+    own: dict[str, Any] = {
+        "mean": float(psi(np.mean(returns, axis=0))),
+        "episodes": _valued(psi, returns),
+        "curve": _valued(psi, curve),
+    }
+    if np.isnan(own["mean"]):
+        raise ValueError(f"{type(psi).__name__} gave NaN for the mean returns {score.mean.tolist()}")
+    return {**figures, "own_welfare": own}
+
+
+def _valued(psi: Welfare, rows: list[list[float]]) -> list[float]:
+    return welfare_where_defined(psi, np.reshape(rows, (-1, psi.n_users))).tolist()
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    """The error with the last line of the agent's own code that led to it, and the whole traceback."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" not in frame.filename]
     own = [frame for frame in frames if "fair_envs" not in frame.filename]
     place = f" (in {own[-1].name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {str(error)[:500]}{place}"
+    trace = "".join(traceback.format_exception(error))[-20_000:]
+    return {"error": f"{type(error).__name__}: {str(error)[:500]}{place}", "traceback": trace}
 
 
 def _rounded(values: np.ndarray, digits: int) -> list[list[float]]:

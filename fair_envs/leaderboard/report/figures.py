@@ -1,0 +1,222 @@
+"""Figures for a paper. Bars and bands are 95% intervals over seeds."""
+
+import json
+import math
+import os
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import BytesIO
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.report.standings import Key, Leaderboard, Ranking
+from fair_envs.leaderboard.report.styles import styles
+from fair_envs.leaderboard.report.tables import user_labels
+from fair_envs.leaderboard.report.wording import unit
+from fair_envs.leaderboard.statistics import bands
+from fair_envs.support.text import one_line
+
+_RC: Any = {
+    "text.parse_math": False,  # Names stay text.
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#eceff2",
+    "axes.formatter.useoffset": False,
+}
+_MARKERS, _PANEL, _MOST_PANELS = "osD^vPX", (3.4, 2.6), 60
+Panel = Callable[[Any], list[Key]]
+"""Draws on some axes, and returns the agents that need a legend."""
+
+
+class Figures:
+    def __init__(self, leaderboard: Leaderboard) -> None:
+        self.leaderboard, self.styles = leaderboard, styles(leaderboard)
+
+    def label(self, key: Key) -> str:
+        return textwrap.fill(one_line(self.leaderboard.paper_label(key)), 32, max_lines=3, placeholder="…")
+
+    def look(self, key: Key) -> dict[str, Any]:
+        style = self.styles[key]
+        return {"color": style.colour, "marker": _MARKERS[style.index % len(_MARKERS)], "markersize": 3.5}
+
+    def by_budget(self, board: Board) -> Iterator[tuple[str, list[Row]]]:
+        """A title and the rows to draw for each budget, with the heuristics beside each."""
+        order = list(self.styles)
+        budgets = sorted({row.budget for row in board.rows if row.seeds} - {0})
+        for budget in budgets or [0]:
+            rows = sorted(
+                (r for r in board.rows if r.seeds and r.budget in (0, budget)), key=lambda r: order.index(r.key)
+            )
+            if rows:
+                yield _title(board.title) + f", {budget:,} steps" * (len(budgets) > 1), rows
+
+    def ranking(self) -> Iterator[Panel]:
+        for budget in self.leaderboard.budgets:
+            ranking = Ranking(budget, self.leaderboard.focus, f"{len(self.leaderboard.focus)} tasks")
+            if ranking.ranked:
+                yield partial(self._ranking, ranking)
+
+    def _ranking(self, ranking: Ranking, axes: Any) -> list[Key]:
+        for place, standing in enumerate(ranking.ranked):
+            mean = standing.mean
+            axes.errorbar(mean.value, place, xerr=mean.high - mean.value, **self.look(standing.key))
+        axes.set_yticks(range(len(ranking.ranked)), [self.label(standing.key) for standing in ranking.ranked])
+        title = ranking.title if len(ranking.boards) > 1 else f"{ranking.budget:,} steps, {ranking.tasks[0]}"
+        absent = [self.label(standing.key) for standing in ranking.standings if standing.gaps]
+        note = "\n" + _title(f"Not ranked ({len(absent)}): {', '.join(absent)}") if absent else ""
+        axes.set(title=_title(title), xlabel=f"Mean score{note}", ylim=(len(ranking.ranked) - 0.5, -0.5))
+        return []
+
+    def curves(self) -> Iterator[Panel]:
+        for board in self.leaderboard.focus:
+            for title, rows in self.by_budget(board):
+                if curves := {row.key: curve for row in rows if (curve := row.curve()).size}:
+                    yield partial(self._curves, title, curves)
+
+    def _curves(self, title: str, curves: dict[Key, np.ndarray], axes: Any) -> list[Key]:
+        for key, (steps, values, lows, highs) in curves.items():
+            axes.plot(
+                steps,
+                values,
+                linewidth=1.2,
+                markevery=(self.styles[key].index % min(6, len(steps)), 6),
+                **self.look(key),
+            )
+            axes.fill_between(steps, lows, highs, color=self.styles[key].colour, alpha=0.15, linewidth=0)
+        axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(6))
+        axes.set(title=title, xlabel="Steps", ylabel="Welfare while training", xlim=(0, None))
+        return list(curves)
+
+    def users(self) -> Iterator[Panel]:
+        for board in self.leaderboard.focus:
+            for title, rows in self.by_budget(board):
+                yield partial(self._users, title, board, rows)
+
+    def _users(self, title: str, board: Board, rows: list[Row], axes: Any) -> list[Key]:
+        places = np.arange(len(board.users))
+        for index, row in enumerate(rows):
+            values, _, highs = bands(row.means)
+            shifted = places + 0.7 * ((index + 0.5) / len(rows) - 0.5)
+            axes.errorbar(shifted, values, highs - values, linestyle="", elinewidth=0.8, **self.look(row.key))
+        shown = places[:: math.ceil(len(places) / 16)]
+        labels = [one_line(label)[-28:] for label in np.array(user_labels(board))[shown]]
+        turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
+        axes.set_xticks(shown, labels, **(turned if sum(map(len, labels)) > 40 else {}))
+        axes.grid(axis="x", visible=False)
+        for place in places[1:200:2]:
+            axes.axvspan(place - 0.5, place + 0.5, color="#f5f7f9", linewidth=0, zorder=0)
+        axes.set(
+            title=title, ylabel=unit(board).capitalize(), xlabel="User (entitlement)", xlim=(-0.5, len(places) - 0.5)
+        )
+        return [row.key for row in rows]
+
+    def tradeoff(self) -> Iterator[Panel]:
+        """Over each family of tasks that differ only in their entitlements."""
+        families: dict[str, list[Board]] = defaultdict(list)
+        for board in self.leaderboard.focus:
+            kind = {key: value for key, value in board.task.identity().items() if key not in ("name", "version")}
+            kind["welfare"] = {key: value for key, value in kind["welfare"].items() if key != "p"}
+            # A user's welfare function holds its entitlements, so its digest varies with them.
+            kind["code"] *= not kind["welfare"].get("custom")
+            families[json.dumps(kind, sort_keys=True)] += [board] * (not board.variant)
+        for boards in filter(None, families.values()):
+            shares = np.array([board.task.welfare["p"] for board in boards])
+            if not np.ptp(shares, axis=0).any():
+                continue
+            varied, count = int(np.ptp(shares, axis=0).round(9).argmax()), shares.shape[1]
+            others = [user for user in range(count) if user != varied]
+            for budget in sorted({row.budget for board in boards for row in board.rows} - {0}) or [0]:
+                for users in [[varied], *([[user] for user in others] if count <= 4 else [others])]:
+                    yield partial(self._tradeoff, boards, budget, varied, users)
+
+    def _tradeoff(self, boards: list[Board], budget: int, varied: int, users: list[int], axes: Any) -> list[Key]:
+        points = defaultdict(list)
+        for board in sorted(boards, key=lambda board: board.task.welfare["p"][varied]):
+            for row in board.rows:
+                if row.seeds and row.budget in (0, budget):
+                    estimate = bands(row.means[:, users].mean(axis=1, keepdims=True))[:, 0]
+                    points[row.key].append([board.task.welfare["p"][varied], *estimate])
+        for key, line in points.items():
+            shares, values, _, highs = np.array(line).T
+            axes.errorbar(shares, values, highs - values, linewidth=1.2, elinewidth=0.8, **self.look(key))
+        names, family = boards[0].users, os.path.commonprefix([board.title for board in boards])
+        whose = names[users[0]] if len(users) == 1 else f"the mean of the other {len(users)}"
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        steps = f", {budget:,} steps" * (len(self.leaderboard.budgets) > 1)
+        axes.set_title(_title(f"{family.rpartition('-')[0] or boards[0].task.env}{steps}: {whose}"))
+        axes.set(xlabel=_title(f"Entitlement of {names[varied]}"), ylabel=unit(boards[0]).capitalize())
+        return list(points)
+
+    def size(self, panels: list[Panel], has_legend: bool) -> tuple[float, float]:
+        rows, columns = _grid(panels)
+        agents = len({row.key for board in self.leaderboard.focus for row in board.rows})
+        if has_legend:
+            return columns * _PANEL[0], rows * _PANEL[1] + 0.15 * math.ceil(agents / (2 * columns)) + 0.1
+        return columns * _PANEL[0], rows * min(20, 1.1 + 0.16 * agents)
+
+    def draw(self, figure: Any, panels: list[Panel]) -> None:
+        rows, columns = _grid(panels)
+        grid = figure.add_gridspec(rows, columns)
+        drawn = {key for index, panel in enumerate(panels) for key in panel(figure.add_subplot(grid[index]))}
+        if keys := [key for key in self.styles if key in drawn]:
+            handles = [Line2D([], [], linewidth=1.2, **self.look(key)) for key in keys]
+            labels = [f" {self.label(key)}" for key in keys]  # A leading underscore would hide a name.
+            across = max(1, int(columns * 52 / (8 + max(map(len, labels)))))
+            figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False, columnspacing=1)
+
+
+def _title(text: str) -> str:
+    return textwrap.fill(one_line(text), 46, max_lines=2, placeholder="…")
+
+
+def _grid(panels: list[Panel]) -> tuple[int, int]:
+    columns = 2 if len(panels) == 4 else min(3, len(panels))
+    return math.ceil(len(panels) / columns), columns
+
+
+_NEEDS = {
+    "ranking": "an agent that finished every task",
+    "curves": "an agent that trained",
+    "users": "a seed that finished",
+    "tradeoff": "tasks that differ only in their entitlements, as from Task.sweep",
+}
+
+
+def render(leaderboard: Leaderboard, suffix: str, only: str | None) -> bytes:
+    """One figure, or all that have data: a page each in a PDF, and one below another in an image."""
+    figures, output = Figures(leaderboard), BytesIO()
+    sheets = {name: panels for name in ([only] if only else _NEEDS) if (panels := list(getattr(figures, name)()))}
+    if not sheets:
+        raise ValueError(f"there is nothing to draw: the {only or 'users'} figure needs {_NEEDS[only or 'users']}")
+    if max(map(len, sheets.values())) > _MOST_PANELS:
+        raise ValueError(f"a figure takes up to {_MOST_PANELS} panels: choose fewer tasks or budgets")
+    sizes = [figures.size(panels, name != "ranking") for name, panels in sheets.items()]
+    with matplotlib.rc_context(_RC):
+        if suffix == ".pdf":
+            with PdfPages(output, metadata={"CreationDate": None}) as pages:
+                for panels, size in zip(sheets.values(), sizes, strict=True):
+                    figures.draw(figure := Figure(size, layout="constrained"), panels)
+                    pages.savefig(figure)
+        else:
+            widths, heights = zip(*sizes, strict=True)
+            figure = Figure((max(widths), sum(heights)), layout="constrained")
+            parts = figure.subfigures(len(sheets), height_ratios=heights, squeeze=False)[:, 0]
+            for part, panels in zip(parts, sheets.values(), strict=True):
+                figures.draw(part, panels)
+            figure.savefig(output, format=suffix[1:], dpi=min(200, 12_000 / sum(heights)))
+    return output.getvalue()

@@ -1,0 +1,84 @@
+"""A paper's table: agents by tasks, with the best in bold. It needs no LaTeX package."""
+
+import numpy as np
+
+from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.report.standings import Key, Leaderboard, Ranking
+from fair_envs.leaderboard.report.wording import number_format
+from fair_envs.leaderboard.statistics import Estimate
+from fair_envs.support.text import latex_safe
+
+_FRAME = r"""\begin{table}
+\centering
+\caption{CAPTION}
+%% booktabs gives finer rules, and graphicx fits a wide table to the line.
+\providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
+\sbox0{\begin{tabular}{l%s}
+\toprule
+%s
+\bottomrule
+\end{tabular}}
+\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi
+\usebox0
+\end{table}
+"""
+
+
+def latex(leaderboard: Leaderboard) -> str:
+    boards = leaderboard.focus
+    rankings = {budget: Ranking(budget, boards, "") for budget in leaderboard.budgets}
+    rankings = {budget: ranking for budget, ranking in rankings.items() if ranking.standings}
+    has_mean = len(boards) > 1 and any(ranking.ranked for ranking in rankings.values())
+    heads = ["Agent", *(latex_safe(board.title) for board in boards), *["Mean score"] * has_mean]
+    lines = [_line(heads)]
+    forms = [number_format(row.welfare.value for row in board.rows) for board in boards] + ["z.2f"] * has_mean
+    groups = [budget for budget in [*rankings, 0] if any(row.budget == budget for b in boards for row in b.rows)]
+    for budget in groups:
+        lines.append(r"\midrule")
+        if len(groups) > 1:
+            title = f"{budget:,} steps" if budget else "No training"
+            lines.append(rf"\multicolumn{{{len(heads)}}}{{l}}{{\emph{{{title}}}}} \\")
+        rows = [{row.key: row for row in board.rows if row.budget == budget} for board in boards]
+        means = {standing.key: standing.mean for standing in rankings[budget].standings} if budget else {}
+        keys = list(means) or [key for key in leaderboard.agents if any(key in column for column in rows)]
+        columns = [_welfare(column) for column in rows] + [means] * has_mean
+        cells = [_cells(column, form) for column, form in zip(columns, forms, strict=True)]
+        for key in keys:
+            marks = [r"$^\dagger$" * bool(key in column and column[key].failures) for column in rows] + [""] * has_mean
+            figures = [column.get(key, "--") + mark for column, mark in zip(cells, marks, strict=True)]
+            lines.append(_line([latex_safe(leaderboard.paper_label(key)), *figures]))
+    before, _, after = _FRAME.partition("CAPTION")
+    caption = _caption(leaderboard, boards, groups, next(iter(rankings.values())).method if has_mean else "")
+    return before + caption + after % ("r" * (len(heads) - 1), "\n".join(lines))
+
+
+def _line(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _welfare(rows: dict[Key, Row]) -> dict[Key, Estimate]:
+    """A mean over only the seeds that survived would flatter."""
+    return {key: row.welfare for key, row in rows.items() if not row.failures}
+
+
+def _cells(estimates: dict[Key, Estimate], form: str) -> dict[Key, str]:
+    known = {key: one for key, one in estimates.items() if not np.isnan(one.value)}
+    best = f"{max((one.value for one in known.values()), default=0):{form}}"
+    cells = {}
+    for key, one in known.items():
+        value = f"{one.value:{form}}"
+        shown = rf"\mathbf{{{value}}}" if value == best else value
+        margin = "" if np.isnan(one.low) else rf" \pm {one.high - one.value:{form}}"
+        cells[key] = f"${shown}{margin}$".replace(",", "{,}").replace("inf", r"\infty")
+    return cells
+
+
+def _caption(leaderboard: Leaderboard, boards: list[Board], budgets: list[int], method: str) -> str:
+    rows = [row for board in boards for row in board.rows]
+    counts = sorted({len(row.result.seeds) for row in rows if row.budget})
+    after = f" after {budgets[0]:,} steps" * (len(budgets) == 1 and budgets[0] > 0)
+    over = f": the mean over {' or '.join(map(str, counts))} seeds, with its 95\\% interval" * (counts[-1:] > [1])
+    best = "The best in each column" + " and group" * (len(budgets) > 1) + " is in bold."
+    failed = r"$\dagger$: a seed failed." * any(row.failures for row in rows)
+    parts = [f"Welfare{after}{over}.", best, latex_safe(method), latex_safe(leaderboard.notice), failed]
+    return " ".join(filter(None, parts))

@@ -1,0 +1,224 @@
+"""From what a user asks for to the experiments that it means: each a task, an agent and a budget."""
+
+import inspect
+import json
+import os
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from fair_envs.evaluation.heuristics import heuristics
+from fair_envs.leaderboard import anchors
+from fair_envs.leaderboard.entries import load_agent, registered
+from fair_envs.leaderboard.fingerprints import SHIPPED, Code, is_plain, portable
+from fair_envs.leaderboard.suites import TASKS
+from fair_envs.leaderboard.tasks import Task
+from fair_envs.support.options import choice, plain, whole_number
+
+MAX_SEEDS = 1_000
+Seeds = int | str | Iterable[int]
+Settings = Mapping[str, Any] | str | os.PathLike | None
+
+
+class PreparedTask:
+    """A task with the state of its code and files at the start of a run. Without a `folder` it gets no anchors."""
+
+    def __init__(self, task: Task, folder: Path | None = None) -> None:
+        self.task, self.code, self.files = task, task.code(), task.files()
+        self.record = task.record(self.code, self.files)
+        if folder is not None:
+            self.record = replace(self.record, anchors=anchors.find(task, self.record, folder))
+
+    @cached_property
+    def recipes(self) -> dict[str, dict[str, Any]]:
+        return anchors.recipes(self.task, self.record.anchors)
+
+
+class Entry:
+    """An agent under a name, with its settings."""
+
+    def __init__(self, spec: Any, name: str | None = None, settings: Mapping[str, Any] | None = None) -> None:
+        if isinstance(spec, str) and ":" not in spec:
+            spec = choice("agent", spec, sorted(registered()))
+        self.agent = load_agent(spec)
+        if not callable(self.agent):
+            raise ValueError(f"the agent {spec!r} must be a class or a function that takes a job")
+        self.is_baseline = any(kind.__module__.startswith("baselines.") for kind in type(self.agent).__mro__)
+        heart = self.agent.algorithm if self.is_baseline else self.agent
+        heart = heart.func if isinstance(heart, partial) else heart
+        is_registered = isinstance(spec, str) and ":" not in spec
+        self.own_name = spec if is_registered else _name_of(self.agent, heart)
+        self.name, self.settings = name or self.own_name, dict(settings or {})
+        self._package = (getattr(heart, "__module__", None) or "").partition(".")[0]
+        is_described = self._package not in SHIPPED
+        self.description = " ".join((heart.__doc__ or "").strip().split("\n\n")[0].split()) * is_described
+
+    def varied(self, name: str, settings: Mapping[str, Any]) -> "Entry":
+        entry = object.__new__(Entry)
+        vars(entry).update({key: value for key, value in vars(self).items() if key not in ("config", "code")})
+        entry.name, entry.settings = name, dict(settings)
+        return entry
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        """Its settings as a file holds them. A baseline's defaults are spelled out."""
+        if self.is_baseline:
+            return portable({"agent": self.own_name, **self.agent.config(self.settings)})
+        return portable(self.settings)
+
+    @cached_property
+    def code(self) -> Code:
+        objects = {key: value for key, value in self.settings.items() if not is_plain(value)}
+        return Code(self.agent, objects, own=[self._package])
+
+    def fits(self, task: Task) -> bool:
+        return not hasattr(self.agent, "fits") or bool(self.agent.fits(task.facts))
+
+
+def _name_of(agent: Any, heart: Any) -> str:
+    name = getattr(agent, "name", None)
+    return name if isinstance(name, str) and name else getattr(heart, "__name__", type(heart).__name__)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What one result file holds."""
+
+    task: PreparedTask
+    entry: Entry
+    budget: int
+    seeds: tuple[int, ...]
+
+
+class SettingsByAgent(dict[str, dict[str, Any]]):
+    """Each agent's own settings, by its name: what `tune` returns."""
+
+
+def read_settings(given: Settings) -> Mapping[str, Any]:
+    """A JSON file holds settings for every agent, or {"agents": {name: settings}} as `tune` writes it."""
+    if given is None or isinstance(given, Mapping):
+        return given if given is not None else {}
+    path = Path(given).expanduser()
+    path = path / "best.json" if path.is_dir() else path
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path} is not JSON: {error}") from None
+    match content:
+        case {"agents": dict(agents)} if all(isinstance(part, dict) for part in agents.values()):
+            return SettingsByAgent(agents)
+        case dict():
+            return content
+    raise ValueError(f'{path} must hold settings by name, as in {{"learning_rate": 0.001}}')
+
+
+def named_agents(agents: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(agents, Mapping):
+        return [(str(name), agent) for name, agent in agents.items()]
+    return [(None, agent) for agent in (agents if isinstance(agents, list | tuple) else [agents])]
+
+
+def plan(
+    agents: Any,
+    tasks: list[PreparedTask],
+    budgets: list[int],
+    seeds: tuple[int, ...],
+    settings: Mapping[str, Any],
+    overrides: Mapping[str, Any],
+) -> list[Experiment]:
+    """Every agent on every task that it fits. `overrides` go on top of each agent's `settings`."""
+    rules = [(name, spec) for name, spec in named_agents(agents) if _is_heuristic(spec)]
+    entries = [Entry(spec, name) for name, spec in named_agents(agents) if not _is_heuristic(spec)]
+    if isinstance(settings, SettingsByAgent):
+        entries = [entry.varied(entry.name, {**own, **overrides}) for entry, own in _tuned(entries, settings)]
+        shared = overrides
+    else:
+        shared = {**settings, **overrides}
+        entries = [entry.varied(entry.name, shared) for entry in entries]
+    experiments = [
+        Experiment(task, entry, budget, seeds)
+        for entry in entries
+        for task in tasks
+        if entry.fits(task.task)
+        for budget in budgets
+    ]
+    untrained = [experiment for name, spec in rules for experiment in _heuristics(spec, name, tasks, shared)]
+    unused = shared.keys() - {key for experiment in untrained for key in experiment.entry.settings}
+    if untrained and unused and not entries:
+        names = ", ".join(dict.fromkeys(experiment.entry.name for experiment in untrained))
+        raise ValueError(f"{min(unused)!r} is not a setting of {names}")
+    if not experiments and not untrained:
+        raise ValueError(
+            "none of these agents fits any of these tasks; joint and continuous actions need ppo, a2c or dual-ppo"
+        )
+    ran = {experiment.entry.name for experiment in experiments}
+    for entry in entries:
+        if entry.name not in ran:
+            warnings.warn(f"{entry.name} fits none of these tasks, so it does not run", stacklevel=3)
+    return experiments + untrained
+
+
+def _tuned(entries: list[Entry], settings: SettingsByAgent) -> list[tuple[Entry, Mapping[str, Any]]]:
+    found = [(entry, settings.get(entry.name, settings.get(entry.own_name))) for entry in entries]
+    missing = ", ".join(entry.name for entry, own in found if own is None)
+    message = f"the tuned settings are for {', '.join(settings)}, and not for {missing}"
+    if missing and all(own is None for _, own in found):
+        raise ValueError(message)
+    if missing:
+        warnings.warn(f"{message}, whose defaults are used", stacklevel=4)
+    return [(entry, own or {}) for entry, own in found]
+
+
+def _is_heuristic(spec: Any) -> bool:
+    return isinstance(spec, str) and ":" not in spec and plain(spec) not in map(plain, registered())
+
+
+def _heuristics(
+    spec: str, name: str | None, tasks: list[PreparedTask], settings: Mapping[str, Any]
+) -> list[Experiment]:
+    """One heuristic or all "heuristics". Each takes those of the settings that it has."""
+    known = {found for task in tasks for found in task.recipes} | {"heuristics"}
+    if plain(spec) not in map(plain, known):  # It may belong to a task that was not chosen.
+        known.update(*(anchors.recipes(task, anchors.stored().get(task.name)) for task in TASKS.values()))
+    spec = choice("agent", spec, [*sorted(registered()), *sorted(known)])
+    experiments = []
+    for task in tasks:
+        builders = heuristics(task.task.env, task.task.options(training=True))
+        for rule, recipe in task.recipes.items():
+            if spec in (rule, "heuristics"):
+                options = inspect.signature(builders[rule]).parameters if rule in builders else {}
+                taken = {key: value for key, value in settings.items() if key in options}
+                entry = Entry(anchors.Heuristic(recipe), name if name and spec == rule else rule, taken)
+                experiments.append(Experiment(task, entry, 0, (0,)))
+    return experiments
+
+
+def budgets_of(steps: int | Iterable[int]) -> list[int]:
+    given = steps if isinstance(steps, Iterable) else [steps]
+    return list(dict.fromkeys(whole_number("steps", budget, 1, 10**12) for budget in given))
+
+
+def seeds_of(seeds: Seeds, first: int = 0) -> tuple[int, ...]:
+    """A count from `first`, the seeds themselves, or text: "10" is a count, and "100-104" and "3,5,8" are seeds."""
+    if isinstance(seeds, str):
+        seeds = _typed_seeds(seeds)
+    if not isinstance(seeds, Iterable):
+        return tuple(range(first, first + whole_number("the number of seeds", seeds, 1, MAX_SEEDS)))
+    chosen = [whole_number("a seed", seed, 0, 2**32 - 1) for seed, _ in zip(seeds, range(MAX_SEEDS + 1), strict=False)]
+    if not 1 <= len(chosen) <= MAX_SEEDS or len(set(chosen)) < len(chosen):
+        raise ValueError(f"seeds must be 1 to {MAX_SEEDS:,} different numbers")
+    return tuple(sorted(chosen))
+
+
+def _typed_seeds(text: str) -> int | Iterable[int]:
+    if text.strip().isdecimal():
+        return int(text)
+    parts = re.split(r"[,;\s]+", re.sub(r"\s*(-|–|\.\.)\s*", "-", text.strip("[]() ,")))
+    spans = [re.fullmatch(r"(\d+)(?:-(\d+))?", part) for part in parts]
+    if not all(span and int(span[1]) <= int(span[2] or span[1]) for span in spans):
+        raise ValueError(f"could not read the seeds {text!r}; write a count (10), a range (100-104) or a list (3,5,8)")
+    return (seed for span in spans if span for seed in range(int(span[1]), int(span[2] or span[1]) + 1))

@@ -1,0 +1,177 @@
+"""Tasks from a TOML file: a table for each, with the arguments of `Task`."""
+
+import inspect
+import os
+import re
+import tomllib
+from abc import ABCMeta
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+
+from fair_envs.core.registration import env_ids
+from fair_envs.leaderboard.anchors import heuristic_named
+from fair_envs.leaderboard.entries import load_object
+from fair_envs.leaderboard.tasks import Task
+from fair_envs.support import typed
+from fair_envs.support.options import choice, plain
+from fair_envs.welfare import Welfare
+
+MAX_BYTES = 1_000_000
+_KEYS = [*inspect.signature(Task).parameters, "base", "sweep"]
+_NUMBERS = ("episodes", "evaluation_seed", "version", "gamma", "ex_post", "floor", "best")
+_OPTIONS = ("env_kwargs", "training_kwargs")
+
+
+def read_tasks(file: str | os.PathLike, known: Mapping[str, Task]) -> list[Task]:
+    """A task's `base` is one of the `known` ones, or one from earlier in the file."""
+    path = Path(file).expanduser()
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+    try:
+        text = path.read_text("utf-8-sig")
+        content = tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        end = f"at line {len(text.splitlines())}"
+        raise ValueError(f"{path} is not TOML: {str(error).replace('at end of document', end)}") from None
+    source, tasks = _Source(path, text), dict[str, Task]()
+    for name, table, start in source.tables(content):
+        for task in source.tasks(name, table, start, {**known, **tasks}):
+            with source.blaming(start):
+                if tasks.setdefault(task.name, task) is not task:
+                    raise ValueError(f"two tasks are named {task.name!r}")
+    if not tasks:
+        raise ValueError(f'{path} holds no task; one starts with a line such as [rooms], then env = "four-room-v0"')
+    return list(tasks.values())
+
+
+class _Source:
+    """A file's tables, and the lines to blame. The parser reports none, so they are searched for."""
+
+    def __init__(self, path: Path, text: str) -> None:
+        self.path, self.lines = path, text.split("\n")
+
+    def find(self, pattern: str, start: int = 0) -> int:
+        return next((at for at in range(start, len(self.lines)) if re.match(pattern, self.lines[at])), start)
+
+    def key(self, name: str, start: int = 0) -> int:
+        """Where a key is set, or its table begins."""
+        return self.find(rf"""\s*(\[+([^\]]*\.)?\s*)?["']?{re.escape(name)}["']?\s*[=.\]]""", start)
+
+    @contextmanager
+    def blaming(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, OSError, ImportError, gym.error.Error) as error:
+            raise ValueError(f"{self.path}, line {line + 1}: {error}") from error
+
+    def tables(self, content: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any], int]]:
+        """[name], [tasks.name], [[tasks]] with a name in each, or one task with no heading."""
+        if any(plain(key) in ("env", "base") and isinstance(value, str) for key, value in content.items()):
+            yield self.path.stem, content, 0
+            return
+        for name, value in content.items():
+            start = self.key(name)
+            if isinstance(value, list) and all(isinstance(part, dict) for part in value):
+                for part in value:
+                    yield "", part, start
+                    start = self.find(r"\s*\[\[", start + 1)
+            elif not isinstance(value, dict):
+                with self.blaming(start):
+                    raise ValueError(f"{name} belongs to no task: put it under a heading such as [rooms]")
+            elif plain(name) in ("task", "tasks") and all(isinstance(part, dict) for part in value.values()):
+                yield from ((inner, part, self.key(inner, start)) for inner, part in value.items())
+            else:
+                yield name, value, start
+
+    def tasks(self, name: str, table: dict[str, Any], start: int, known: Mapping[str, Task]) -> list[Task]:
+        given, lines = dict[str, Any](), dict[str, int]()
+        for written, value in table.items():
+            with self.blaming(line := self.key(written, start)):
+                key = choice("key", written, _KEYS)
+                if key in given:
+                    raise ValueError(f"{key} is given twice")
+                given[key], lines[key] = self.value(key, value), line
+        sweep, base = given.pop("sweep", None), given.pop("base", None)
+        with self.blaming(lines.get("base", lines.get("env", start))):
+            if base is None and "env" not in given:
+                raise ValueError(f'the task {name} needs an env, as in env = "four-room-v0"')
+            if not name and "name" not in given:
+                raise ValueError('this task needs a name, as in name = "rooms"')
+            task = Task("a task", given["env"]) if base is None else known[choice("task", base, known)]
+        task = task.replace(name=name or "a task")
+        # One key at a time, so that an error has its line. The env comes first, because the others depend on it.
+        together = {key: given.pop(key) for key in ("env", *_OPTIONS) if key in given}
+        for key in together.keys() - {"env"}:
+            together[key] = {**getattr(task, key), **together[key]}
+        options = [option for key in together.keys() - {"env"} for option in together[key]]
+        try:
+            task = task.replace(**together)
+            task.facts  # noqa: B018 - this makes the env.
+        except Exception as error:
+            named = (self.key(option, start) for option in options if option in str(error))
+            with self.blaming(next((line for line in named if line != start), lines.get("env_kwargs", start))):
+                raise
+        for key in sorted(given, key=lambda key: (key != "entitlements", key in ("floor", "best"))):
+            with self.blaming(lines[key]):
+                value = given[key]
+                task = task.replace(
+                    **{key: value(task.welfare.p) if key == "welfare" and isinstance(value, ABCMeta) else value}
+                )
+                task.facts  # noqa: B018
+                if key in ("floor", "best") and isinstance(value, str) and value != "auto":
+                    heuristic_named(task, value)
+        if sweep is None:
+            return [task]
+        with self.blaming(lines["sweep"]):
+            if len(sweep) != 1 or not isinstance(shares := next(iter(sweep.values())), list):
+                raise ValueError("sweep takes one user and its shares, as in sweep = { north = [0.25, 0.5, 0.75] }")
+            return task.sweep(next(iter(sweep)), [typed.share(str(share)) for share in shares])
+
+    def value(self, key: str, value: Any) -> Any:
+        if key in (*_OPTIONS, "sweep") and not isinstance(value, dict):
+            raise ValueError(f"{key} must be a table, as in {key} = {{ name = 1 }}")
+        if key in _OPTIONS:
+            return {option: self.beside(part) for option, part in value.items()}
+        if not isinstance(value, str) or key == "description":
+            return value
+        text = value.strip()
+        if key in _NUMBERS:
+            return typed.literal(text)
+        if key == "env":
+            return self.env(text)
+        if key == "welfare" and re.fullmatch(r".+:[A-Za-z_][\w.]*", text):
+            function = load_object(self.code(text))
+            if not isinstance(function, Welfare) and not (inspect.isclass(function) and issubclass(function, Welfare)):
+                raise ValueError(f"{text} is neither a Welfare nor a subclass of it")
+            return function
+        return text
+
+    def beside(self, value: Any) -> Any:
+        """A file's name is relative to the tasks file. A bare word such as "fast" is no file's name."""
+        if isinstance(value, list):
+            return [self.beside(part) for part in value]
+        if isinstance(value, str) and re.search(r"[./\\]", value) and os.path.isfile(self.path.parent / value):
+            return os.path.abspath(self.path.parent / value)
+        return value
+
+    def code(self, spec: str) -> str:
+        module, _, name = spec.rpartition(":")
+        return f"{self.beside(module)}:{name}"
+
+    def env(self, text: str) -> Any:
+        """An id, "file.py:function", or "file.py:id" for an id that the file registers."""
+        module, _, name = text.rpartition(":")
+        if module and re.fullmatch(r"[A-Za-z_][\w.]*", name):
+            return load_object(self.code(text))
+        if module:
+            load_object(self.code(f"{module}:"))
+        if not any(plain(name) == plain(known) for known in env_ids()):
+            import mo_gymnasium  # noqa: F401 - it registers its ids.
+        alike = [known for known in gym.registry if plain(known) == plain(name)]
+        return gym.spec(alike[0] if len(alike) == 1 else name).id

@@ -1,0 +1,172 @@
+"""A stored result is reused only for the same experiment."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import baselines
+from fair_envs import leaderboard
+from fair_envs.leaderboard import Task, fingerprints
+from fair_envs.leaderboard.run.experiments import Entry
+
+SMALL = {"steps": 10, "seeds": 1, "workers": 1}
+TINY = Task("tiny", "fair/RandomMDP-v0", env_kwargs={"max_episode_steps": 5}, episodes=1, best=None)
+SCRIPT = """
+import functools, os, dataclasses, enum
+import numba, numpy as np, torch
+from baselines import PPO
+from baselines.entries import Baseline
+
+GLOBAL, WORDS, TABLE, TENSOR = 101, {"a", "b", "c", "x102"}, np.array([103]), torch.tensor([104.0])
+torch.manual_seed(105)
+NETWORK = torch.nn.Linear(1, 1)
+Mode = enum.Enum("Mode", {"A": 106})
+
+def helper(): return 107
+@numba.njit
+def compiled(): return 108
+def closing(value): return lambda: value
+CLOSURE = closing(109)
+
+class Base:
+    def inherited(self): return 110
+
+class Thing(Base):
+    rate = 111
+    def __init__(self, value): self.value = value
+    def __call__(self, job): return [112 for _ in ()]
+    @property
+    def figure(self): return 113
+    @staticmethod
+    def fits(facts): return 114
+
+def function(job, first, default=115, *, keyword=116):
+    return GLOBAL, WORDS, TABLE, TENSOR, NETWORK, Mode, helper, compiled, CLOSURE, os.environ.get("RATE"), function
+
+class MyPPO(PPO):
+    @dataclasses.dataclass(frozen=True)
+    class Config(PPO.Config):
+        beta: float = 117
+    def loss(self, batch): return super().loss(batch) * 118
+
+agent = functools.partial(function, first=119), Thing(120), Baseline(MyPPO)
+UNUSED = 999
+"""
+
+
+def digest(script):
+    namespace = {"__name__": "__main__"}
+    exec(script, namespace)
+    return fingerprints.Code(namespace["agent"]).digest
+
+
+def test_every_value_that_a_scripts_agent_uses_is_in_its_digest(monkeypatch):
+    same = digest(SCRIPT)
+    assert digest("\n# A comment.\n" + SCRIPT.replace("999", "0")) == same
+    assert [value for value in range(101, 121) if digest(SCRIPT.replace(str(value), "7")) == same] == []
+    monkeypatch.setenv("RATE", "2")
+    assert digest(SCRIPT) != same
+
+
+def test_a_digest_is_the_same_in_another_process():
+    code = f"{SCRIPT}\nfrom fair_envs.leaderboard.fingerprints import Code\nprint(Code(agent).digest)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == digest(SCRIPT)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    yield tmp_path
+    for name in ("my_agent", "my_helper", "my_deep"):
+        sys.modules.pop(name, None)
+
+
+AGENT = """
+import importlib, json, pathlib
+import numpy as np
+
+def agent(job):
+    from my_helper import ACTION
+    read = json.loads(pathlib.Path("config.json").read_text()) + importlib.import_module("my_" + "plugin").EXTRA
+    pathlib.Path("log.txt").write_text(pathlib.Path("log.txt").read_text() + "ran")
+    return lambda observations: np.full(len(observations), ACTION + read)
+"""
+FILES = {
+    "my_agent.py": AGENT,
+    "my_helper.py": "from my_deep import ACTION",
+    "my_deep.py": "ACTION = 0",
+    "my_plugin.py": "EXTRA = 0",
+    "config.json": "0",
+    "log.txt": "",
+}
+
+
+def edit(path, text):
+    """So quickly that Python's bytecode cache cannot tell."""
+    before = path.stat()
+    path.write_text(text)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def test_an_edit_to_anything_that_an_agent_imports_or_reads_is_noticed(project):
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+    (first,) = leaderboard.run("my_agent.py:agent", TINY, **SMALL)
+    assert not first.failures
+    Path("log.txt").write_text("")
+    assert leaderboard.run("my_agent.py:agent", TINY, **SMALL) == [first] and not Path("log.txt").read_text()
+    for name, cause in (("my_deep.py", "agent's code"), ("my_plugin.py", "my_plugin"), ("config.json", "config.json")):
+        edit(Path(name), FILES[name].replace("0", "1"))
+        with pytest.raises(ValueError, match=f"{cause}.* has changed.*--rerun-changed"):
+            leaderboard.run("my_agent.py:agent", TINY, **SMALL)
+        edit(Path(name), FILES[name])
+    subprocess.run([sys.executable, "-m", "compileall", "-q", "my_deep.py"], check=True)
+    edit(Path("my_deep.py"), "ACTION = 1")
+    (second,) = leaderboard.run("my_agent.py:agent", TINY, rerun_changed=True, **SMALL)
+    (truth,) = TINY.evaluate([lambda observations: np.ones(len(observations), int)])
+    assert second.scores()[0].welfare == pytest.approx(truth.welfare) != first.scores()[0].welfare
+    assert leaderboard.read_folder("results/replaced")[0] == [first]
+
+
+def test_two_agents_of_one_name_are_refused(tmp_path):
+    def constant(action):
+        return lambda job: lambda observations: np.full(len(observations), action)
+
+    with pytest.raises(ValueError, match="two different agents are named"):
+        leaderboard.run([constant(0), constant(1)], TINY, out=tmp_path, **SMALL)
+
+
+def test_a_shipped_agent_whose_code_changed_is_another_agent(tmp_path, monkeypatch):
+    before = Entry("ppo").code.libraries["baselines"]
+    shutil.copytree(baselines.__path__[0], tmp_path / "baselines", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(baselines.__spec__, "submodule_search_locations", [str(tmp_path / "baselines")])
+    assert Entry("ppo").code.libraries["baselines"] == before
+    with (tmp_path / "baselines" / "ppo.py").open("a") as file:
+        file.write("PPO.loss = None")
+    assert Entry("ppo").code.libraries["baselines"] != before
+    # The workers still have the old code.
+    with pytest.raises(ValueError, match="the code of baselines has changed since the run began"):
+        leaderboard.run("ppo", TINY, out=tmp_path, **SMALL)
+
+
+def test_a_result_that_recorded_no_code_is_not_reused(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "stored/format-1-result.json", tmp_path / "datacenter-tiers_max-min_0.json")
+    with pytest.raises(ValueError, match="an earlier release wrote it"):
+        leaderboard.run("max-min", "datacenter-tiers", out=tmp_path)
+
+
+def test_a_task_whose_file_changed_is_another_task(project):
+    def run(rows):
+        Path("flows.csv").write_text("src,dst\n" + rows)
+        task = Task("mine", "fair/DataCenter-v0", env_kwargs={"traffic": "flows.csv"}, episodes=1, best=None)
+        return leaderboard.run("equal-share", task)
+
+    assert run("10.1.0.1,10.2.0.1") == run("10.1.0.1,10.2.0.1")
+    with pytest.raises(ValueError, match="a file that the task's env reads has changed"):
+        run("10.1.0.1,10.3.0.1")
