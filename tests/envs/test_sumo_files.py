@@ -85,12 +85,12 @@ session.reset(0)
 held = "".join(signal.greens[0] for signal in layout.controlled).encode()
 for _ in range(70):
     session.advance(3 * held, False)
-cars = session.tracker.cars
+cars = session.tracker.halted | session.tracker.outside
 owners = {
     name: (cars[name].cell, max(vehicle.getRouteIndex(name), 0) + vehicle.getRoadID(name).startswith(":"))
-    for name in session.tracker.waiting
+    for name in cars
 }
-outside = {name for name in owners if cars[name].departed is None}
+outside = set(session.tracker.outside)
 driven = {}
 for step in range(120):
     driven |= {name: vehicle.getRoute(name) for name in vehicle.getIDList() if name in owners}

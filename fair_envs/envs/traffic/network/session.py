@@ -91,7 +91,7 @@ class NetworkSession(Session):
 
     def picture(self) -> tuple[list[tuple[str, float, float, int]], bytes]:
         cars = [
-            (lane, vehicle.getLanePosition(name), vehicle.getSpeed(name), self.tracker.cars[name].kind)
+            (lane, vehicle.getLanePosition(name), vehicle.getSpeed(name), self.tracker.kind_of(name))
             for name in vehicle.getIDList()
             if (lane := vehicle.getLaneID(name))  # A parked car is on none.
         ]

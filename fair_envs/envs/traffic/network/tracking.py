@@ -10,15 +10,15 @@ from fair_envs.envs.traffic.sumo_session import libsumo
 lane, simulation, vehicle = libsumo.lane, libsumo.simulation, libsumo.vehicle
 # These run for every car or every second, where libsumo's Python wrappers would cost as much as the calls.
 _raw = libsumo._libsumo
-_step = _raw.simulation_step
-_ids, _speed, _time_loss = _raw.vehicle_getIDList, _raw.vehicle_getSpeed, _raw.vehicle_getTimeLoss
+_route, _departure, _depart_delay = _raw.vehicle_getRoute, _raw.vehicle_getDeparture, _raw.vehicle_getDepartDelay
+_step, _speed, _time_loss = _raw.simulation_step, _raw.vehicle_getSpeed, _raw.vehicle_getTimeLoss
 _route_index, _road = _raw.vehicle_getRouteIndex, _raw.vehicle_getRoadID
 _departed, _arrived = _raw.simulation_getDepartedIDList, _raw.simulation_getArrivedIDList
 _pending, _stopping = _raw.simulation_getPendingVehicles, _raw.simulation_getStopStartingVehiclesNumber
 
 
 class _Car:
-    __slots__ = ("ahead", "cell", "charged", "departed", "due", "kind", "place", "route", "since")
+    __slots__ = ("ahead", "cell", "charged", "due", "held", "kind", "place", "route", "since")
     ahead: list[tuple[int, int]]
     """`Layout.targets` of its route, with cells for targets."""
     cell: int
@@ -27,8 +27,9 @@ class _Car:
     """Where its route meets that target, or -1."""
     charged: float
     """The time loss that has been counted so far."""
-    departed: float | None
     due: float
+    held: float
+    """Its departure delay, once it has entered."""
     kind: int
     route: tuple[str, ...]
     since: float
@@ -41,8 +42,11 @@ class Tracker:
     def __init__(self, layout: Layout, reroutes: bool) -> None:
         self.layout, self.reroutes = layout, reroutes
         self.cells = layout.target_count * layout.kind_count
-        self.cars: dict[str, _Car] = {}
-        self.waiting: set[str] = set()
+        self.moving: dict[str, _Car] = {}
+        """The cars on the road that do not wait, those at a planned stop among them."""
+        self.halted: dict[str, _Car] = {}
+        self.outside: dict[str, _Car] = {}
+        self.pending: tuple[str, ...] = ()
         self.waiting_by_cell = [0] * self.cells
         self.finished, self.trip_seconds = [0] * layout.kind_count, [0.0] * layout.kind_count
         self.has_stops = False
@@ -64,6 +68,7 @@ class Tracker:
 
     def run_second(self, left: int) -> None:
         """`left` is the step's seconds that remain, this one included."""
+        moving, halted = self.moving, self.halted
         for offset in self.offsets:
             _step()
             for name in _departed():
@@ -71,45 +76,50 @@ class Tracker:
             for name in _arrived():
                 self._arrive(name, left, self.end - left + offset)
             self.has_stops = self.has_stops or _stopping() > 0
-        waiting = {name for name in _ids() if _speed(name) < HALTING}
+        # A car that has jumped off the road has a speed far below zero.
+        halting = [name for name in moving if 0 <= _speed(name) < HALTING]
+        leaving = [name for name in halted if _speed(name) >= HALTING]
         if self.has_stops:
-            waiting = {name for name in waiting if not vehicle.isStopped(name)}
-        waiting.update(_pending())
-        # A car that keeps waiting has not moved on, so only the changes are looked up.
-        if waiting != self.waiting:
-            for name in self.waiting - waiting:
-                self._count(self.cars[name], -1, left)
-                if self.cars[name].departed is None:  # SUMO has discarded it, and says so.
-                    del self.cars[name]
-            starting = waiting - self.waiting
-            for name in sorted(starting) if len(starting) > 1 else starting:
-                car = self.cars.get(name) or self._hold_outside(name)
-                if car is None:
-                    waiting.remove(name)
-                    continue
-                if car.departed is not None:
-                    self._follow(name, car, 0)
-                    car.since = self.end - left
-                self._count(car, 1, left)
-            self.waiting = waiting
+            halting = [name for name in halting if not vehicle.isStopped(name)]
+            leaving = [name for name in halted if name in leaving or vehicle.isStopped(name)]
+        counts, waited = self.waiting_by_cell, self.waited
+        for name in leaving:
+            car = moving[name] = halted.pop(name)
+            counts[car.cell] -= 1
+            waited[car.cell] -= left
+        for name in halting:
+            car = moving.pop(name)
+            self._follow(name, car, self.reroutes)
+            halted[name], car.since = car, self.end - left
+            counts[car.cell] += 1
+            waited[car.cell] += left
+        if (pending := _pending()) != self.pending:
+            self._update_outside(pending, left)
 
     def end_step(self) -> None:
         lost, end = self.lost, self.end
-        for name, car in self.cars.items():
-            loss = (end if car.departed is None else _time_loss(name) + car.departed) - car.due
-            lost[car.cell] += loss - car.charged
-            car.charged = loss
-            if self.reroutes or (car.place >= 0 and car.departed is not None and name not in self.waiting):
-                self._follow(name, car, 0)
+        for car in self.outside.values():
+            lost[car.cell] += end - car.due - car.charged
+            car.charged = end - car.due
+        for cars in (self.halted, self.moving):
+            for name, car in cars.items():
+                loss = _time_loss(name) + car.held
+                lost[car.cell] += loss - car.charged
+                car.charged = loss
+        for name, car in self.moving.items():
+            self._follow(name, car, self.reroutes)
+        if self.reroutes:
+            for name, car in self.halted.items():
+                self._follow_waiting(name, car, 0)
 
     def _count(self, car: _Car, change: int, left: int) -> None:
         self.waiting_by_cell[car.cell] += change
         self.waited[car.cell] += change * left
 
     def _new(self, name: str, due: float) -> _Car:
-        car = self.cars[name] = _Car()
+        car = _Car()
         car.kind = self.layout.kind_of(vehicle.getTypeID(name)) if self.layout.kinds else 0
-        car.route, car.due, car.since, car.charged, car.departed = vehicle.getRoute(name), due, due, 0.0, None
+        car.route, car.due, car.since, car.charged = _route(name), due, due, 0.0
         car.ahead = self.ahead(car.route, car.kind)
         car.cell, car.place = car.ahead[max(_route_index(name), 0)]
         self.joined[car.cell] += 1
@@ -123,78 +133,84 @@ class Tracker:
         self.dropped.append(name)
         return True
 
-    def _hold_outside(self, name: str) -> _Car | None:
+    def _update_outside(self, pending: tuple[str, ...], left: int) -> None:
+        outside, self.pending, before = self.outside, pending, len(self.dropped)
+        for name in [name for name in pending if name not in outside]:
+            self._bind_route(name)
+            if not self._drop_if_astray(name):
+                outside[name] = self._new(name, self.end - left + 1 - _depart_delay(name))
+                self._count(outside[name], 1, left)
+        if len(outside) + len(self.dropped) - before > len(pending):  # SUMO has discarded some, and says so.
+            for name in outside.keys() - pending:
+                self._count(outside.pop(name), -1, left)
+
+    def _bind_route(self, name: str) -> None:
         """SUMO routes a trip only when it can enter. Route it now, and bind it to that way up to its next signal."""
         if vehicle.getParameter(name, "has.rerouting.device") == "true":
             vehicle.rerouteTraveltime(name)
-            route = vehicle.getRoute(name)
+            route = _route(name)
             place = self.ahead(route, 0)[0][1]
             keeps_all = place < 0 or vehicle.getVia(name) or vehicle.getStops(name)
             if vehicle.isRouteValid(name):
                 vehicle.setVia(name, route[1:-1] if keeps_all else route[1 : min(place + 2, len(route) - 1)])
-        if self._drop_if_astray(name):
-            return None
-        return self._new(name, simulation.getTime() - vehicle.getDepartDelay(name))
 
     def _depart(self, name: str, left: int) -> None:
-        departed, car = vehicle.getDeparture(name), self.cars.get(name)
-        if car is None:
-            if self._drop_if_astray(name):
-                return
-            self._new(name, departed - vehicle.getDepartDelay(name)).departed = departed
-        else:
-            car.departed = departed
-            self._follow(name, car, left, rerouted=True)
+        held = _depart_delay(name)
+        if name in self.outside:
+            car = self.halted[name] = self.outside.pop(name)
+            car.held = held
+            self._follow_waiting(name, car, left)
+        elif not self._drop_if_astray(name):
+            car = self.moving[name] = self._new(name, _departure(name) - held)
+            car.held = held
 
-    def _follow(self, name: str, car: _Car, left: int, rerouted: bool = False) -> None:
-        """Bring a car's target up to date."""
+    def _follow_waiting(self, name: str, car: _Car, left: int) -> None:
+        self._count(car, -1, left)
+        self._follow(name, car, True)
+        self._count(car, 1, left)
+
+    def _follow(self, name: str, car: _Car, may_be_rerouted: bool) -> None:
+        """Bring the target of a car on the road up to date."""
         old = car.place
-        if (rerouted or self.reroutes) and (route := vehicle.getRoute(name)) != car.route:
+        if may_be_rerouted and (route := _route(name)) != car.route:
             car.route, car.ahead, old = route, self.ahead(route, car.kind), -1
         elif old < 0:
             return
-        place = max(_route_index(name), 0)
-        if place < old:
-            return
-        place += _road(name).startswith(":")
-        if (car.cell, car.place) != car.ahead[place]:
-            waits = name in self.waiting
-            self._count(car, -waits, left)
-            self._move_on(name, car, place, old)
-            self._count(car, waits, left)
+        place = _route_index(name)
+        if place >= old:
+            place += _road(name)[:1] == ":"
+            if place > old:
+                self._move_on(name, car, place, old)
 
     def _move_on(self, name: str, car: _Car, place: int, old: int) -> None:
         """Charge the loss so far to the target that the car has left, and join every one since."""
-        if car.departed is not None:
-            loss = _time_loss(name) + car.departed - car.due
-            self.lost[car.cell] += loss - car.charged
-            car.charged = loss
+        loss = _time_loss(name) + car.held
+        self.lost[car.cell] += loss - car.charged
+        car.charged = loss
         if old < 0:  # Its route has changed, so it never reached that target.
             self.joined[car.cell] -= 1
-        for cell, _ in dict.fromkeys(car.ahead[old + 1 if old >= 0 else place : place + 1]):
+        for cell, _ in set(car.ahead[old + 1 if old >= 0 else place : place + 1]):
             self.joined[cell] += 1
         car.cell, car.place = car.ahead[place]
 
     def _arrive(self, name: str, left: int, time: float) -> None:
-        car = self.cars.pop(name, None)
-        if car is not None and name in self.waiting:
-            self.waiting.remove(name)
-            self._count(car, -1, left)
-        if car is not None and car.departed is not None:
+        if name in self.halted:
+            self._count(self.halted[name], -1, left)
+        if car := self.moving.pop(name, None) or self.halted.pop(name, None):
             # SUMO still knows the car, through `keep-after-arrival`.
             if car.place >= 0:
-                self._move_on(name, car, _route_index(name), car.place)
-            self.lost[car.cell] += _time_loss(name) + car.departed - car.due - car.charged
+                self._move_on(name, car, min(_route_index(name), len(car.route)), car.place)
+            self.lost[car.cell] += _time_loss(name) + car.held - car.charged
             self.finished[car.kind] += 1
-            self.trip_seconds[car.kind] += time - car.departed
+            self.trip_seconds[car.kind] += time - car.due - car.held
 
     def sightings(self) -> array:
         """Four numbers for each car with a target: its cell, whether it waits, its metres to go and its wait."""
         found = array("d")
-        for name, car in self.cars.items():
-            if name in self.waiting:
-                found.extend((car.cell, 1, 0, self.end - car.since))
-            elif car.place >= 0:
+        for car in (*self.halted.values(), *self.outside.values()):
+            found.extend((car.cell, 1, 0, self.end - car.since))
+        for name, car in self.moving.items():
+            if car.place >= 0:
                 approach = car.route[car.place]
                 metres = vehicle.getDrivingDistance(name, approach, _length(approach))
                 if metres >= 0:
@@ -204,17 +220,17 @@ class Tracker:
     def trips(self) -> Sequence[Sequence[float]]:
         """As `Physics.trips`."""
         driving, outside, seconds = [0] * len(self.finished), [0] * len(self.finished), list(self.trip_seconds)
-        for car in self.cars.values():
-            if car.departed is None:
-                outside[car.kind] += 1
-            else:
-                driving[car.kind] += 1
-                seconds[car.kind] += self.end - car.departed
+        for car in (*self.moving.values(), *self.halted.values()):
+            driving[car.kind] += 1
+            seconds[car.kind] += self.end - car.due - car.held
         # Those that fell due within the last second have not been tried yet, but SUMO's tripinfo counts them.
         for name in vehicle.getLoadedIDList():
-            if name not in self.cars and vehicle.getDeparture(name) < 0 <= vehicle.getDepartDelay(name):
+            if _departure(name) < 0 <= _depart_delay(name):
                 outside[self.layout.kind_of(vehicle.getTypeID(name))] += 1
         return self.finished, driving, outside, seconds
+
+    def kind_of(self, name: str) -> int:
+        return (self.moving.get(name) or self.halted[name]).kind
 
 
 @cache
