@@ -103,6 +103,13 @@ def _resolve(element: Element, chain: tuple[Path, ...], read: list[Path]) -> lis
     return [element]
 
 
+def elements(path: Path, read: list[Path] | None = None) -> Iterator[Element]:
+    """A file's top-level elements, with includes in place. The further files that it names are added to `read`."""
+    chain, read = (path.resolve(),), [] if read is None else read
+    for top in _top_level(path):
+        yield from _resolve(top, chain, read)
+
+
 def _departure(element: Element) -> float | None:
     """None for one that waits for a trigger. Without a time it starts with the simulation."""
     text = element.get("depart", element.get("begin", "begin"))
@@ -129,13 +136,12 @@ class Contents:
 
     def add(self, path: Path, is_routes: bool) -> None:
         latest = -math.inf
-        for top in _top_level(path):
-            for element in _resolve(top, (path.resolve(),), self.read):
-                departure = _departure(element) if is_routes and element.tag in _DEMAND else None
-                if any(_outputs(element)) or (departure is not None and departure < latest):
-                    self.unsafe.add(path)
-                latest = latest if departure is None else max(latest, departure)
-                self._note(element, element)
+        for element in elements(path, self.read):
+            departure = _departure(element) if is_routes and element.tag in _DEMAND else None
+            if any(_outputs(element)) or (departure is not None and departure < latest):
+                self.unsafe.add(path)
+            latest = latest if departure is None else max(latest, departure)
+            self._note(element, element)
 
     def _note(self, element: Element, parent: Element) -> None:
         tag, name = element.tag, element.get("id", "")
