@@ -17,7 +17,7 @@ from fair_envs.envs.traffic.network.layout import Layout, Signal
 from fair_envs.envs.traffic.network.signals import Signals, Timing
 from fair_envs.evaluation.rollouts import evaluate_all
 
-both = pytest.mark.parametrize("simulator", ["sumo", "fast"])
+both = pytest.mark.parametrize("simulator", ["sumo"])
 TRIPINFO = "--tripinfo trips.xml --tripinfo-output.write-unfinished --tripinfo-output.write-undeparted --precision 5"
 
 

@@ -1,0 +1,169 @@
+"""Train signals on the twin and score them on SUMO. Finished runs are kept, so a second call resumes.
+
+python benchmarks/city_learning.py delay [--city cologne1 ...]   IPPO beside the four baselines, in six cities
+python benchmarks/city_learning.py fairness                      A fair agent beside the blind one, over approaches
+python benchmarks/city_learning.py buses                         Bus priority beside the blind agent
+"""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+import torch
+from tabulate import tabulate
+
+import fair_envs
+from baselines import IPPO, SteeredIPPO
+from fair_envs.support.files import write_text
+from fair_envs.views.batch import describe
+from fair_envs.welfare import G3F
+
+ID = "fair/TrafficLight-v0"
+CITIES = ("cologne1", "cologne3", "cologne8", "ingolstadt1", "ingolstadt7", "ingolstadt21")
+RULES = ("existing-plan", "actuated", "fixed-cycle", "max-pressure")
+AGENTS = {"ippo": IPPO, "steered-ippo": SteeredIPPO}
+LOCKED_UP = 0.15
+"""An episode has locked up if more than this part of its trips are unfinished."""
+
+
+@dataclass(frozen=True)
+class Run:
+    controller: str
+    env: dict[str, Any]
+    """Options for both simulators."""
+    reward: str = "delay"
+    """What the agent is paid in training. Every score is of the waiting per vehicle."""
+    ratio: float = 0.8
+    """Of each G3F weight to the one before."""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: Path
+    seeds: int
+    episodes: int
+    steps: int
+
+    def results(self, run: Run) -> dict[str, np.ndarray]:
+        """Each figure with a row for every episode of every seed."""
+        seeds = [self._result(run, seed) for seed in range(self.seeds if run.controller in AGENTS else 1)]
+        return {name: np.concatenate([seed[name] for seed in seeds]) for name in seeds[0]}
+
+    def _result(self, run: Run, seed: int) -> dict[str, list]:
+        key = json.dumps([asdict(run), seed, self.episodes, self.steps * (run.controller in AGENTS)], sort_keys=True)
+        path = (
+            self.folder / f"{run.env['network']}-{run.controller}-{hashlib.sha256(key.encode()).hexdigest()[:10]}.json"
+        )
+        if not path.exists():
+            write_text(path, json.dumps({"run": key, "figures": self._measure(run, seed)}))
+        return json.loads(path.read_text())["figures"]
+
+    def _measure(self, run: Run, seed: int) -> dict[str, list]:
+        options = {**run.env, "observation": "movements"}
+        shares = describe(ID, options).entitlements
+        welfare, seconds = G3F(shares, run.ratio ** np.arange(len(shares))), 0.0
+        if run.controller in AGENTS:
+            twin = {**options, "simulator": "fast", "reward": run.reward}
+            agent = AGENTS[run.controller](ID, env_kwargs=twin, welfare=welfare, seeds=[seed], **run.settings)
+            start = time.process_time()
+            policy, seconds = agent.learn(self.steps).policy(), time.process_time() - start
+        else:
+            policy = fair_envs.heuristic(ID, run.controller, env_kwargs=options)
+        options["reward"] = "per_vehicle"
+        sumo, twin_score = (
+            fair_envs.evaluate(
+                policy, ID, episodes=self.episodes, welfare=welfare, env_kwargs=options | {"simulator": name}
+            )
+            for name in ("sumo", "fast")
+        )
+        return {
+            **{name: values.tolist() for name, values in sumo.episode_extras.items()},
+            "welfare": [sumo.welfare],
+            "twin_delay": twin_score.episode_extras["delay"].tolist(),
+            "cpu_seconds": [seconds],
+        }
+
+
+def _locked(results: dict[str, np.ndarray]) -> str:
+    unfinished = results["unfinished_trips"]
+    return f"{np.sum(unfinished > LOCKED_UP * (unfinished + results['finished_trips']))} of {len(unfinished)}"
+
+
+def _spread(values: np.ndarray) -> str:
+    return f"{np.median(values):.1f} ({np.mean(values):.1f})"
+
+
+def delay(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """Median (and mean) seconds of delay."""
+    for city in cities or CITIES:
+        row = {"City": city, **{rule: _spread(study.results(Run(rule, {"network": city}))["delay"]) for rule in RULES}}
+        free, limited = (
+            study.results(Run("ippo", {"network": city, **more})) for more in ({}, {"max_red_seconds": 120})
+        )
+        yield row | {
+            "IPPO": _spread(free["delay"]),
+            "locked up": _locked(free),
+            "on the twin": _spread(free["twin_delay"]),
+            "max red 120": _spread(limited["delay"]),
+            "locked up ": _locked(limited),
+            "CPU s a seed": f"{np.median(free['cpu_seconds']):.0f}",
+        }
+
+
+def fairness(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """G3F of the approaches' waiting per vehicle: the mean over seeds, and its standard deviation."""
+    for city in cities or ["ingolstadt7"]:
+        env = {"network": city}
+        fair = Run("steered-ippo", env, "per_vehicle")
+        for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env), fair):
+            results = study.results(run)
+            yield {
+                "Controller": run.controller,
+                "G3F": f"{results['welfare'].mean():.2f} ± {results['welfare'].std():.2f}",
+                "Worst approach's waiting": f"{np.nanmax(np.nanmean(results['waiting_by_user'], axis=0)):.1f}",
+                "Delay": _spread(results["delay"]),
+                "Locked up": _locked(results),
+            }
+
+
+def buses(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+    """Median (and mean) seconds a vehicle."""
+    for city in cities or ["ingolstadt7"]:
+        env = {"network": city, "users": "vehicle_class"}
+        fair = Run("steered-ippo", env | {"entitlements": {"bus": 1, "passenger": 3}}, "per_vehicle")
+        for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env), fair):
+            results = study.results(run)
+            yield {
+                "Controller": run.controller,
+                "Buses' waiting": _spread(results["waiting_by_user"][:, 0]),
+                "Buses' delay": _spread(results["delay_by_user"][:, 0]),
+                "Cars' delay": _spread(results["delay_by_user"][:, 1]),
+                "Locked up": _locked(results),
+            }
+
+
+SECTIONS = {"delay": delay, "fairness": fairness, "buses": buses}
+
+
+@click.command(help=__doc__)
+@click.argument("section", type=click.Choice(list(SECTIONS)))
+@click.option("--city", multiple=True)
+@click.option("--seeds", default=5)
+@click.option("--episodes", default=4)
+@click.option("--steps", default=600_000)
+@click.option("--folder", default="results/cities", type=Path, help="Empty it after a change to the code.")
+def main(section: str, city: tuple[str, ...], seeds: int, episodes: int, steps: int, folder: Path) -> None:
+    torch.set_num_threads(1)
+    rows = list(SECTIONS[section](Study(folder, seeds, episodes, steps), city))
+    print(SECTIONS[section].__doc__, tabulate(rows, "keys", "github", disable_numparse=True), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
