@@ -54,7 +54,7 @@ def read_model(scenario: Scenario, layout: Layout) -> Model:
         order = [*layout.signals, *(signal for signal in programs if signal not in layout.signals)]
         links = [
             *np.diff(layout.link_starts),
-            *(len(programs[s]["phases"][0][0]) for s in order[len(layout.signals) :]),
+            *(len(programs[s]["state"]) for s in order[len(layout.signals) :]),
         ]
         *starts, lights = accumulate(map(int, links), initial=tables.LETTERS)
         columns = dict(zip(order, starts, strict=True))
@@ -71,7 +71,7 @@ def read_model(scenario: Scenario, layout: Layout) -> Model:
         routes,
         paths,
         *program_tables(programs, columns, layout.signals, roads),
-        np.float32(types["length"].max(initial=0)),
+        np.float32(types["length"].max(initial=0) + types["min_gap"].max(initial=0)),
         np.float32(patience if (patience := float(options["time-to-impatience"])) > 0 else np.inf),
     )
     lane_ids = [lane.id for lane in roads.lanes]

@@ -7,10 +7,12 @@ from fair_envs.envs.traffic.network.twin.lanes import NONE, STOP_SHORT, follow_n
 from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
+    ALERT_AT,
     ARRIVAL,
     BAY,
     BEFORE_BAY,
     BEHIND,
+    BRAKE,
     BRAKING,
     BUS_STOP,
     CAP,
@@ -22,6 +24,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     FORKS,
     FREE_SPEED,
     HALTS,
+    HORIZON,
     LENGTH,
     LOSS,
     MERGES,
@@ -30,7 +33,6 @@ from fair_envs.envs.traffic.network.twin.tables import (
     ON,
     POSITION,
     ROOM,
-    SIGHT,
     SPEED,
     STOP_IN,
     TOP_SPEED,
@@ -40,13 +42,15 @@ from fair_envs.envs.traffic.network.twin.tables import (
 )
 
 HALTING = f32(0.1)
+ASLEEP = f32(2) * FAR
+"""The ALERT_AT of a car that stands at a red light, and need not look again until the lights change."""
 _AT_THE_LINE = f32(0.1)
 _TIME_GAP = f32(1)
 """The seconds that a car on a minor road leaves between clearing the junction and a foe's arrival."""
 _CROSSING_METRES = f32(20)
 _CLEARANCE, _LENGTHS_AHEAD = f32(2), f32(5)
 _EMERGENCY = f32(9)
-_RED, _RED_YELLOW, _YELLOW, _MAJOR_YELLOW, _STOP_SIGN, _ALL_WAY, _EQUAL, _MAJOR = map(ord, "ruyYsw=M")
+RED, _RED_YELLOW, _YELLOW, _MAJOR_YELLOW, _STOP_SIGN, _ALL_WAY, _EQUAL, _MAJOR = map(ord, "ruyYsw=M")
 _FIRST_MINOR, _LAST_MAJOR = ord("a"), ord("A")
 
 
@@ -59,38 +63,36 @@ def _has_priority(letter: int) -> bool:
 @routine
 def _is_closed(letter: int, distance: f32, braking: f32) -> bool:
     is_yellow = (letter == _YELLOW) | (letter == _MAJOR_YELLOW)
-    return (letter == _RED) | (letter == _RED_YELLOW) | (is_yellow & (distance >= braking))
+    return (letter == RED) | (letter == _RED_YELLOW) | (is_yellow & (distance >= braking))
 
 
 @routine
 def look_ahead(city: City, road: Road, car: int, salt: int) -> None:
     """Follow the car's route as far as anything could slow it, and lower its ROOM, STOP_IN and CAP."""
     cars, ids = road.cars, road.ids
-    number, sight = ids[car + ON], cars[car + SIGHT] + cars[car + MIN_GAP]
-    braking = cars[car + CLEAR] - rear(cars, car)
+    number, sight, braking = ids[car + ON], cars[car + HORIZON] - cars[car + POSITION], cars[car + BRAKE]
     node, room, distance = city.nodes[number], cars[car + ROOM], -cars[car + POSITION]
     while True:
         if road.occupied[node.junction] & node.foes:
             _mind_crossing_traffic(city, road, car, number, distance)
         distance += node.length
-        room = min(room, distance + leaver_clear(road, node.lane))
-        if distance > sight:
-            break
+        room = min(room, distance + min(leaver_clear(road, node.lane), cars[road.queues[node.next_lane].tail + CLEAR]))
         letter = road.lights[node.light]
-        if not (_has_priority(letter) & (node.place != BAY)):
-            if letter == ARRIVAL:
-                break
+        if (distance > sight) | (letter == ARRIVAL):
+            break
+        if not is_major_link(letter, node.place):
             short = _held_short(city, road, car, number, letter, distance, braking, salt)
             if short >= 0:
-                cars[car + STOP_IN] = min(cars[car + STOP_IN], max(distance - short, min(braking, distance)))
+                cars[car + STOP_IN] = max(distance - short, min(braking, distance))
+                if (letter == RED) & (cars[car + STOP_IN] < HALTING) & (node.place < BAY) & (number == ids[car + ON]):
+                    cars[car + ALERT_AT] = ASLEEP
                 break
-        if node.keeps_clear and distance >= braking and _would_block(city, road, car, number, distance):
-            cars[car + STOP_IN] = min(cars[car + STOP_IN], max(distance - STOP_SHORT, braking))
+        if (node.keeps_clear != 0) & (distance >= braking) and _would_block(city, road, car, number, distance):
+            cars[car + STOP_IN] = max(distance - STOP_SHORT, braking)
             cars[car + FREE_SPEED] = -ONE
             break
         number = node.next
         node = city.nodes[number]
-        room = min(room, distance + cars[road.queues[node.lane].tail + CLEAR])
     cars[car + ROOM] = room
 
 
@@ -189,7 +191,7 @@ def _goes_first(cars: np.ndarray, car: int, foe: int, letter: int, salt: int) ->
 def _crossing_bit(city: City, road: Road, foe: int, into: int) -> int:
     """The bit of the lane that a foe will take after the lane `into`, or 0 if it is not free to get that far."""
     cars, node = road.cars, city.nodes[road.ids[foe + ON]]
-    distance, braking = -cars[foe + POSITION], cars[foe + CLEAR] - rear(cars, foe)
+    distance, braking = -cars[foe + POSITION], cars[foe + BRAKE]
     for _ in range(8):
         distance += node.length
         letter = road.lights[node.light]
@@ -236,7 +238,7 @@ def _would_block(city: City, road: Road, car: int, number: int, distance: f32) -
         if queue.tail:
             last = city.nodes[ids[queue.tail + ON]]
             own = road.lights[last.light]
-            is_held |= own == _RED or not (_has_priority(own) or own == ARRIVAL or last.place == BEFORE_BAY)
+            is_held |= own == RED or not (_has_priority(own) or own == ARRIVAL or last.place == BEFORE_BAY)
         if not is_held and node.next and not _has_priority(letter):
             minor = city.nodes[node.next].next if node.place == BEFORE_BAY else node.next
             is_held = _must_yield(city, road, car, minor, letter, distance + metres + _CROSSING_METRES, 0)
@@ -263,7 +265,7 @@ def _mind_crossing_traffic(city: City, road: Road, car: int, number: int, distan
         while foe or has_leaver:
             if not foe:
                 foe, has_leaver = queue.leaver, False
-                shift = other.length + cars[foe + ODOMETER] - queue.left_at - cars[foe + POSITION]
+                shift = other.length + cars[foe + ODOMETER] - queue.left_at - rear(cars, foe)
             front = cars[foe + POSITION] + shift
             back, is_in_the_way = front - cars[foe + LENGTH], front > conflict.foe_start
             is_first = cars[foe + ENTERED] < entered and (is_in_the_way or cars[foe + SPEED] >= HALTING)
@@ -285,11 +287,7 @@ def _mind_crossing_traffic(city: City, road: Road, car: int, number: int, distan
                 if distance > 0 and speed < ONE:
                     wait = min(wait, distance - _AT_THE_LINE)
             if gap < FAR and foe != car:
-                room = (
-                    gap - min_gap + cars[foe + CLEAR] - rear(cars, foe)
-                    if gap >= min_gap or conflict.kind == FORKS
-                    else ZERO
-                )
+                room = gap - min_gap + cars[foe + BRAKE] if gap >= min_gap or conflict.kind == FORKS else ZERO
                 cars[car + CAP] = min(
                     cars[car + CAP], max(safe_speed(max(room, wait), braking, ONE), speed - _EMERGENCY)
                 )

@@ -10,6 +10,7 @@ from fair_envs.envs.traffic.network.twin.lanes import (
     leave,
     needed,
     neighbours,
+    note_speed,
     rear,
     routine,
     space,
@@ -21,7 +22,9 @@ from fair_envs.envs.traffic.network.twin.tables import (
     CLEAR,
     DWELL,
     GAIN,
+    HORIZON,
     KEEP_RIGHT,
+    LEFT,
     LENGTH,
     MIN_GAP,
     ON,
@@ -29,7 +32,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     POSITION,
     REACTION,
     REVIEW,
-    SIGHT,
+    RIGHT,
     SPEED,
     TOP_SPEED,
     WAIT,
@@ -42,14 +45,16 @@ _FORESIGHT_RIGHT, _FORESIGHT_LEFT = f32(10), f32(20)
 _WORTHWHILE_SECONDS = f32(20)
 _GAIN_LEFT, _GAIN_RIGHT = f32(0.2), f32(2)
 _FALL_BEHIND, _OVERTAKING, _UNCONGESTED = f32(7 / 3.6), f32(10 / 3.6), f32(60 / 3.6)
-_PERIOD, _JAM_NODES, _GLANCE = f32(2), 8, f32(20)
-_TURN_LANE = _LONG_LANE = f32(200)
+_PERIOD, _STANDING_PERIOD, _FORGETTING = f32(3), f32(5), f32(0.125)
+"""The seconds between a driver's looks at the other lanes, and what is left of a gain that has gone by then."""
+_JAM_NODES, _GLANCE = 8, f32(20)
+_LONG_LANE = f32(200)
 
 
 @routine
 def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
     cars, node = road.cars, city.nodes[road.ids[car + ON]]
-    period = _PERIOD
+    period = _STANDING_PERIOD if cars[car + WAIT] > 0 else _PERIOD
     cars[car + REVIEW] = clock + period
     if cars[car + DWELL] > 0:
         return
@@ -57,27 +62,21 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
     if node.offset:
         side = node.left if node.offset > 0 else node.right
         left = node.reach - position
-        if left - _jam(city, road, side, position) < _foresight(cars, car, node.offset > 0) * abs(node.offset):
+        spare = left - _foresight(cars, car, node.offset > 0) * abs(node.offset)
+        if spare < 0 or spare < _jam(city, road, side, position):
             cars[car + REVIEW] = ZERO
             _change(city, road, car, side, left)
             return
     here = -ONE
-    for side in (node.right, node.left):
-        if not side:
+    for is_left in (False, True):
+        if not node.tempts & (LEFT if is_left else RIGHT):
             continue
-        other, is_left = city.nodes[side], side == node.left
-        left = other.reach - position
-        is_better = node.offset != 0 and (node.offset > 0) == is_left
-        if not is_better and (node.offset or other.offset):
-            if node.offset == 0 and other.reach < _TURN_LANE:
-                continue
-            foresight = _foresight(cars, car, is_left) * (abs(node.offset) + 2)
-            if (
-                left < foresight
-                or left - max(_jam(city, road, side, position), _jam(city, road, road.ids[car + ON], position))
-                < foresight
-            ):
-                continue
+        side = node.left if is_left else node.right
+        other = city.nodes[side]
+        is_worse = (node.offset <= 0 if is_left else node.offset >= 0) & ((node.offset | other.offset) != 0)
+        spare = other.reach - position - _foresight(cars, car, is_left) * f32(abs(node.offset) + 2)
+        if is_worse & (spare < 0):
+            continue
         if here < 0:
             here = _prospect(city, road, car, road.ids[car + ON], road.ids[car + AHEAD])[0]
         if is_left and here >= cars[car + TOP_SPEED]:
@@ -88,11 +87,11 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
         lasts = other.reach > _WORTHWHILE_SECONDS * cars[car + SPEED]
         if is_left:
             cars[car + GAIN] = (
-                cars[car + GAIN] + gain if gain > 0 else min(cars[car + GAIN], cars[car + GAIN] * HALF**period)
+                cars[car + GAIN] + gain if gain > 0 else min(cars[car + GAIN], cars[car + GAIN] * _FORGETTING)
             )
             wants = lasts and gain > 0 and cars[car + GAIN] > _GAIN_LEFT
         elif here - f32(5 / 3.6) > there:
-            cars[car + GAIN] = max(cars[car + GAIN], cars[car + GAIN] * HALF**period)
+            cars[car + GAIN] = max(cars[car + GAIN], cars[car + GAIN] * _FORGETTING)
             wants = False
         else:
             cars[car + GAIN] -= gain
@@ -100,9 +99,15 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
             free_seconds = min(free_seconds, other.reach / cars[car + TOP_SPEED] - ONE, acceptable)
             cars[car + KEEP_RIGHT] += period * max(ZERO, free_seconds) / (f32(5) * acceptable)
             wants = cars[car + KEEP_RIGHT] > ONE or (lasts and cars[car + GAIN] < -_GAIN_RIGHT)
-        if wants:
+        if (
+            wants
+            and is_worse
+            and spare < max(_jam(city, road, side, position), _jam(city, road, road.ids[car + ON], position))
+        ):
+            cars[car + GAIN] = cars[car + KEEP_RIGHT] = ZERO
+        elif wants:
             if not _change(city, road, car, side, FAR):
-                cars[car + REVIEW] = clock + ONE
+                cars[car + REVIEW] = clock + (period if cars[car + WAIT] > 0 else ONE)
             return
 
 
@@ -128,7 +133,7 @@ def _prospect(city: City, road: Road, car: int, number: int, leader: int) -> tup
     cars, top = road.cars, road.cars[car + TOP_SPEED]
     shift = -cars[car + POSITION]
     if not leader:
-        leader, shift = leader_beyond(city, road, number, -shift, cars[car + SIGHT] + _GLANCE)
+        leader, shift = leader_beyond(city, road, number, -shift, cars[car + HORIZON] + shift + _GLANCE)
     if not leader:
         return top, FAR
     room = shift + cars[leader + CLEAR] - cars[car + MIN_GAP]
@@ -144,7 +149,7 @@ def _change(city: City, road: Road, car: int, side: int, metres: f32) -> bool:
     leader, follower = neighbours(road, lane, position)
     shift, behind_at = -position, cars[follower + POSITION]
     if not leader:
-        leader, shift = leader_beyond(city, road, side, position, cars[car + SIGHT] + city.longest_car)
+        leader, shift = leader_beyond(city, road, side, position, cars[car + HORIZON] - position + city.longest_car)
     if not follower:
         follower, behind_at = follower_before(city, road, lane)
     gap, back_gap = (
@@ -252,7 +257,7 @@ def _swap(city: City, road: Road, car: int, side: int, other: int) -> bool:
     other_shift = min(cars[car + POSITION], city.nodes[back].length) - cars[other + POSITION]
     for one, moved, number in ((car, shift, side), (other, other_shift, back)):
         cars[one + POSITION] += moved
-        cars[one + CLEAR] += moved
+        note_speed(cars, one)
         join(city, road, one, number)
     return True
 

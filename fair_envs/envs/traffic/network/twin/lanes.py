@@ -13,10 +13,13 @@ from fair_envs.envs.traffic.network.twin.tables import (
     ALERT_AT,
     BAY,
     BEHIND,
+    BRAKE,
     BRAKING,
     CLEAR,
     END,
     FACTOR,
+    HAS_CHOICE,
+    HORIZON,
     LENGTH,
     MAX_SPEED,
     MIN_GAP,
@@ -26,10 +29,10 @@ from fair_envs.envs.traffic.network.twin.tables import (
     REACTION,
     REVIEW,
     SERIAL,
-    SIGHT,
     SLOW_AT,
     SLOW_TO,
     SPEED,
+    STOP_IN,
     TOP_SPEED,
     City,
     Road,
@@ -67,18 +70,20 @@ def rear(cars: np.ndarray, car: int) -> f32:
 @routine
 def needed(cars: np.ndarray, car: int) -> f32:
     """The room that a car must have before the point where its leader could stop."""
-    speed = cars[car + SPEED]
-    return cars[car + MIN_GAP] + speed * cars[car + REACTION] + braking_distance(speed, cars[car + BRAKING])
+    return cars[car + MIN_GAP] + cars[car + SPEED] * cars[car + REACTION] + cars[car + BRAKE]
 
 
 @routine
 def note_speed(cars: np.ndarray, car: int) -> None:
     """Update where the car's rear could come to rest, and how far ahead anything can slow it next second."""
     speed, braking = cars[car + SPEED], cars[car + BRAKING]
-    cars[car + CLEAR] = rear(cars, car) + braking_distance(speed, braking)
+    cars[car + BRAKE] = brake = braking_distance(speed, braking)
+    cars[car + CLEAR] = rear(cars, car) + brake
     speed += cars[car + ACCELERATION]
     speed = min(speed, max(cars[car + TOP_SPEED], cars[car + SPEED]))
-    cars[car + SIGHT] = speed * max(cars[car + REACTION], f32(1)) + braking_distance(speed, braking) + STOP_SHORT
+    cars[car + HORIZON] = (
+        cars[car + POSITION] + speed * max(cars[car + REACTION], f32(1)) + braking_distance(speed, braking) + STOP_SHORT
+    )
 
 
 @routine
@@ -89,7 +94,8 @@ def follow_node(city: City, road: Road, car: int, number: int) -> None:
     cars[car + TOP_SPEED] = min(cars[car + MAX_SPEED], node.limit * factor)
     cars[car + END], cars[car + SLOW_AT], cars[car + SLOW_TO] = node.length, node.slow_at, node.slow_to * factor
     cars[car + ALERT_AT] = -FAR if (node.place >= BAY) | (node.stop > 0) else node.length
-    cars[car + REVIEW] = ZERO if node.left | node.right else FAR
+    cars[car + HAS_CHOICE], cars[car + STOP_IN] = f32(node.tempts), FAR
+    cars[car + REVIEW] *= f32(node.offset == 0)
 
 
 @routine
@@ -130,9 +136,9 @@ def leaver_clear(road: Road, lane: int) -> f32:
     """How far past a lane's end the last car to leave it could stop, while its rear is still close."""
     cars, queue = road.cars, road.queues[lane]
     car = queue.leaver
-    past = cars[car + ODOMETER] - queue.left_at - cars[car + LENGTH]
+    past = cars[car + ODOMETER] - queue.left_at
     is_there = (road.ids[car + SERIAL] == queue.leaver_serial) & (past < _LEAVER_METRES)
-    return past + cars[car + CLEAR] - rear(cars, car) if is_there else FAR
+    return past + cars[car + BRAKE] + f32(2) * FAR * f32(not is_there)
 
 
 @routine

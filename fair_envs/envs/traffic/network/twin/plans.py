@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from fair_envs.envs.traffic.network.twin import tables
 from fair_envs.envs.traffic.network.twin.roads import Lane, Link, Roads
 
 _FAR = 1e6
+_TURN_LANE = 200.0
+"""Nobody leaves the best lane for one that ends sooner than this."""
 _FORESIGHT_EDGES, _FORESIGHT_METRES = 8, 200.0
 """Drivers do not yet choose a lane for a turn that is further off than both."""
 
@@ -34,7 +37,8 @@ class Node:
     next: int = 0
     place: int = tables.ROAD
     junction: int = 0
-    edge: int = 0
+    next_lane: int = 0
+    tempts: int = 0
     foes: int = 0
     keeps_clear: bool = False
     visibility: float = 0.0
@@ -95,7 +99,7 @@ class Plans:
         for lane in self.roads.edges[edge]:
             if vehicle_class not in lane.classes:
                 continue
-            node = Node(lane.number, lane.length, lane.limit, edge=self.roads.edge_numbers[edge], reach=lane.length)
+            node = Node(lane.number, lane.length, lane.limit, reach=lane.length)
             links = [
                 link
                 for link in lane.links
@@ -141,13 +145,13 @@ class Plans:
         beyond = self.nodes[number]
         node = Node(lane.number, lane.length, lane.limit, ord("M"), place=tables.CROSSING, junction=lane.junction)
         node.foes, node.target, node.to_signal = lane.foes, beyond.target, lane.length + beyond.to_signal
-        node.edge = len(self.roads.edge_numbers)
         self._lead(node, number)
         return node
 
     def _lead(self, node: Node, number: int) -> None:
         """Of all the speed limits ahead, a node keeps the one for which a car must brake first."""
         beyond, node.next = self.nodes[number], number
+        node.next_lane = beyond.lane
         is_next = beyond.limit**2 <= beyond.slow_to**2 + 9 * beyond.slow_at
         node.slow_at = node.length + (0 if is_next else beyond.slow_at)
         node.slow_to = beyond.limit if is_next else beyond.slow_to
@@ -157,9 +161,7 @@ class Plans:
         step = []
         for number in after:
             beyond = self.nodes[number]
-            node = Node(
-                beyond.lane, stop.end, beyond.limit, edge=beyond.edge, reach=stop.end, to_signal=beyond.to_signal
-            )
+            node = Node(beyond.lane, stop.end, beyond.limit, reach=stop.end, to_signal=beyond.to_signal)
             if self.roads.lanes[node.lane].id == stop.lane:
                 node.light, node.next, node.reach = tables.BUS_STOP, number, stop.end + 1
                 node.stop = self.stops.setdefault((stop.start, stop.seconds, stop.until), len(self.stops))
@@ -183,6 +185,9 @@ class Plans:
             node.offset = min((other - index for other in best), key=abs)
             if index:
                 node.right, step[index - 1].left = first + index - 1, first + index
+        for node, left in pairwise(step):
+            node.tempts |= tables.LEFT * (node.offset != 0 or left.offset == 0 or left.reach >= _TURN_LANE)
+            left.tempts |= tables.RIGHT * (left.offset != 0 or node.offset == 0 or node.reach >= _TURN_LANE)
         self.nodes += step
         return range(first, len(self.nodes))
 

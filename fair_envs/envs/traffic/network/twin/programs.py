@@ -39,7 +39,12 @@ def program_tables(
     rows, phases, loops, letters = [], [], [], ""  # type: ignore[var-annotated]
     for signal, program in programs.items():
         if program["type"] in (_RAIL_SIGNAL, _RAIL_CROSSING):  # No train ever comes.
-            program = program | {"phases": program["phases"][:1], "phase": 0, "type": _STATIC, "switch": np.inf}
+            program = program | {
+                "phases": [(program["state"], 1, 1, 1, ())],
+                "phase": 0,
+                "type": _STATIC,
+                "switch": np.inf,
+            }
         ever_major = {link for phase in program["phases"] for link, letter in enumerate(phase[0]) if letter == "G"}
         firsts = []
         for forced in (False, True):
@@ -55,7 +60,7 @@ def program_tables(
                 after = following[0] if following and following[0] >= 0 else (index + 1) % len(program["phases"])
                 phases.append((shortest, longest, len(letters), firsts[-1] + after, first_loop, len(loops)))
                 letters += state
-        links, starts = len(program["phases"][0][0]), (firsts[0] + program["phase"], firsts[1])
+        links, starts = len(program["state"]), (firsts[0] + program["phase"], firsts[1])
         rows.append((program["switch"], columns[signal], links, *starts, signal in controlled))
     return (
         np.array(rows, tables.PROGRAM),

@@ -163,6 +163,7 @@ class Roads:
     def tables(self, observed: Mapping[str, int], approaches: Mapping[str, int]) -> tuple[np.ndarray, ...]:
         """The lanes, conflicts, upstream and edge_lanes tables. The arguments number what is measured."""
         approach = {lane: index for edge, index in approaches.items() for lane in self.edges[edge]}
+        edges = {lane: number for edge, number in self.edge_numbers.items() for lane in self.edges[edge]}
         lanes, conflicts, upstream = [], [], []
         for lane in self.lanes:
             bounds = [len(conflicts), len(conflicts) + len(lane.conflicts), len(upstream)]
@@ -179,7 +180,20 @@ class Roads:
             merges = sum({self.lanes[conflict[3]].bit for conflict in lane.conflicts if conflict[4] == tables.MERGES})
             merges |= sum({before.bit for before, foe in lane.yields if foe.bit & merges})
             measured = (-1 if lane.junction else observed.get(lane.id, -1), approach.get(lane, -1))
-            lanes.append((lane.bit, kept, yields, merges, lane.length, lane.limit, *bounds, len(upstream), *measured))
+            lanes.append(
+                (
+                    lane.bit,
+                    kept,
+                    yields,
+                    merges,
+                    lane.length,
+                    lane.limit,
+                    edges.get(lane, len(self.edge_numbers)),
+                    *bounds,
+                    len(upstream),
+                    *measured,
+                )
+            )
         return (
             np.array(lanes, tables.LANE),
             np.array(conflicts, tables.CONFLICT),

@@ -93,9 +93,9 @@ def sample_speeds(city: City, road: Road, cars: np.ndarray, speeds: np.ndarray, 
         total[edge] -= sample[edge]
         sample[edge], weights[edge] = 0, city.edge_lanes[edge]
     for car in cars:
-        node = city.nodes[road.ids[car + ON]]
-        sample[node.edge] += node.limit - road.cars[car + SPEED]
-        weights[node.edge] += np.float32(road.ids[car + AHEAD] != 0)  # An empty lane counts as one car at the limit.
+        lane = city.lanes[city.nodes[road.ids[car + ON]].lane]
+        sample[lane.edge] += lane.limit - road.cars[car + SPEED]
+        weights[lane.edge] += np.float32(road.ids[car + AHEAD] != 0)  # An empty lane counts as one car at the limit.
     for edge in range(len(total)):
         sample[edge] /= weights[edge]
         total[edge] += sample[edge]

@@ -12,7 +12,7 @@ from fair_envs.envs.traffic.network.twin.departures import draw_departures
 from fair_envs.envs.traffic.network.twin.limits import MAX_VEHICLES, refuse, too_large
 from fair_envs.envs.traffic.network.twin.routing import SAMPLES
 from fair_envs.envs.traffic.network.twin.stepping import advance
-from fair_envs.envs.traffic.network.twin.tables import BLOCK, BLOCK_SIZE
+from fair_envs.envs.traffic.network.twin.tables import BLOCK, BLOCK_SIZE, WORD_BLOCKS
 
 
 class Twin:
@@ -30,7 +30,7 @@ class Twin:
             "counts": ((), tables.COUNTS),
             "streams": ((), np.uint64),
             "cars": ((0,), np.float32),
-            "spare": ((0,), np.uint32),
+            "used": ((0,), np.uint64),
             "queues": ((len(city.lanes),), tables.QUEUE),
             "occupied": ((model.junctions,), np.uint64),
             "departures": ((len(model.sources) + 2,), tables.DEPARTURE),
@@ -46,13 +46,13 @@ class Twin:
         )
         self.traffic.lights[:, : tables.LETTERS] = np.arange(tables.LETTERS)
         self.chosen = np.zeros(0, np.uint32)
+        self._make_room(0)
         self.reset(np.arange(num_envs), self.seeds)
 
     def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None:
         self.seeds[rows] = self.traffic.streams[rows] = seeds
-        for name in ("counts", "queues", "occupied", "entrances", "speeds", "trips"):
-            array = getattr(self.traffic, name)
-            array.view(np.uint8).reshape(len(array), -1)[rows] = 0
+        for name in ("counts", "used", "queues", "occupied", "entrances", "speeds", "trips"):
+            getattr(self.traffic, name).reshape(len(self.seeds), -1).view(np.uint8)[rows] = 0
         for row in rows:
             count = self._draw(row)
             self._make_room(int(np.searchsorted(self.traffic.departures["due"][row, :count], self.timing[0])))
@@ -77,12 +77,11 @@ class Twin:
             self.traffic.departures[row, : due + 1] = lines[row, : due + 1]
 
     def _make_room(self, cars: int) -> None:
-        """The first block of cars stands for none, and the kernel may open one more than it fills."""
-        if cars + 2 * BLOCK >= len(self.chosen):
-            blocks = 2 * cars // BLOCK + 3
-            self._widen("cars", blocks * BLOCK_SIZE)
-            self._widen("spare", blocks * BLOCK)
-            self.chosen = np.zeros(blocks * BLOCK, np.uint32)
+        if cars >= len(self.chosen):
+            words = cars // 32 + 1
+            self._widen("cars", (1 + words * WORD_BLOCKS) * BLOCK_SIZE)
+            self._widen("used", words)
+            self.chosen = np.zeros(64 * words, np.uint32)
 
     def _widen(self, name: str, width: int) -> None:
         old = getattr(self.traffic, name)
@@ -104,7 +103,7 @@ class Twin:
         return trips
 
     def picture(self, row: int) -> tuple[list[tuple[str, float, float, int]], bytes]:
-        traffic, blocks = self.traffic, self.traffic.counts["blocks"][row]
+        traffic, blocks = self.traffic, self.traffic.counts["words"][row] * WORD_BLOCKS
         cars = (np.arange(1, blocks + 1)[:, None] * BLOCK_SIZE + np.arange(BLOCK)).ravel()
         fields, ids = traffic.cars[row], traffic.cars[row].view(np.uint32)
         cars = cars[ids[cars + tables.ON] > 0]

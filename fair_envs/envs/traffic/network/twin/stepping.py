@@ -17,10 +17,21 @@ from fair_envs.envs.traffic.network.physics import (
     Readings,
     see,
 )
+from fair_envs.envs.traffic.network.twin.blocks import (
+    EXISTS,
+    HAS_CROSSED,
+    IS_NEAR_THE_END,
+    REVIEWS,
+    SLEEPS,
+    choose,
+    spare_car,
+    toggle,
+    vacate,
+)
 from fair_envs.envs.traffic.network.twin.departures import choose_lane, insert
-from fair_envs.envs.traffic.network.twin.junctions import HALTING, look_ahead, serve_stop
+from fair_envs.envs.traffic.network.twin.junctions import ASLEEP, HALTING, RED, look_ahead, serve_stop
 from fair_envs.envs.traffic.network.twin.lane_changes import review_lane
-from fair_envs.envs.traffic.network.twin.lanes import join, leave, note_speed, routine
+from fair_envs.envs.traffic.network.twin.lanes import join, leave, note_speed, rear, routine
 from fair_envs.envs.traffic.network.twin.programs import run_programs
 from fair_envs.envs.traffic.network.twin.routing import SAMPLE_SECONDS, quickest_route, sample_speeds
 from fair_envs.envs.traffic.network.twin.tables import (
@@ -39,6 +50,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     ENTERED,
     FREE_SPEED,
     HALTS,
+    HORIZON,
     KIND,
     LETTERS,
     LOSS,
@@ -48,10 +60,8 @@ from fair_envs.envs.traffic.network.twin.tables import (
     PACE,
     POSITION,
     REACTION,
-    REVIEW,
     ROOM,
     SERIAL,
-    SIGHT,
     SLOW_AT,
     SLOW_TO,
     SPEED,
@@ -91,42 +101,52 @@ def advance(
             cars[POSITION] = cars[CLEAR] = cars[ODOMETER] = FAR
         for second in range(seconds):
             clock, salt = start + second, np.int64(next_bits(traffic.streams, row) >> np.uint64(33))
-            if mode == CONTROLLED and second in (0, yellow, yellow + all_red):
+            is_shown = mode == CONTROLLED and second in (0, yellow, yellow + all_red)
+            if is_shown:
                 shown = lights[row, (second >= yellow) + (second >= yellow + all_red)]
                 for link in range(len(shown)):
                     road.lights[LETTERS + link] = shown[link]
-            if counts.switch < clock + 1:
+            is_switched = counts.switch < clock + 1
+            if is_switched:
                 counts.switch = run_programs(
                     city, road, traffic.signals[row], clock, mode != CONTROLLED, mode == ACTUATED
                 )
-            span = counts.blocks * BLOCK_SIZE
-            for car in chosen[: _find_leaders(city, road, span, chosen)]:
-                if city.nodes[road.ids[car + ON]].stop:
-                    serve_stop(city, road, car, f32(clock), departures[road.ids[car + SERIAL]].due)
+            used, now = traffic.used[row, : counts.words], f32(clock)
+            if is_shown | is_switched:
+                for car in chosen[: choose(cars, used, SLEEPS, now, chosen)]:
+                    is_red = road.lights[city.nodes[road.ids[car + ON]].light] == RED
+                    cars[car + ALERT_AT], cars[car + STOP_IN] = (ASLEEP, ZERO) if is_red else (cars[car + END], FAR)
+            _find_leaders(road, used)
+            for car in chosen[: choose(cars, used, IS_NEAR_THE_END, city.longest_car, chosen)]:
+                if len(city.stops) > 1 and city.nodes[road.ids[car + ON]].stop:
+                    serve_stop(city, road, car, now, departures[road.ids[car + SERIAL]].due)
                 look_ahead(city, road, car, salt)
-            _drive(cars, span, salt)
-            for car in chosen[: _select(cars, span, END, POSITION, ZERO, chosen)]:
-                if _cross(city, road, car, f32(clock), sums):
+            _drive(cars, used, salt)
+            for car in chosen[: choose(cars, used, HAS_CROSSED, now, chosen)]:
+                if _cross(city, road, car, now, sums):
                     kind = road.ids[car + KIND]
                     trips[FINISHED, kind] += 1
                     trips[DRIVING, kind] -= 1
                     trips[TRIP_SECONDS, kind] += clock
                     vacate(road, car)
-                    traffic.spare[row, counts.spare] = car
-                    counts.spare += 1
+                    toggle(used, car)
                     counts.finished += 1
-            for car in chosen[: _select(cars, span, REVIEW, -1, f32(clock) + f32(0.5), chosen)]:
-                review_lane(city, road, car, f32(clock))
+            for car in chosen[: choose(cars, used, REVIEWS, now, chosen)]:
+                review_lane(city, road, car, now)
             if len(city.paths) and clock % SAMPLE_SECONDS == 0:
-                sample_speeds(
-                    city, road, chosen[: _select(cars, span, END, -1, FAR, chosen)], traffic.speeds[row], clock
-                )
+                sample_speeds(city, road, chosen[: choose(cars, used, EXISTS, now, chosen)], traffic.speeds[row], clock)
             if departures[counts.due + 1].due <= clock or counts.entrances:
                 _line_up(city, traffic, row, clock, sums)
                 _let_in(city, traffic, road, row, start, clock, salt, sums)
         counts.clock += seconds
         _read_cars(
-            city, road, counts.blocks * BLOCK_SIZE, sums, readings.seen[row], readings.lanes[row], readings.halted[row]
+            city,
+            road,
+            chosen[: choose(cars, traffic.used[row, : counts.words], EXISTS, ZERO, chosen)],
+            sums,
+            readings.seen[row],
+            readings.lanes[row],
+            readings.halted[row],
         )
         _read_lines(city, traffic, row, start, sums, readings.seen[row])
         coming = counts.due
@@ -137,45 +157,26 @@ def advance(
 
 
 @routine
-def vacate(road: Road, car: int) -> None:
-    """Make a spare car, which stands still and is never chosen."""
-    cars = road.cars
-    cars[car + POSITION] = cars[car + SPEED] = cars[car + ACCELERATION] = cars[car + SIGHT] = ZERO
-    cars[car + TOP_SPEED] = cars[car + BRAKING] = cars[car + REACTION] = ONE
-    cars[car + END] = cars[car + ALERT_AT] = cars[car + REVIEW] = f32(4) * FAR
-    road.ids[car + ON] = road.ids[car + AHEAD] = road.ids[car + SERIAL] = 0
+def _find_leaders(road: Road, used: np.ndarray) -> None:
+    """Give each car the ROOM behind the leader on its lane."""
+    cars, blocks = road.cars, used.view(np.uint16)
+    for index in range(len(blocks)):
+        if blocks[index]:
+            for place in range(BLOCK):
+                car = np.uint64((index + 1) * BLOCK_SIZE + place)
+                cars[car + np.uint64(ROOM)] = (
+                    cars[road.ids[car + np.uint64(AHEAD)] + CLEAR] - cars[car + np.uint64(POSITION)]
+                )
 
 
 @routine
-def _find_leaders(city: City, road: Road, span: int, chosen: np.ndarray) -> int:
-    """Give each car the ROOM behind the leader on its lane, and list those that must also look past the lane's end."""
-    cars, count = road.cars, np.uint64(0)
-    for block in range(BLOCK_SIZE, span + BLOCK_SIZE, BLOCK_SIZE):
-        for place in range(BLOCK):
-            car = np.uint32(block + place)
-            ahead, position = road.ids[car + AHEAD], cars[car + POSITION]
-            cars[car + ROOM] = cars[ahead + CLEAR] - position
-            overhang = ZERO if ahead else city.longest_car
-            chosen[count] = car
-            count += np.uint64(position + cars[car + SIGHT] + overhang > cars[car + ALERT_AT])
-    return np.int64(count)
-
-
-@routine
-def _select(cars: np.ndarray, span: int, field: int, other: int, bound: f32, chosen: np.ndarray) -> int:
-    count = np.uint64(0)
-    for block in range(BLOCK_SIZE, span + BLOCK_SIZE, BLOCK_SIZE):
-        for place in range(BLOCK):
-            car = np.uint32(block + place)
-            chosen[count] = car
-            count += np.uint64(cars[car + field] < (bound if other < 0 else cars[car + other]))
-    return np.int64(count)
-
-
-@routine
-def _drive(cars: np.ndarray, span: int, salt: int) -> None:
+def _drive(cars: np.ndarray, used: np.ndarray, salt: int) -> None:
     """Move every car by one second."""
-    for start in range(BLOCK_SIZE, span + BLOCK_SIZE, BLOCK_SIZE):
+    blocks = used.view(np.uint16)
+    for index in range(len(blocks)):
+        if not blocks[index]:
+            continue
+        start = (index + 1) * BLOCK_SIZE
         block = cars[start:]
         for car in range(BLOCK):
             position, speed, top = block[car + POSITION], block[car + SPEED], block[car + TOP_SPEED]
@@ -188,7 +189,7 @@ def _drive(cars: np.ndarray, span: int, salt: int) -> None:
             halted = ONE if speed < HALTING else ZERO
             block[car + FREE_SPEED] = free if block[car + FREE_SPEED] >= 0 else ZERO
             block[car + SPEED], block[car + POSITION] = speed, position + speed
-            block[car + STOP_IN] = block[car + CAP] = FAR
+            block[car + STOP_IN], block[car + CAP] = ZERO if block[car + ALERT_AT] == ASLEEP else FAR, FAR
             block[car + ODOMETER] += speed
             block[car + WAIT] = halted * (block[car + WAIT] + ONE)
             block[car + HALTS] += halted
@@ -220,9 +221,10 @@ def _cross(city: City, road: Road, car: int, clock: f32, sums: np.ndarray) -> bo
             break
         cars[car + POSITION] -= node.length
         cars[car + CLEAR] -= node.length
+        cars[car + HORIZON] -= node.length
         queue = road.queues[node.lane]
         queue.leaver, queue.leaver_serial = car, road.ids[car + SERIAL]
-        queue.left_at = cars[car + ODOMETER] - cars[car + POSITION]
+        queue.left_at = cars[car + ODOMETER] - rear(cars, car)
         number, target = node.next, node.target
         node = city.nodes[number]
         if node.target != target:
@@ -274,11 +276,9 @@ def _let_in(
             departure = departures[serial]
             trip = city.trips[departure.trip]
             index = choose_lane(city, road, departure, noise(salt - serial))
-            if not counts.spare:
-                _add_block(road, counts, traffic.spare[row])
-            car = traffic.spare[row, counts.spare - 1]
+            car = spare_car(road, counts, traffic.used[row])
             if not tried >> index & 1 and insert(city, road, car, serial, departure, index, salt + 16 * serial):
-                counts.spare -= 1
+                toggle(traffic.used[row], car)
                 _book_wait(city, departure, start, clock, sums)
                 road.cars[car + HALTS] = road.cars[car + SPEED] < HALTING
                 traffic.trips[row, OUTSIDE, trip.kind] -= 1
@@ -299,15 +299,6 @@ def _let_in(
 
 
 @routine
-def _add_block(road: Road, counts: np.record, spare: np.ndarray) -> None:
-    counts.blocks += 1
-    for place in range(BLOCK):
-        spare[place] = counts.blocks * BLOCK_SIZE + BLOCK - 1 - place
-        vacate(road, spare[place])
-    counts.spare = BLOCK
-
-
-@routine
 def _book_wait(city: City, departure: np.record, start: int, clock: int, sums: np.ndarray) -> None:
     """Count the seconds from `start` to `clock` that a vehicle spent outside."""
     trip = city.trips[departure.trip]
@@ -318,25 +309,27 @@ def _book_wait(city: City, departure: np.record, start: int, clock: int, sums: n
 
 @routine
 def _read_cars(
-    city: City, road: Road, span: int, sums: np.ndarray, seen: np.ndarray, lanes: np.ndarray, halted: np.ndarray
+    city: City,
+    road: Road,
+    chosen: np.ndarray,
+    sums: np.ndarray,
+    seen: np.ndarray,
+    lanes: np.ndarray,
+    halted: np.ndarray,
 ) -> None:
     cars = road.cars
-    for block in range(BLOCK_SIZE, span + BLOCK_SIZE, BLOCK_SIZE):
-        for place in range(BLOCK):
-            car = np.uint32(block + place)
-            if not road.ids[car + ON]:
-                continue
-            node, is_slow, wait = city.nodes[road.ids[car + ON]], cars[car + SPEED] < HALTING, cars[car + WAIT]
-            _book(road, car, node.target, sums)
-            waits = is_slow & (cars[car + DWELL] == 0)
-            see(seen, node.target, road.ids[car + KIND], waits, node.to_signal - cars[car + POSITION], wait)
-            lane = city.lanes[node.lane]
-            if lane.approach >= 0:
-                halted[lane.approach] += is_slow
-                if lane.observed >= 0:
-                    lanes[0, lane.observed] += 1
-                    lanes[1, lane.observed] += is_slow
-                    lanes[2, lane.observed] += wait
+    for car in chosen:
+        node, is_slow, wait = city.nodes[road.ids[car + ON]], cars[car + SPEED] < HALTING, cars[car + WAIT]
+        _book(road, car, node.target, sums)
+        waits = is_slow & (cars[car + DWELL] == 0)
+        see(seen, node.target, road.ids[car + KIND], waits, node.to_signal - cars[car + POSITION], wait)
+        lane = city.lanes[node.lane]
+        if len(halted):
+            halted[max(lane.approach, 0)] += is_slow & (lane.approach >= 0)
+        if lanes.shape[1] and lane.observed >= 0:
+            lanes[0, lane.observed] += 1
+            lanes[1, lane.observed] += is_slow
+            lanes[2, lane.observed] += wait
 
 
 @routine

@@ -46,7 +46,8 @@ class Survey(Session):
             programs[signal] = {
                 "type": logic.type,
                 "phases": [(p.state, p.duration, p.minDur, p.maxDur, p.next) for p in logic.phases],
-                "phase": trafficlight.getPhase(signal),
+                "state": trafficlight.getRedYellowGreenState(signal) if logic.phases else "",
+                "phase": trafficlight.getPhase(signal) if logic.phases else 0,
                 "switch": trafficlight.getNextSwitch(signal) - simulation.getTime(),
                 "parameters": dict(logic.subParameter),
             }

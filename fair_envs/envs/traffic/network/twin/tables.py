@@ -17,7 +17,7 @@ def _record(**fields: str) -> np.dtype:
 LANE = _record(
     u8="bit kept_bits yields merges",
     f4="length limit",
-    u4="conflicts conflicts_end watches watches_end feeders feeders_end",
+    u4="edge conflicts conflicts_end watches watches_end feeders feeders_end",
     i4="observed approach",
 )
 """A lane inside a junction has a `bit` in the junction's mask of occupied lanes, and leaving it empty keeps only
@@ -33,10 +33,10 @@ UPSTREAM = _record(f4="metres", u4="lane into")
 
 NODE = _record(
     u8="foes",
-    u4="next lane light junction edge target left right",
+    u4="next lane next_lane light junction target left right",
     f4="length limit visibility slow_at slow_to reach to_signal",
     i2="offset",
-    u1="place keeps_clear",
+    u1="place keeps_clear tempts",
     u2="stop",
 )
 """One lane of one route. Its `light` indexes the letter that rules its end, and `next` follows if it may be left.
@@ -46,6 +46,9 @@ line of `target`, and `slow_at` to the limit `slow_to`. `foes` masks the junctio
 
 ROAD, BEFORE_BAY, BAY, CROSSING = range(4)
 """A node's `place`. A bay is the part of a turn up to the point inside the junction where cars wait for a gap."""
+
+LEFT, RIGHT = 1, 2
+"""The bits of `tempts`: the sides to which a driver might change without having to."""
 
 ARRIVAL, DEAD_END, BUS_STOP = map(ord, "$!@")
 """What can end a node, besides SUMO's letters for a link."""
@@ -99,13 +102,13 @@ class City(NamedTuple):
 
 # Cars are stored in blocks, field by field, so that one loop moves a block with vector instructions. A car is
 # the index of its first field. The last fields are whole numbers, read through a uint32 view.
-BLOCK = 16
+BLOCK, WORD_BLOCKS = 16, 4
 _fields = count(0, BLOCK)
 POSITION, SPEED, ODOMETER, ENTERED, WAIT, HALTS, LOSS, DWELL = islice(_fields, 8)
 LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING, REACTION, FACTOR, MAX_SPEED = islice(_fields, 8)
 TOP_SPEED, END, ALERT_AT, SLOW_AT, SLOW_TO = islice(_fields, 5)
-CLEAR, SIGHT, ROOM, STOP_IN, CAP, FREE_SPEED = islice(_fields, 6)
-PACE, GAIN, KEEP_RIGHT, REVIEW = islice(_fields, 4)
+BRAKE, CLEAR, HORIZON, ROOM, STOP_IN, CAP, FREE_SPEED = islice(_fields, 7)
+PACE, GAIN, KEEP_RIGHT, REVIEW, HAS_CHOICE = islice(_fields, 5)
 ON, AHEAD, BEHIND, SERIAL, KIND = islice(_fields, 5)
 BLOCK_SIZE = next(_fields)
 
@@ -116,8 +119,8 @@ DEPARTURE = _record(f4="due factor", u4="trip route after")
 ENTRANCE = _record(u4="first last")
 """The departures that are due and wait for the same lanes, linked by `after`."""
 SIGNAL = _record(f8="switch latest detected", u4="phase")
-COUNTS = _record(f8="switch", i8="clock blocks spare due finished entrances")
-"""The next `switch` of any program; the `blocks` in use and the `spare` cars in them; the departures that have
+COUNTS = _record(f8="switch", i8="clock words due finished entrances")
+"""The next `switch` of any program; the `words` of `used` that have held a car; the departures that have
 fallen `due`; the `entrances` that have a line."""
 
 
@@ -127,7 +130,7 @@ class Traffic(NamedTuple):
     counts: np.ndarray
     streams: np.ndarray
     cars: np.ndarray
-    spare: np.ndarray
+    used: np.ndarray
     queues: np.ndarray
     occupied: np.ndarray
     departures: np.ndarray
