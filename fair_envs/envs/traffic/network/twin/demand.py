@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
-from fair_envs.envs.traffic.network.inputs import DEFAULT_TYPE, _resolve, _top_level, seconds
+from fair_envs.envs.traffic.network.inputs import DEFAULT_TYPE, elements, seconds
 from fair_envs.envs.traffic.network.twin.limits import (
     MAX_VEHICLES,
     UNMODELLED_ELEMENTS,
@@ -47,9 +47,8 @@ class Demand:
         self.sources: list[tuple[tuple[float, ...], Journey]] = []
         self.senders: dict[Journey, str] = {}
         for file in files:
-            for top in _top_level(file):
-                for element in _resolve(top, (file.resolve(),), []):
-                    self._read(element)
+            for element in elements(file):
+                self._read(element)
 
     def _read(self, element: Element) -> None:
         name = element.get("id", "")
