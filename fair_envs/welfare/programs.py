@@ -1,17 +1,21 @@
 """The best welfare over a polytope of utilities: the LP behind every exact optimum."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linprog
+from scipy.optimize import linprog, nnls
 
 from fair_envs.welfare.base import Welfare
 from fair_envs.welfare.gini import G3F
 
 MAX_LP_ENTRIES = 2_000_000
-_MAX_CORNERS = 500
+MAX_RANKED = 100_000
+MAX_SMOOTH_USERS = 256
+_MAX_ROUNDS = 5_000
+_GAP = 1e-7
 
 
 @dataclass(frozen=True)
@@ -24,69 +28,136 @@ class Polytope:
     equal: bool = False
 
 
-def refuse_large(entries: int, users: int) -> None:
+def refuse_large(entries: int, welfare: Welfare) -> None:
     """Call with the number of non-zeros that a polytope would have, before building it."""
-    total = entries + 3 * users**2
-    if total > MAX_LP_ENTRIES:
+    users = welfare.n_users
+    if (total := entries + 3 * users**2) > MAX_LP_ENTRIES:
         raise ValueError(f"this optimum needs an LP with {total:,} non-zeros; the limit is {MAX_LP_ENTRIES:,}")
+    if not isinstance(welfare, G3F):
+        if users > MAX_SMOOTH_USERS:
+            raise ValueError(f"this optimum has {users} users; outside the G3F family the limit is {MAX_SMOOTH_USERS}")
+    elif (ranks := len(_drops(welfare)[1])) * users > MAX_RANKED:
+        raise ValueError(
+            f"this optimum has {users} users times {ranks} different rank weights; the limit is {MAX_RANKED:,}"
+        )
+
+
+def _drops(welfare: G3F) -> tuple[np.ndarray, np.ndarray]:
+    """How far each rank's weight is above the next, and the ranks at which that matters."""
+    drops = welfare.n_users * (welfare.w - np.append(welfare.w[1:], 0))
+    return drops, np.flatnonzero(drops > 1e-10)
 
 
 def maximise(welfare: Welfare, polytope: Polytope) -> np.ndarray:
     """A point of the polytope with the highest welfare."""
-    if not isinstance(welfare, G3F):
-        return _by_corners(welfare, polytope)
-    # Columns: x, utilities v, a level t[k] for each rank weight that drops, and shortfalls d[k, i].
-    users, size = polytope.utilities.shape
-    drops = users * (welfare.w - np.append(welfare.w[1:], 0))
-    ranks = np.flatnonzero(drops > 1e-14)
-    count, eye = len(ranks), sparse.eye_array
-    gain = np.concatenate(
-        [np.zeros(size + users), drops[ranks] * (ranks + 1) / users, -np.outer(drops[ranks], welfare.p).ravel()]
+    if isinstance(welfare, G3F):
+        return _saddle_point(welfare, polytope)[0]
+    rows = {"A_eq": polytope.rows, "b_eq": polytope.limits}
+    if not polytope.equal:
+        rows = {"A_ub": polytope.rows, "b_ub": polytope.limits}
+    return maximise_by_corners(
+        welfare, polytope.utilities, lambda weights: np.maximum(_solve(-polytope.utilities.T @ weights, **rows).x, 0)
     )
-    per_rank, per_user = sparse.kron(np.ones((count, 1)), eye(users)), sparse.kron(eye(count), np.ones((users, 1)))
-    matrix = sparse.block_array(
+
+
+def _saddle_point(welfare: G3F, polytope: Polytope) -> tuple[np.ndarray, np.ndarray]:
+    """The best point, and the users' weights under which no point does better.
+
+    G3F is the least weighted sum over a set of weights, so this solves for the weights, and reads the point from
+    the duals. That has a row for each rank and each user, where the LP in the point has one for each pair of them.
+    """
+    utilities, eye = sparse.csr_array(polytope.utilities), sparse.eye_array
+    (users, size), prices = utilities.shape, len(polytope.limits)
+    (drops, ranks), p = _drops(welfare), users * welfare.p
+    # Columns: the rows' prices, the users' weights, and y[k, i], how far user i is among the k worst off.
+    among = len(ranks) * users
+    scaled = utilities.T / (abs(utilities).max() or 1)
+    priced = sparse.hstack([-sparse.csr_array(polytope.rows).T, scaled, sparse.csr_array((size, among))])
+    weighted = sparse.block_array(
         [
-            [sparse.csr_array(polytope.utilities), -eye(users), None, None],
-            [sparse.csr_array(polytope.rows), None, None, None],
-            [None, -per_rank, per_user, -eye(count * users)],
-        ],
-        format="csr",
+            [sparse.csr_array((users, prices)), -eye(users), sparse.kron(drops[ranks][None], sparse.diags_array(p))],
+            [None, None, sparse.kron(eye(len(ranks)), p[None])],
+        ]
     )
-    limits = np.concatenate([np.zeros(users), polytope.limits, np.zeros(count * users)])
-    lower = np.zeros(len(gain))
-    lower[size : size + users + count] = -np.inf
-    return _solve(gain, matrix, limits, users + polytope.equal * len(polytope.limits), lower)[:size]
+    bounds = np.repeat([[-np.inf if polytope.equal else 0, np.inf], [0, np.inf], [0, 1]], [prices, users, among], 0)
+    result = _solve(
+        np.append(polytope.limits, np.zeros(users + among)),
+        A_ub=priced,
+        b_ub=np.zeros(size),
+        A_eq=weighted,
+        b_eq=np.append(np.zeros(users), ranks + 1),
+        bounds=bounds,
+        method="highs-ipm",
+    )
+    return np.maximum(-result.ineqlin.marginals, 0), result.x[prices : prices + users] / users
 
 
-def _by_corners(welfare: Welfare, polytope: Polytope) -> np.ndarray:
-    """Frank-Wolfe: add the corner that the gradient favours, then remix the corners found so far."""
-    users, size = polytope.utilities.shape
-    rows, equalities = sparse.csr_array(polytope.rows), polytope.equal * len(polytope.limits)
+def maximise_by_corners(welfare: Welfare, utilities: Any, corner: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """The same for a polytope known only by `corner(weights)`, its point with the highest weighted utility.
 
-    def corner(weights: np.ndarray) -> np.ndarray:
-        return _solve(polytope.utilities.T @ weights, rows, polytope.limits, equalities, np.zeros(size))
-
-    corners = np.array([corner(weights) for weights in np.eye(users) + 1e-3 / users])
-    for _ in range(_MAX_CORNERS):
-        utilities = np.ascontiguousarray((polytope.utilities @ corners.T).T)
-        mixture = welfare.mixtures(utilities[None], 1e-13)[0]
-        point, reached = mixture @ corners, mixture @ utilities
-        weights = welfare.weights(reached[None])[0]
-        candidate = corner(weights)
-        offered = weights @ (polytope.utilities @ candidate)
-        if (
-            offered - weights @ reached <= 1e-3 * np.abs(reached).max()
-            and offered <= (utilities @ weights).max() + 1e-9
-        ):
-            return point
-        corners = np.vstack([corners, candidate])
+    Mix the corners found so far as well as possible, and add those that this mixture's weights favour, until
+    no corner would add a ten-millionth.
+    """
+    users, has_kinks = utilities.shape[0], isinstance(welfare, G3F)
+    centre, ceiling = welfare.p, np.inf
+    corners = np.array([corner(centre)])
+    found = (utilities @ corners.T).T
+    # Where a user has nothing, a smooth function's slope says nothing of the others: so first serve all who can be.
+    while not has_kinks and (unserved := found.max(axis=0) <= _GAP * np.abs(found).max()).any():
+        corners = np.vstack([corners, corner(unserved / users)])
+        found = np.vstack([found, utilities @ corners[-1]])
+        if not (found[-1, unserved] > _GAP * np.abs(found).max()).any():
+            break
+    mixture, idle = np.full(len(found), 1 / len(found)), np.zeros(len(found))
+    for _ in range(_MAX_ROUNDS):
+        if has_kinks:
+            mixture, weights = _saddle_point(welfare, Polytope(found.T, np.ones((1, len(found))), np.ones(1), True))
+        else:
+            mixture = _smooth_mixture(welfare, found, mixture)
+            weights = welfare.weights((mixture @ found)[None])[0]
+        reached, tolerance = (found @ weights).max(), _GAP * np.abs(mixture @ found).max()
+        new, ceiling = [], ceiling if has_kinks else np.inf
+        # G3F's weights jump about from round to round, so they are also tried near the best so far.
+        for pull in (0.9, 0.7, 0.4, 0.0) if has_kinks else (0.0,):
+            tried = pull * centre + (1 - pull) * weights
+            new.append(corner(tried))
+            offer = utilities @ new[-1]
+            if tried @ offer < ceiling:
+                centre, ceiling = tried, tried @ offer
+            if weights @ offer > reached + tolerance and len(new) > users // 32:
+                break
+        if ceiling <= min(reached + tolerance, weights @ (mixture @ found) + 1e3 * tolerance):
+            return mixture @ corners
+        idle = np.where(mixture > 0, 0, idle + 1)
+        kept = idle < 30
+        corners, found = np.vstack([corners[kept], new]), np.vstack([found[kept], (utilities @ np.transpose(new)).T])
+        mixture, idle = (np.append(old[kept], np.zeros(len(new))) for old in (mixture, idle))
     raise ValueError(f"the optimum of {welfare!r} did not converge; a function outside the G3F family must be smooth")
 
 
-def _solve(gain: np.ndarray, matrix: Any, limits: np.ndarray, equalities: int, lower: np.ndarray) -> np.ndarray:
-    """Maximise `gain @ x`. The first `equalities` rows hold exactly, and the rest are upper limits."""
-    bounds = np.column_stack([lower, np.full(len(lower), np.inf)])
-    result = linprog(-gain, matrix[equalities:], limits[equalities:], matrix[:equalities], limits[:equalities], bounds)
+def _smooth_mixture(welfare: Welfare, found: np.ndarray, mixture: np.ndarray) -> np.ndarray:
+    """Newton's method from `mixture`. Each step is a non-negative least-squares problem."""
+    for _ in range(50):
+        point = mixture @ found
+        ways = found - point
+        slopes = ways @ welfare.weights(point[None])[0]
+        if slopes.max() <= _GAP / 10 * np.abs(point).max():
+            return mixture
+        bends = (slopes - welfare.weights(point + 1e-6 * ways) @ ways.T) / 1e-6
+        sizes, axes = np.linalg.eigh(bends + bends.T)
+        roots = np.sqrt(np.maximum(sizes / 2, 1e-9 * max(sizes.max(), slopes.max())))
+        heavy = 1e3 * roots.max()  # The last row holds the sum at 1.
+        system = np.vstack([roots[:, None] * axes.T, np.full(len(found), heavy)])
+        target = nnls(system, np.append(system[:-1] @ mixture + slopes @ axes / roots, heavy), maxiter=100_000)[0]
+        # Where Newton's step fails, one toward the steepest corner still gains.
+        ends = np.array([target / target.sum(), np.eye(len(found))[slopes.argmax()]])
+        trials = (mixture + 0.5 ** np.arange(30)[:, None, None] * (ends - mixture)).reshape(-1, len(found))
+        mixture = trials[welfare.ranking((trials @ found)[None])[0].argmax()]
+    return mixture
+
+
+def _solve(cost: np.ndarray, **program: Any) -> Any:
+    result = linprog(cost, **program)
     if not result.success:
         raise ValueError(f"the LP solver failed: {result.message}")
-    return np.maximum(result.x, lower)
+    return result

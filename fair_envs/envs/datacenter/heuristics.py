@@ -37,7 +37,7 @@ def max_min_rates(fabric: Fabric) -> np.ndarray:
 def optimal_rates(fabric: Fabric, welfare: Welfare) -> np.ndarray:
     """The constant rates with the highest welfare that overload no port."""
     users = len(fabric.senders)
-    refuse_large(fabric.paths.size, users)
+    refuse_large(fabric.paths.size, welfare)
     rows = sparse.vstack([fabric.loads(), sparse.eye_array(users)])
     rates = maximise(welfare, Polytope(sparse.eye_array(users), rows, np.ones(rows.shape[0])))
     return rates / max(1, (rows @ rates).max())

@@ -1,5 +1,6 @@
 """The exact fair optimum of a finite MDP, and a policy that attains it."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,16 @@ from scipy.sparse import csgraph
 
 from fair_envs.core.policy import StatefulPolicy
 from fair_envs.core.streams import sample
+from fair_envs.envs.tabular.policy_iteration import PolicyIteration
 from fair_envs.envs.tabular.table import Table
-from fair_envs.welfare import Welfare
-from fair_envs.welfare.programs import Polytope, maximise, refuse_large
+from fair_envs.welfare import G3F, Welfare
+from fair_envs.welfare.programs import Polytope, maximise, maximise_by_corners, refuse_large
 
 MAX_STATE_ACTIONS = 50_000
-_UNUSED = 1e-9
+_FEW_STATES, _MANY_USERS = 200, 100
+_LP_STATES, _LP_WORK = 1_000, 16_000_000
+"""The LP's time grows with the states, and with the states times the transitions."""
+_UNUSED = 1e-11
 
 
 def _graph(table: Table, weights: np.ndarray) -> sparse.csr_array:
@@ -39,15 +44,33 @@ def best_occupancy(table: Table, welfare: Welfare) -> np.ndarray:
         raise ValueError(
             f"this optimum needs an LP over {pairs:,} states and actions; the limit is {MAX_STATE_ACTIONS:,}"
         )
-    refuse_large(np.count_nonzero(table.chances) + np.count_nonzero(table.rewards) + 2 * pairs, users)
-    pair = np.repeat(np.arange(pairs), table.chances.shape[2])
-    inflow = sparse.csr_array((table.chances.ravel(), (table.successors.ravel(), pair)), shape=(states, pairs))
-    outflow = sparse.kron(sparse.eye_array(states), np.ones((1, actions)))
-    unreachable = np.repeat(~_reachable(table), actions)
-    rows = sparse.vstack([inflow - outflow, sparse.csr_array(np.array([unreachable, np.ones(pairs)]))])
-    limits = np.append(np.zeros(states + 1), 1)
-    point = maximise(welfare, Polytope(table.rewards.reshape(pairs, users).T, rows, limits, equal=True))
-    return np.where(point > _UNUSED, point, 0).reshape(states, actions)
+    refuse_large(np.count_nonzero(table.chances) + np.count_nonzero(table.rewards) + 2 * pairs, welfare)
+    # States that no episode reaches are left out.
+    kept = _reachable(table)
+    kept_pairs = np.repeat(kept, actions)
+    entries = np.repeat(np.arange(pairs), table.chances.shape[2]), table.successors.ravel()
+    moves = sparse.csr_array((table.chances.ravel(), entries), shape=(pairs, states))[kept_pairs][:, kept]
+    moves.eliminate_zeros()
+    occupancy = np.zeros(pairs)
+    occupancy[kept_pairs] = _maximise(welfare, moves, table.rewards.reshape(pairs, users)[kept_pairs])
+    return np.where(occupancy > _UNUSED, occupancy, 0).reshape(states, actions)
+
+
+def _maximise(welfare: Welfare, moves: sparse.csr_array, rewards: np.ndarray) -> np.ndarray:
+    pairs, states = moves.shape
+    suits_lp = states <= _LP_STATES and states * moves.nnz <= _LP_WORK
+    too_many_corners = isinstance(welfare, G3F) and welfare.n_users > _MANY_USERS
+    if too_many_corners and not suits_lp:
+        raise ValueError(
+            f"this optimum has {states:,} states and {moves.nnz:,} transitions; with over {_MANY_USERS} users "
+            f"the limit is {_LP_STATES:,} states, and {_LP_WORK:,} for their product"
+        )
+    if not (too_many_corners or (isinstance(welfare, G3F) and suits_lp and states <= _FEW_STATES)):
+        with suppress(FloatingPointError):  # Such a chain is long and thin, which suits the LP.
+            return maximise_by_corners(welfare, rewards.T, PolicyIteration(moves, rewards))
+    leaving = sparse.kron(sparse.eye_array(states), np.ones((1, pairs // states)))
+    rows = sparse.vstack([moves.T - leaving, np.ones((1, pairs))])
+    return maximise(welfare, Polytope(rewards.T, rows, np.append(np.zeros(states), 1), equal=True))
 
 
 class TimeSharing(StatefulPolicy):
