@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from scipy import sparse
 
-from fair_envs.core.dynamics import Agents, Dynamics
+from fair_envs.core.dynamics import Agents, Dynamics, Recipe, Search
 from fair_envs.envs.traffic.network.heuristics import by_name
 from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.observations import Lanes, Movements
@@ -152,7 +153,10 @@ class Network(Dynamics):
         return facts if self.groups.are_vehicles else {**facts, "halted": self.halted}
 
     def extras(self, rows: np.ndarray) -> dict[str, np.ndarray]:
-        sums, (finished, driving, outside, seconds) = self.episode_sums[rows], self.physics.trips()[rows].swapaxes(0, 1)
+        sums = self.episode_sums[rows]
+        finished, driving, outside, seconds, *unreported = self.physics.trips()[rows].swapaxes(0, 1)
+        if unreported:
+            sums[:, LOST, -self.layout.kind_count :] += unreported[0]
         vehicles = finished + driving + outside
         by_user = (vehicles if self.groups.are_vehicles else sums[:, JOINED])[:, :-1]
         return {
@@ -167,10 +171,17 @@ class Network(Dynamics):
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return by_name(self.layout, self.observation, self.signals, lambda: self.flows)
 
+    def tune(self, search: Search) -> Recipe:
+        greedy = product(("max-pressure", "longest-queue"), (1.0, 1.5, 2.5), (0.25, 0.5))
+        settings = [{"name": name, "hold": hold, "doubt": doubt} for name, hold, doubt in greedy]
+        return search.best_of([*settings, *({"name": name} for name in ("existing-plan", "actuated", "fixed-cycle"))])
+
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.traffic.network.rendering import draw_network
 
         waiting = self.step_sums[row, WAITED, :-1] / self.step_seconds * self.episode_sums[row, WAITED].any()
+        if self.groups.are_vehicles:
+            waiting = np.nan_to_num(self.extras(np.array([row]))["waiting_by_user"][0])
         return draw_network(self.scenario, self.layout, self.groups, *self.physics.picture(row), waiting)
 
     def close(self) -> None:

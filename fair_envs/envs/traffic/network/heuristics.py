@@ -18,10 +18,10 @@ from fair_envs.envs.traffic.network.signals import Signals
 from fair_envs.envs.traffic.network.survey import Flows
 from fair_envs.support.options import number, whole_number
 
-_SATURATION = 0.5
-"""Vehicles a second that a lane discharges."""
-_YIELDING = 0.3
-"""The part of that which is left on a green that must give way."""
+_SATURATION = 0.25
+"""Vehicles that a lane passes in a second of a short green, with its slow start and its blocking by turns."""
+_YIELDING, _YIELDING_IN_A_CYCLE = 0.3, 0.8
+"""The worth of a green that must give way: over one step, and over a phase in which the oncoming queue clears."""
 _APPROACHING = 0.5
 """What a moving vehicle adds to a pressure, beside a halted one."""
 _LONGEST_CYCLE = 120
@@ -161,30 +161,35 @@ class FixedCycle(StatefulPolicy):
 
 
 def _fitting_steps(junctions: Junctions, signal: int, rules: Any) -> np.ndarray:
-    """Lengthen one phase after another while that lowers the delay formula of the Highway Capacity Manual."""
+    """Lengthen, shorten or drop one phase after another while that lowers the Highway Capacity Manual's delay."""
     width, phases = junctions.exists.shape[1], junctions.exists[signal].sum()
     greens = junctions.greens[:, signal * width : signal * width + phases]
     links = np.unique(greens.nonzero()[0])
     greens, flows = greens[links].toarray(), (junctions.demand @ junctions.spread)[links]
+    greens[greens == _YIELDING] = _YIELDING_IN_A_CYCLE
     same_lane = (junctions.link_lanes[links] @ junctions.link_lanes[links].T).toarray()
-    starts = greens * (np.roll(greens, 1, axis=1) == 0)
+    least = -(-(rules.change + max(rules.min_green, 1)) // rules.step)
 
     def delay(steps: np.ndarray) -> float:
-        cycle = steps.sum() * rules.step
-        green = (greens @ steps * rules.step - starts.sum(axis=1) * rules.change) / cycle
+        shown, cycle = greens[:, steps > 0], steps.sum() * rules.step
+        if not shown.size or (shown.max(axis=1) < greens.max(axis=1)).any():  # No movement may lose its best green.
+            return np.inf
+        starts = (shown * (np.roll(shown, 1, axis=1) == 0)).sum(axis=1)
+        green = (greens @ steps * rules.step - starts * rules.change) / cycle
         load = same_lane @ (flows / (_SATURATION * green))
         uniform = cycle / 2 * (1 - green) ** 2 / (1 + 1e-9 - np.minimum(load, 1) * green)
         overflow = 900 * (load - 1 + np.sqrt((load - 1) ** 2 + 4 * load / (_SATURATION * green * 3600)))
         return flows @ (uniform + overflow)
 
-    steps = np.full(phases, -(-(rules.change + max(rules.min_green, 1)) // rules.step))
-    while steps.sum() * rules.step < _LONGEST_CYCLE:
-        longer = steps + np.vstack([np.eye(phases, dtype=int), np.ones(phases, int)])
-        best = min(longer, key=delay)
-        if delay(best) >= delay(steps):
-            break
+    steps, single = np.full(phases, least), np.eye(phases, dtype=int)
+    while True:
+        others = np.vstack([steps - single, steps + single, steps + 1])
+        others[others < least] = 0
+        short_enough = others.sum(axis=1) <= max(steps.sum(), _LONGEST_CYCLE / rules.step)
+        best = min([steps, *others[short_enough]], key=delay)
+        if best is steps:
+            return steps
         steps = best
-    return steps
 
 
 def _hand_over(command: int, signals: int, observations: np.ndarray) -> np.ndarray:

@@ -46,8 +46,8 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
     with path.open("rb") as file:
         try:
             yield gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file  # type: ignore[misc]  # noqa: SIM115
-        except (ElementTree.ParseError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise ValueError(f"{path} is not well-formed XML: {error}") from None
+        except (ElementTree.ParseError, ValueError, LookupError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise ValueError(f"{path} cannot be read as XML: {error}") from None
 
 
 def parse(path: Path) -> Element:

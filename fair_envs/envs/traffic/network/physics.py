@@ -60,7 +60,10 @@ class Physics(Protocol):
         """
 
     def trips(self) -> np.ndarray:
-        """(N, 4, kinds): the vehicles FINISHED, DRIVING and due but OUTSIDE, and the first two's TRIP_SECONDS."""
+        """(N, 4, kinds): the vehicles FINISHED, DRIVING and due but OUTSIDE, and the first two's TRIP_SECONDS.
+
+        A fifth row, if there is one, has seconds of delay that no step has reported.
+        """
 
     def picture(self, row: int) -> tuple[list[tuple[str, float, float, int]], bytes]:
         """Each car's lane id, position on it, speed and kind; and the letter that each link shows."""

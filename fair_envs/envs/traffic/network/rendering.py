@@ -51,10 +51,6 @@ def draw_network(
     key = "Standing vehicles have a red ring." if users.are_vehicles else "Red cars stand and blue cars move."
     canvas.text((20, 24), f"{key} Green dots are lanes with green.", size=18)
     radius = 1 + roads.lane_width / 2
-    for signal, start in zip(layout.controlled, layout.link_starts, strict=False):
-        for link in signal.links:
-            if lights[start + link.light] in b"Gg":
-                canvas.disc(roads.pixel(link.lane, np.inf), radius, GREEN)
     # The rarest kind is drawn last and largest, or a bus would be lost among the cars.
     counts = np.bincount([kind for *_, kind in cars], minlength=1)
     for lane, position, speed, kind in sorted(cars, key=lambda car: -counts[car[3]]):
@@ -63,5 +59,10 @@ def draw_network(
             canvas.disc(pixel, size + users.are_vehicles, RED)
         if speed >= HALTING or users.are_vehicles:
             canvas.disc(pixel, size, colour(kind))
-    canvas.bars("Waiting vehicles in the last step", users.names, waiting, full=15)
+    for signal, start in zip(layout.controlled, layout.link_starts, strict=False):
+        for link in signal.links:
+            if lights[start + link.light] in b"Gg":
+                canvas.disc(roads.pixel(link.lane, np.inf), radius - 0.5, GREEN)
+    heading = "Seconds waited a vehicle, so far" if users.are_vehicles else "Waiting vehicles in the last step"
+    canvas.bars(heading, users.names, waiting, full=15)
     return canvas.frame()

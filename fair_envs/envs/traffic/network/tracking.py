@@ -49,7 +49,7 @@ class Tracker:
         self.pending: tuple[str, ...] = ()
         self.waiting_by_cell = [0] * self.cells
         self.finished, self.trip_seconds = [0] * layout.kind_count, [0.0] * layout.kind_count
-        self.has_stops = False
+        self.has_stops, self.end = False, simulation.getTime()
         steps = round(1 / simulation.getDeltaT())
         self.offsets = [step / steps for step in range(steps)]
         self.admits_broken_routes = simulation.getOption("ignore-route-errors") == "true"
@@ -140,9 +140,12 @@ class Tracker:
             if not self._drop_if_astray(name):
                 outside[name] = self._new(name, self.end - left + 1 - _depart_delay(name))
                 self._count(outside[name], 1, left)
-        if len(outside) + len(self.dropped) - before > len(pending):  # SUMO has discarded some, and says so.
-            for name in outside.keys() - pending:
-                self._count(outside.pop(name), -1, left)
+        if len(outside) + len(self.dropped) - before > len(pending):  # SUMO has discarded some.
+            for name in sorted(outside.keys() - pending):
+                car = outside.pop(name)
+                self._count(car, -1, left)
+                self.lost[car.cell] -= car.charged
+                self.joined[car.cell] -= 1
 
     def _bind_route(self, name: str) -> None:
         """SUMO routes a trip only when it can enter. Route it now, and bind it to that way up to its next signal."""
@@ -223,11 +226,14 @@ class Tracker:
         for car in (*self.moving.values(), *self.halted.values()):
             driving[car.kind] += 1
             seconds[car.kind] += self.end - car.due - car.held
-        # Those that fell due within the last second have not been tried yet, but SUMO's tripinfo counts them.
+        # Some have not been tried yet, such as those due within the last second, but SUMO's tripinfo counts them.
+        uncharged = [0.0] * len(self.finished)
         for name in vehicle.getLoadedIDList():
             if _departure(name) < 0 <= _depart_delay(name):
-                outside[self.layout.kind_of(vehicle.getTypeID(name))] += 1
-        return self.finished, driving, outside, seconds
+                kind = self.layout.kind_of(vehicle.getTypeID(name))
+                outside[kind] += 1
+                uncharged[kind] += 0 if name in self.outside else _depart_delay(name)
+        return self.finished, driving, outside, seconds, uncharged
 
     def kind_of(self, name: str) -> int:
         return (self.moving.get(name) or self.halted[name]).kind
