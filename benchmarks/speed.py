@@ -21,6 +21,7 @@ SECTIONS = {
     "start_up": "process_rows",
     "memory": "process_rows",
     "runner": "process_rows",
+    "reports": "process_rows",
 }
 
 

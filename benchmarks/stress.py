@@ -4,18 +4,14 @@ python benchmarks/stress.py
 """
 
 import os
-import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
-from itertools import cycle, islice
 from pathlib import Path
 
 import gymnasium as gym
 
 import fair_envs
 from baselines import CSDQN, PPO
-from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
 
 TRAFFIC, SPECIES = "fair/TrafficLight-v0", "fair/SpeciesConservation-v0"
 
@@ -42,18 +38,7 @@ def hundred_steps(num_envs: int) -> None:
         envs.step([step // 3 % 4] * num_envs)
 
 
-def large_report() -> None:
-    stored = [result for result in read_folder(REFERENCE_FOLDER)[0] if result.budget]
-    with tempfile.TemporaryDirectory() as folder:
-        for number, result in enumerate(islice(cycle(stored), 1000)):
-            replace(result, agent=f"{result.agent}-{number // len(stored)}").write(Path(folder, f"{number}.json"))
-        start = time.perf_counter()
-        fair_envs.leaderboard.report(folder, Path(folder, "report.html"))
-        print(f"The HTML report of 1,000 result files and the reference ones: {time.perf_counter() - start:.1f} s")
-
-
 def main() -> None:
-    large_report()
     with gym.make(TRAFFIC) as env:
         for count in range(1, 1001):
             env.reset()

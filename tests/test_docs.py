@@ -43,7 +43,7 @@ def test_the_code_runs(page, tmp_path):
     for language, code in blocks(page):
         for pattern, cut in CUTS.items():
             code = re.sub(pattern, cut, code)
-        if file := re.match(r"# (\w+\.py)\n", code):
+        if file := re.match(r"# (\w+\.(?:py|toml))\n", code):
             assert len(code.splitlines()) < 60
             (tmp_path / file[1]).write_text(code)
         elif language == "bash":
