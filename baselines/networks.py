@@ -15,8 +15,9 @@ import torch
 from torch import Tensor, nn
 
 from baselines import kernels
+from baselines.kernels.tape import in_numpy
 
-_MOST_ACTING_ROWS = 256
+MOST_ACTING_ROWS = 256
 
 
 def as_values(outputs: Tensor, units: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -55,13 +56,14 @@ class Network(nn.Module, ABC):
     def describe(self) -> dict[str, Any]:
         """What a checkpoint records, to notice that it is loaded into another network."""
 
-    def fused(self) -> Any:
-        return None
+    def can_replay(self) -> bool:
+        """Whether its operations can be recorded once and replayed."""
+        return False
 
     def shaped(self, outputs: Tensor) -> Tensor:
         if not self.units.size:
             return outputs.unflatten(2, self.shape)
-        return as_values(outputs, torch.from_numpy(self.units).to(outputs), self.shape)
+        return as_values(outputs, in_numpy(lambda: self.units).to(outputs), self.shape)
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """The outputs as a NumPy array, for acting."""
@@ -137,12 +139,15 @@ class MLP(Network):
         elif fused := self.fused():
             contiguous = np.ascontiguousarray(inputs, np.float32)
             outputs, work, call = fused.run(self, contiguous, False)
-            if inputs.shape[1] > _MOST_ACTING_ROWS:
+            if inputs.shape[1] > MOST_ACTING_ROWS:
                 return outputs
             self._latest = contiguous, self.array(), outputs, call, work
         else:
             return super().predict(inputs)
         return outputs.copy("K")
+
+    def can_replay(self) -> bool:
+        return bool(self.fused())
 
     def fused(self) -> Any:
         """The kernel's module, or something false where torch does the work."""

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from math import prod
 from typing import Any
@@ -10,15 +11,22 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call, vmap
+from torch.func import vmap
 
-from baselines.networks import Network, padded
+from baselines import kernels
+from baselines.kernels.tape import Replayed, repeats_itself
+from baselines.networks import MOST_ACTING_ROWS, Network, padded
 
 Builder = Callable[[int, int], nn.Module]
 """(inputs, outputs) -> one seed's module, which maps (B, inputs) to (B, outputs).
 
 A recurrent module has a `state_size`, and maps inputs and a state (B, state_size) to outputs and the next state.
 """
+
+
+@dataclass
+class _Inputs:
+    inputs: Tensor
 
 
 class Stacked(Network):
@@ -43,11 +51,23 @@ class Stacked(Network):
         self.fixed = [name for name in tensors[0] if name not in self.trained]
         if not self.trained:
             raise ValueError("the network has no parameter to train")
+        names = {id(part): name for name, part in tensors[0].items()}
+        self.places = [
+            (path, kind, name, names[id(part)])
+            for path, owner in modules[0].named_modules()
+            for kind in ("_parameters", "_buffers")
+            for name, part in getattr(owner, kind).items()
+            if part is not None
+        ]
+        """Where each tensor sits in the module. A tied one has several places."""
         rows = [torch.cat([own[name].detach().flatten() for name in self.trained]) for own in tensors]
         self.weights = nn.Parameter(padded(torch.stack(rows)))
         for index, name in enumerate(self.fixed):
             self.register_buffer(f"fixed_{index}", torch.stack([own[name].detach() for own in tensors]))
         self.batches_seeds = len(seeds) > 1 and self._suits_vmap()
+        self.is_pure = self._is_pure()
+        """Whether it has no randomness, no buffers, no branch on a value, and never changes itself."""
+        self._acting: tuple = None, None, None
 
     def forward(self, inputs: Tensor) -> Tensor:
         if self.state_size:
@@ -63,13 +83,31 @@ class Stacked(Network):
         outputs, state = self._for_each_seed(self._apply_in_turn, inputs, state, keeps)
         return self.shaped(outputs), state
 
-    def _apply_once(self, tensors: dict[str, Tensor], inputs: Tensor) -> tuple[Tensor]:
-        return (functional_call(self._template[0], tensors, (inputs,)),)
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        if inputs is not self._acting[0] or self.array() is not self._acting[1]:
+            if self.can_replay() and inputs.shape[1] <= MOST_ACTING_ROWS:  # An actor refills one array at every step.
+                self._acting = (
+                    inputs,
+                    self.array(),
+                    partial(Replayed(lambda batch: self(batch.inputs)), _Inputs(torch.from_numpy(inputs))),
+                )
+            return super().predict(inputs)
+        with torch.no_grad():
+            return self._acting[2]().numpy().copy("K")
 
-    def _apply_in_turn(self, tensors: dict[str, Tensor], inputs: Tensor, state: Tensor, keeps: Tensor) -> tuple:
+    def can_replay(self) -> bool:
+        return self.is_pure and self.weights.is_cpu and bool(kernels.fused())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_acting": (None, None, None)}
+
+    def _apply_once(self, inputs: Tensor) -> tuple[Tensor]:
+        return (self._template[0](inputs),)
+
+    def _apply_in_turn(self, inputs: Tensor, state: Tensor, keeps: Tensor) -> tuple:
         outputs = []
         for step, keep in zip(inputs.split(len(state)), keeps.unsqueeze(1).split(len(state)), strict=True):
-            output, state = functional_call(self._template[0], tensors, (step, state * keep))
+            output, state = self._template[0](step, state * keep)
             outputs.append(output)
         return torch.cat(outputs), state
 
@@ -77,12 +115,25 @@ class Stacked(Network):
         module, learning = self._template[0], torch.is_grad_enabled() and self.weights.requires_grad
         if module.training != learning:
             module.train(learning)
-        tensors = self._tensors()
-        if self.batches_seeds:
-            return vmap(function, randomness="different")(tensors, *arguments)
-        each = zip(*(part.unbind() for part in tensors.values()), strict=True)
-        results = map(function, (dict(zip(tensors, own, strict=True)) for own in each), *arguments)
-        return tuple(torch.stack(parts) for parts in zip(*results, strict=True))
+        tensors, owners = self._tensors(), dict(module.named_modules())
+        slots = [(getattr(owners[path], kind), name, source) for path, kind, name, source in self.places]
+        originals = [table[name] for table, name, _ in slots]
+
+        # torch.func.functional_call does the same, at several times the cost of a small network.
+        def with_own_tensors(*parts: Tensor) -> tuple:
+            own = dict(zip(tensors, parts, strict=False))
+            for table, name, source in slots:
+                table[name] = own[source]
+            return function(*parts[len(tensors) :])
+
+        try:
+            if self.batches_seeds:
+                return vmap(with_own_tensors, randomness="different")(*tensors.values(), *arguments)
+            results = map(with_own_tensors, *(part.unbind() for part in (*tensors.values(), *arguments)))
+            return tuple(torch.stack(parts) for parts in zip(*results, strict=True))
+        finally:
+            for (table, name, _), original in zip(slots, originals, strict=True):
+                table[name] = original
 
     def _tensors(self) -> dict[str, Tensor]:
         """Every parameter and buffer of the module, with a seed axis in front."""
@@ -93,21 +144,34 @@ class Stacked(Network):
         }
         return {**trained, **dict(zip(self.fixed, self._buffers.values(), strict=True))}  # type: ignore[dict-item]
 
+    def _is_pure(self) -> bool:
+        trial = self.of_seed(0).requires_grad_()
+
+        def settings() -> list[str]:
+            plain = (x for part in trial._template[0].eval().modules() for x in vars(part).values())
+            return [repr(value) for value in plain if isinstance(value, int | float | str | Tensor)]
+
+        before = settings()
+        with torch.random.fork_rng([]), torch.enable_grad():
+            return not [*self._template[0].buffers()] and repeats_itself(trial._on_zeros) and settings() == before
+
     def _suits_vmap(self) -> bool:
         trial = copy.deepcopy(self)  # Normalising layers remember what they see.
         trial.batches_seeds = True
-        inputs, state = (self.weights.new_zeros(len(self.weights), 2, size) for size in (self.inputs, self.state_size))
-        run: Any = partial(trial.unroll, inputs, state) if self.state_size else partial(trial, inputs)
         with warnings.catch_warnings(), torch.random.fork_rng([]):
             warnings.filterwarnings("error", ".*batching rule")
             try:
-                for learning in (False, True):
-                    with torch.set_grad_enabled(learning):
-                        result = run()
-                (result[0] if self.state_size else result).sum().backward()
+                with torch.no_grad():
+                    trial._on_zeros()
+                with torch.enable_grad():
+                    trial._on_zeros().sum().backward()
             except Exception:
                 return False
         return True
+
+    def _on_zeros(self) -> Tensor:
+        inputs, state = (self.weights.new_zeros(len(self.weights), 2, size) for size in (self.inputs, self.state_size))
+        return self.unroll(inputs, state)[0] if self.state_size else self(inputs)
 
     def of_seed(self, index: int | list[int]) -> "Stacked":
         single = super().of_seed(index)

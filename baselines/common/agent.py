@@ -190,15 +190,17 @@ class Agent(ABC):
         """
         shape = shape if isinstance(shape, tuple) else (int(shape),)
         salt = {"q": 0, "actor": 1, "critic": 2}.get(name, zlib.crc32(name.encode()))
-        network: Network
+        network: Any
         if self.network is None:
             sizes = [inputs, *[self.config.hidden] * self.config.layers, prod(shape)]
             self.refuse_memory(20 * int(np.dot(sizes[:-1], sizes[1:])) + 16 * batch * sum(sizes))
             network = MLP(inputs, shape, self.learners, self.config.hidden, self.config.layers, units, dueling, salt)
         else:
             build = partial(Stacked, self.network, inputs, shape, dueling=dueling, salt=salt)
-            self.refuse_memory(24 * build(self.seeds[:1]).weights.numel() + 16 * batch * (inputs + prod(shape)))
+            one = build(self.seeds[:1], None if units is None else units[:1])
+            self.refuse_memory(24 * one.weights.numel() + 16 * batch * (inputs + prod(shape)))
             network = build(self.learners, units)
+            network.is_pure &= self.static_loss
         self.networks[name] = network.to(self.device)
         self.optimisers[name] = Adam(network.weights)
         return network
@@ -234,8 +236,8 @@ class Agent(ABC):
     def replayed(self, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
         """A function of a batch, replayed from a recording where `static_loss` and the networks allow it."""
         is_static = self.static_loss and all(map(_keeps_the_loss_static, type(self).__mro__))
-        is_fused = all(network.fused() for network in self.networks.values())
-        return Replayed(function) if is_static and is_fused else function
+        can_replay = all(network.can_replay() for network in self.networks.values())
+        return Replayed(function) if is_static and can_replay else function
 
     def learning_rate(self, network: str) -> float:
         return self.config.learning_rate * self.remaining
@@ -370,7 +372,9 @@ class Agent(ABC):
             raise ValueError("the checkpoint does not name its env, which was a function: use load(path, env=...)")
         if steps is None and self.finished:
             raise ValueError("there is no interrupted run to finish: give a number of steps")
-        callbacks: list[Any] = list(callback) if isinstance(callback, list | tuple) else [callback] * (callback is not None)
+        callbacks: list[Any] = (
+            list(callback) if isinstance(callback, list | tuple) else [callback] * (callback is not None)
+        )
         if not all(map(callable, callbacks)):
             raise ValueError(f"callback must be a function of a Report, or a list of them, not {callback!r}")
         every = None if eval_every is None else whole_number("eval_every", eval_every, 1, 10**12)

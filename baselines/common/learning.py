@@ -13,6 +13,7 @@ import torch
 from tqdm import tqdm
 
 from baselines.common.watching import Report
+from baselines.kernels.tape import distrust
 from fair_envs.support.errors import SimulatorError
 
 CURVE_POINTS = 100
@@ -78,6 +79,7 @@ class Learning:
         losses, weights = agent.take_log(), agent.user_weights(rewards)
         report = Report(agent.steps, agent.seeds, agent.facts.users, rewards, welfare, losses, weights, scores)
         answers = [callback(report) for callback in self.callbacks]
+        distrust()
         if any(isinstance(answer, bool | np.bool_) and not answer for answer in answers) and not agent.finished:
             agent.interrupted = agent.interrupted or "a callback"
 
@@ -110,6 +112,7 @@ def _training_mode(agent: Any) -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(agent.config.threads)
     torch.set_flush_denormal(True)  # The Adam moments of idle units decay into slow denormal numbers.
+    np.empty(30 * 2**20, np.uint8)  # Once glibc has freed a block this large, it stops unmapping each tensor's pages.
     devices = [agent.device] if agent.device.type == "cuda" else []
     try:
         with (

@@ -3,6 +3,7 @@
 BLAS is built for large matrices. On the small ones here, one fused kernel is over twice as fast.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,21 @@ def multiply(left: np.ndarray, right: np.ndarray, bias: np.ndarray, gate: np.nda
         else:
             _strip(matrices, start, zeros(NARROW))
             start += NARROW
+
+
+def product_call(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> Callable[[], None]:
+    """A call that sets `out` (S, M, N) to `left @ right`. `right` is contiguous by rows or by columns."""
+    nothing, turned = np.empty((0, 0), np.float32), not right[0].flags.c_contiguous
+    scratch = np.empty(right.shape[1:], np.float32) if turned else nothing
+    matrices = list(zip(left, right.mT if turned else right, out, strict=True))
+
+    def call() -> None:
+        for first, second, target in matrices:
+            if turned:
+                transpose(second, scratch)
+            multiply(first, scratch if turned else second, nothing, nothing, target)
+
+    return call
 
 
 @lean_kernel

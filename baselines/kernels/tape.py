@@ -19,10 +19,13 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from baselines.kernels.translation import Call, calls_for
 
 _CHECK_EVERY = 2000
+_MOST_BYTES = 2**27
+"""A recording keeps every intermediate result. Past this size, dispatch is no longer what costs."""
 
 
 class _Current(threading.local):
     recording: "_Recording | None" = None
+    doubts = 0
 
 
 _current = _Current()
@@ -84,8 +87,13 @@ class _Recording(TorchDispatchMode):
         self.kept: list[Any] = []
         """Every tensor stays alive, so that an address names one piece of memory."""
         self.made: set[int] = set()
+        self.bytes = 0
         self.signature: list[Any] = []
         """What must be the same every time: the operations, their numbers, and the memory that came from outside."""
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.bytes > _MOST_BYTES
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -94,6 +102,8 @@ class _Recording(TorchDispatchMode):
     def __torch_dispatch__(self, operation: Any, _: Any, arguments: Any = (), options: Any = None) -> Any:
         options = options or {}
         result = operation(*arguments, **options)
+        if self.is_too_large:
+            return result
         name, reads, writes = operation.overloadpacket.__name__, _memory([arguments, options]), _memory(result)
         numbers = [repr(part) for part in (*arguments, *options.values()) if not any(True for _ in _tensors(part))]
         if name.endswith("_like") or name.startswith("new_"):
@@ -101,6 +111,7 @@ class _Recording(TorchDispatchMode):
         if not writes:  # Python has read a tensor's value, and may do anything with it.
             self.signature.append(object())
         elif operation._schema.is_mutable or not set(writes) <= set(reads):
+            self.bytes += sum(part.nbytes for part in _tensors(result))
             is_random = torch.Tag.nondeterministic_seeded in operation.tags
             calls = calls_for(operation, arguments, options, result)
             self.add(_Step((name, numbers), calls, reads, writes, is_random), (arguments, options, result))
@@ -147,6 +158,21 @@ class _Recording(TorchDispatchMode):
         return calls
 
 
+def repeats_itself(function: Callable[[], Any]) -> bool:
+    """Whether two calls run the same operations, none of them random."""
+    first, second = _Recording(), _Recording()
+    for recording in (first, second):
+        recording.run(lambda _: function(), None)
+    return first.signature == second.signature and not any(
+        step.always and step.name != "outside" for step in first.steps
+    )
+
+
+def distrust() -> None:
+    """Have every recording checked before its next use, because outside code has run."""
+    _current.doubts += 1
+
+
 class Replayed:
     """`function(batch)`, from a recording once two have agreed. It returns the same tensors, refilled, every time.
 
@@ -156,29 +182,50 @@ class Replayed:
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function, self.is_static = function, True
         self.shape: Any = None
+        self.batch: Any = None
 
     def __call__(self, batch: Any) -> Any:
         if not self.is_static:
             return self.function(batch)
-        if batch is not getattr(self, "batch", None) and not self._load(batch):
-            self.batch, self.count, self.recording = batch, 0, _Recording()
-            self.arrays = [tensor.numpy() for tensor in _tensors(batch)]
-            return self.recording.run(self.function, batch)
+        if batch is not self.batch and not self._load(batch):
+            return self._record(batch)
         self.count += 1
-        if self.count % _CHECK_EVERY == 1:
-            again = _Recording()
-            result = again.run(self.function, self.batch)
-            if again.signature != self.recording.signature or (self.count == 1 and not self._agrees(result)):
-                self.is_static = False
-                warnings.warn(
-                    "the loss is not the same operations at every update, so it now runs in plain torch, more "
-                    "slowly: read changing numbers through baselines.in_numpy, or set static_loss = False",
-                    stacklevel=2,
-                )
-            return result
+        if self.count % _CHECK_EVERY == 1 or self.doubts != _current.doubts:
+            return self._check()
         for call in self.calls:
             call()
         return self.recording.result
+
+    def _record(self, batch: Any) -> Any:
+        self.batch, self.count, self.recording = batch, 0, _Recording()
+        self.arrays = [tensor.numpy() for tensor in _tensors(batch)]
+        result = self.recording.run(self.function, batch)
+        if self.recording.is_too_large:
+            self._give_up()
+        return result
+
+    def _check(self) -> Any:
+        """The replay's own result is returned, so that when checks happen does not change a run's numbers."""
+        again, self.doubts = _Recording(), _current.doubts
+        result = again.run(self.function, self.batch)
+        if again.signature == self.recording.signature:
+            if self.count == 1:
+                self.calls, self.unwatched = self.recording.calls(), self.recording.calls(watched=False)
+            for call in self.unwatched:
+                call()
+            pairs = zip(_tensors(self.recording.result), _tensors(result), strict=True)
+            if self.count > 1 or not any((a - b).float().norm() > 0.01 * b.float().norm() + 1e-4 for a, b in pairs):
+                return self.recording.result
+        self._give_up()
+        warnings.warn(
+            "the loss is not the same operations at every update, or its network is not, so it now runs in plain "
+            "torch, more slowly: read changing numbers through baselines.in_numpy, or set static_loss = False",
+            stacklevel=2,
+        )
+        return result
+
+    def _give_up(self) -> None:
+        self.is_static, self.recording, self.calls, self.unwatched = False, _Recording(), [], []
 
     def _load(self, batch: Any) -> bool:
         """Copy a batch into the recorded one, if it is of the same kind."""
@@ -190,10 +237,3 @@ class Replayed:
         for array, tensor in zip(self.arrays, tensors, strict=True):
             np.copyto(array, tensor.numpy())
         return True
-
-    def _agrees(self, result: Any) -> bool:
-        self.calls = self.recording.calls()
-        for call in self.recording.calls(watched=False):
-            call()
-        pairs = zip(_tensors(self.recording.result), _tensors(result), strict=True)
-        return not any((ours - theirs).float().norm() > 0.01 * theirs.float().norm() + 1e-4 for ours, theirs in pairs)

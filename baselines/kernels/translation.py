@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from baselines import kernels
 from fair_envs.support.jit import lean_kernel
 
 Call = Callable[[], Any]
@@ -25,6 +26,10 @@ _ELEMENTWISE: dict[tuple[str, int], Any] = {
     ("gt", 2): np.greater,
     ("ge", 2): np.greater_equal,
 }
+_WITH_OUT: dict[str, tuple[Any, str]] = {
+    "bmm": (torch.bmm, "out"),
+    "threshold_backward": (torch.ops.aten.threshold_backward.grad_input, "grad_input"),
+}
 
 
 def calls_for(operation: Any, arguments: tuple, options: dict[str, Any], result: Any) -> list[Call]:
@@ -34,10 +39,18 @@ def calls_for(operation: Any, arguments: tuple, options: dict[str, Any], result:
         return []
     if name in ("clone", "_to_copy"):
         return [partial(np.copyto, _array(result), _array(arguments[0]), "unsafe")]
+    if name == "native_layer_norm" and arguments[2] is arguments[3] is None and _is_rows(arguments[0]):
+        rows = result[1].numel()
+        arrays = (_array(part).reshape(rows, -1) for part in (arguments[0], *result))
+        return [partial(_layer_norm, *arrays, np.float32(arguments[4]))]
     if isinstance(result, Tensor) and not options and result.dtype in (torch.float32, torch.bool):
         calls = _in_numpy(name, [_array(part) for part in arguments], _array(result))
         if calls:
             return calls
+    if name in _WITH_OUT and not options:
+        function, keyword = _WITH_OUT[name]
+        plain = (part.detach() if isinstance(part, Tensor) else part for part in arguments)
+        return [partial(function, *plain, **{keyword: result.detach()})]
     return [partial(_in_torch, operation, arguments, options, result)]
 
 
@@ -45,6 +58,12 @@ def _in_numpy(name: str, given: list[Any], out: np.ndarray) -> list[Call]:
     match name, given:
         case _ if (name, len(given)) in _ELEMENTWISE:
             return [_elementwise(_ELEMENTWISE[name, len(given)], given, out)]
+        case "bmm", [left, right] if _suits_kernel(left, right, out):
+            from baselines.kernels.products import product_call
+
+            return [product_call(left, right, out)]
+        case "relu", [values]:
+            return _in_numpy("clamp", [values, 0], out)
         case "rsub", [values, other]:
             return [_elementwise(np.subtract, [other, values], out)]
         case "sum", [values, [_, *_] as axes, *keeps_axes]:
@@ -93,6 +112,31 @@ def _elementwise(function: np.ufunc, given: list[Any], out: np.ndarray) -> Call:
         return view.squeeze(tuple(np.flatnonzero(np.array(out.shape)[order] == 1)))
 
     return partial(function, *map(turned, given), out=turned(out))
+
+
+def _suits_kernel(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> bool:
+    is_small = out.shape[1] * out.shape[2] * left.shape[2] <= 1024 * kernels.LARGEST_LAYER
+    return bool(kernels.fused()) and is_small and left[0].flags.forc and right[0].flags.forc and out.flags.c_contiguous
+
+
+def _is_rows(tensor: Tensor) -> bool:
+    return tensor.dtype == torch.float32 and tensor.is_contiguous()
+
+
+@lean_kernel
+def _layer_norm(rows: np.ndarray, out: np.ndarray, means: np.ndarray, factors: np.ndarray, epsilon: float) -> None:
+    width = rows.shape[1]
+    for row in range(len(rows)):
+        total, squares = np.float32(0), np.float32(0)
+        for column in range(width):
+            total += rows[row, column]
+        mean = total / np.float32(width)
+        for column in range(width):
+            squares += (rows[row, column] - mean) * (rows[row, column] - mean)
+        factor = np.float32(1) / np.sqrt(squares / np.float32(width) + epsilon)
+        means[row, 0], factors[row, 0] = mean, factor
+        for column in range(width):
+            out[row, column] = (rows[row, column] - mean) * factor
 
 
 def _alike(values: np.ndarray, out: np.ndarray) -> bool:

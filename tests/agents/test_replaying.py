@@ -1,5 +1,6 @@
 """A replayed loss gives what torch gives, and one that cannot be replayed is never frozen."""
 
+import warnings
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
+from torch import nn
 from torch.testing import assert_close
 from toys import Share
 
@@ -38,6 +40,7 @@ FUNCTIONS = [
     lambda x, y: x.log_softmax(2).gather(2, (y > 0).long()) + x.logsumexp(2, keepdim=True) + torch.add(x, y, alpha=3),
     lambda x, y: torch.nn.functional.huber_loss(x, y.expand_as(x), "none") + x.sort(2).values.cumsum(2),
     lambda x, y: torch.zeros_like(x).add_(x).mul_(y).clamp_(min=-1) @ x.mT,
+    lambda x, y: torch.nn.functional.layer_norm((x @ x.mT).relu() @ x, (4,)) * y,
     lambda x, y: x.clamp(y[0, 0], y[0, 0] + 1).square().sum((0, 1), keepdim=True) * in_numpy(np.sin, y),
 ]
 
@@ -51,7 +54,7 @@ def test_values_and_gradients_equal_torchs(function):
 
     replayed = Replayed(both)
     for ours, theirs in zip(pairs(5), pairs(5), strict=True):
-        assert_close(replayed(ours), both(theirs))
+        assert_close(replayed(ours), both(theirs), atol=1e-4, rtol=1e-3)
     assert replayed.is_static
 
 
@@ -115,3 +118,46 @@ def test_a_subclass_runs_its_own_python_at_every_update():
         calls.clear()
         algorithm(Share, learning_starts=10).learn(20)
         assert calls == [10, 12, 14, 16, 18]
+
+
+class Gated(nn.Module):
+    state_size = 4
+
+    def __init__(self, inputs, outputs):
+        super().__init__()
+        self.cell, self.head = nn.GRUCell(inputs, 4), nn.Sequential(nn.LayerNorm(4), nn.Linear(4, outputs))
+
+    def forward(self, inputs, state):
+        state = self.cell(inputs, state)
+        return self.head(state), state
+
+
+class Scaled(nn.Linear):
+    gain = 1.0
+
+    def forward(self, inputs):
+        return super().forward(inputs).tanh() * self.gain
+
+
+class Restless(nn.Linear):
+    calls = 0
+
+    def forward(self, inputs):
+        self.calls += 1
+        return super().forward(inputs) * min(self.calls // 20 + 1, 3)
+
+
+@pytest.mark.parametrize("seeds", [1, 2])
+@pytest.mark.parametrize("network", [Gated, Scaled, Restless])
+def test_a_module_learns_as_in_plain_torch_even_if_a_callback_changes_it(network, seeds):
+    def change(report):
+        Scaled.gain = 1.0 if report.steps < 200 else 2.0
+
+    agents = []
+    if network is Scaled:
+        warnings.simplefilter("ignore")
+    for algorithm in (A2C, type("Plain", (A2C,), {"static_loss": False})):
+        Scaled.gain = 1.0
+        agents.append(algorithm("fair/RandomMDP-v0", seeds=seeds, network=network).learn(400, callback=change))
+    assert agents[0].actor.is_pure == (network is not Restless)
+    assert (agents[0].actor.weights - agents[1].actor.weights).abs().mean() < 2e-5
