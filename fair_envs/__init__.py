@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from fair_envs.core.dynamics import Dynamics as Dynamics
     from fair_envs.evaluation.heuristics import heuristic as heuristic
     from fair_envs.evaluation.optima import optimum as optimum
-    from fair_envs.evaluation.policies import from_sb3 as from_sb3
     from fair_envs.evaluation.policies import from_single as from_single
     from fair_envs.evaluation.rollouts import evaluate as evaluate
+    from fair_envs.evaluation.sb3 import from_sb3 as from_sb3
     from fair_envs.evaluation.score import Score as Score
     from fair_envs.evaluation.team_policies import from_local as from_local
     from fair_envs.evaluation.team_policies import from_parallel as from_parallel
@@ -40,7 +40,7 @@ _MODULE_OF = {
     "evaluate": "evaluation.rollouts",
     "from_local": "evaluation.team_policies",
     "from_parallel": "evaluation.team_policies",
-    "from_sb3": "evaluation.policies",
+    "from_sb3": "evaluation.sb3",
     "from_single": "evaluation.policies",
     "heuristic": "evaluation.heuristics",
     "optimum": "evaluation.optima",

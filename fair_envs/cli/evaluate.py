@@ -19,6 +19,8 @@ from fair_envs.support.options import choice
 @parsing.welfare_option
 @parsing.env_option
 @click.option("--on", "env", metavar="ENV", help="The env, if it is not the first run's.")
+@click.option("--agent", "classes", multiple=True, metavar="FILE.py:CLASS", help="A run's own class. Repeatable.")
+@click.option("--network", metavar="FILE.py:NAME", help="The network that runs were trained with, if it is your own.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON with every seed's returns.")
 @click.option("--video", type=Path, metavar="FILE.gif", help="Film the first run's first seed.")
 def eval_(
@@ -29,6 +31,8 @@ def eval_(
     welfare_name: str | None,
     env_pairs: tuple[str, ...],
     env: str | None,
+    classes: tuple[str, ...],
+    network: str | None,
     as_json: bool,
     video: Path | None,
 ) -> None:
@@ -41,30 +45,37 @@ def eval_(
     Examples:
       fair-envs eval runs/north longest-queue --env simulator=sumo --video north.gif
       fair-envs eval max-min aimd --on fair/DataCenter-v0 --entitlements 'host_0=5,*=1'
+      fair-envs eval runs/mine runs/ppo --agent mine.py:MyPPO
     """
     from fair_envs.evaluation.heuristics import heuristic, heuristics
     from fair_envs.evaluation.rollouts import evaluate_all
     from fair_envs.evaluation.score import table
     from fair_envs.evaluation.video import record_video
-    from fair_envs.leaderboard.entries import load_registered
+    from fair_envs.leaderboard.entries import load_object, load_registered
     from fair_envs.views.batch import describe
 
     if video and video.suffix.lower() != ".gif":
         raise ValueError(f"--video writes a GIF, so its name must end in .gif, not {video.name}")
     saved = [run for run in runs if Path(run).expanduser().exists() or "/" in run] or ([] if env else runs[:1])
-    agents = {run: load_registered("dqn").load(run) for run in saved}
+    own = {"agent": [load_object(name) for name in classes], "network": network and load_object(network)}
+    agents = {run: load_registered("dqn").load(run, prefer_stored=True, **own) for run in saved}
     first = next(iter(agents.values()), None)
     inherits = first is not None and (env is None or first.env in (None, parsing.env_id(env)))
     env = parsing.env_id(env) if env else first and first.env
     if not env:
         raise ValueError("this run does not name an env that is safe to make unasked: pass --on ENV")
-    options = (first.env_kwargs if first and inherits else {}) | parsing.settings(env_pairs)
+    options = parsing.settings(env_pairs)
+    if first and inherits:
+        first.env = env
+        first.change_env(options)
+        first.check_files()
+        options = first.env_kwargs
     facts, base = describe(env, options), first and first.scored_by
     welfare = parsing.welfare(welfare_name or (None if base else "g3f"), shares, facts.users, base, facts.entitlements)
     policies: dict[str, dict[Any, Any]] = {}
     for run in runs:
         if run in agents:
-            agents[run].check_env(facts)
+            agents[run].check_env(agents[run].describe_env(env, options))
             policies[run] = _sound_policies(run, agents[run], welfare)
         else:
             known = heuristics(env, options)

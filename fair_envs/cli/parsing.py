@@ -26,11 +26,6 @@ def settings(pairs: Iterable[str]) -> dict[str, Any]:
     return parsed
 
 
-def entitlements(text: str | None) -> dict[str, str] | list[str] | None:
-    """Ready for `normalise_entitlements`, which knows the users."""
-    return None if text is None else typed.shares(text)
-
-
 def welfare(name: str | None, shares: str | None, users: tuple[str, ...], base: Any, default_shares: Any = None) -> Any:
     """The function that the options ask for. What they leave out comes from `base`."""
     from fair_envs.core.users import normalise_entitlements

@@ -5,16 +5,20 @@ from contextlib import closing
 from typing import Any
 
 from fair_envs.core.policy import Policy
-from fair_envs.evaluation.policies import RandomPolicy
+from fair_envs.evaluation.policies import random_policy
 from fair_envs.support.options import choice, refuse_unknown
 from fair_envs.views.batch import EnvSource, make_one
+from fair_envs.views.view import View
 
 
 def heuristics(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> dict[str, Callable[..., Policy]]:
     """The functions that build an env's heuristics. Every env has "random"."""
     with closing(make_one(env, env_kwargs)) as made:
-        dynamics, space = getattr(made.unwrapped, "dynamics", None), made.action_space
-        return {"random": lambda: RandomPolicy(space), **(dynamics.heuristics() if dynamics else {})}
+        view, space = made.unwrapped, made.action_space
+        return {
+            "random": lambda: random_policy(space),
+            **(view.dynamics.heuristics() if isinstance(view, View) else {}),
+        }
 
 
 def heuristic(env: EnvSource, name: str, *, env_kwargs: Mapping[str, Any] | None = None, **settings: Any) -> Policy:

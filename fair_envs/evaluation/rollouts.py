@@ -88,18 +88,13 @@ def evaluate_all(
     for limit, alike in groupby(policies, lambda policy: getattr(policy, "max_parallel", facts.max_parallel)):
         with closing(make_batch(env, min(len(seeds), facts.max_parallel, limit), env_kwargs)) as envs:
             for policy in alike:
-                totals, lengths, extras = play_episodes(policy, envs, seeds, discount)
+                totals, lengths, extras = play(policy, envs, seeds, discount)
                 returns = totals / lengths[:, None] if criterion == "average" else totals
                 scores.append(Score(returns, facts.users, welfare, criterion, discount, lengths, extras, facts.ex_post))
     return scores
 
 
-def play(policy: Policy, envs: VectorEnv, seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Each seed's summed rewards and episode length."""
-    return play_episodes(policy, envs, seeds)[:2]
-
-
-def play_episodes(
+def play(
     policy: Policy,
     envs: VectorEnv,
     seeds: Sequence[int],

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.dynamics import Dynamics, Recipe
+from fair_envs.core.dynamics import Recipe
 from fair_envs.core.policy import Policy
 from fair_envs.core.registration import fast_options
 from fair_envs.core.streams import env_seeds
@@ -14,6 +14,7 @@ from fair_envs.evaluation.heuristics import heuristic, heuristics
 from fair_envs.evaluation.rollouts import evaluate_all, play
 from fair_envs.support.options import whole_number
 from fair_envs.views.batch import EnvSource, describe, make_batch, make_one
+from fair_envs.views.view import View
 from fair_envs.welfare import G3F, Welfare
 
 
@@ -34,8 +35,8 @@ def tune(
     """
     search = _Search(env, env_kwargs, welfare, ex_post, episodes, seed, generations, population)
     with closing(make_one(env, search.options)) as made:
-        dynamics = getattr(made.unwrapped, "dynamics", None)
-        return dynamics.tune(search) if isinstance(dynamics, Dynamics) else {"name": "random"}
+        view = made.unwrapped
+        return view.dynamics.tune(search) if isinstance(view, View) else {"name": "random"}
 
 
 class _Search:
@@ -77,7 +78,7 @@ class _Search:
                 # Every candidate meets the same episodes, so that luck does not decide among them.
                 seeds = env_seeds(self.seed, generation * episodes + np.arange(episodes), evaluation=False)
                 policy = build(**{setting: np.exp(candidates).repeat(episodes, axis=0)})
-                totals, lengths = play(policy, envs, seeds * population)
+                totals, lengths, _ = play(policy, envs, seeds * population)
                 returns = totals / lengths[:, None] if facts.criterion == "average" else totals
                 returns = returns.reshape(population, episodes, -1)
                 judged = returns if self.ex_post else returns.mean(axis=1, keepdims=True)

@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from fair_envs.core.policy import Policy
-from fair_envs.evaluation.rollouts import evaluation_seeds, play_episodes
+from fair_envs.evaluation.rollouts import evaluation_seeds, play
 from fair_envs.support.files import atomic_write
 from fair_envs.views.batch import EnvList, EnvSource, make_one
 
@@ -27,6 +27,6 @@ def record_video(
         return len(frames) < MAX_FRAMES
 
     with closing(EnvList([made])) as envs:
-        play_episodes(policy, envs, evaluation_seeds(seed, 1), watch=film)
+        play(policy, envs, evaluation_seeds(seed, 1), watch=film)
     with atomic_write(path) as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)

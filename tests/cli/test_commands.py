@@ -59,6 +59,30 @@ def test_entitlements_re_aim_a_steered_run():
     assert first[0] > second[0] and second[1] > first[1]
 
 
+def test_eval_takes_a_run_of_ones_own_class_and_network_beside_a_shipped_one(tmp_path):
+    (tmp_path / "own_eval.py").write_text(
+        "from torch.nn import Linear\nfrom baselines import PPO\n"
+        "class Mine(PPO): pass\ndef linear(i, o): return Linear(i, o)"
+    )
+    call(f"train own_eval.py:Mine {SPECIES} --network own_eval.py:linear --steps 10 --out mine")
+    call(f"train ppo {SPECIES} --steps 10 --out theirs")
+    assert "--agent FILE.py:Mine" in call("eval mine", status=1)
+    scored = json.loads(call("eval theirs mine --agent own_eval.py:Mine --network own_eval.py:linear --json"))
+    assert [run["run"] for run in scored["runs"]] == ["theirs", "mine"]
+
+
+def test_a_run_is_scored_on_the_file_that_it_trained_on(tmp_path, monkeypatch):
+    flows = "src,dst\n10.1.0.1,10.8.0.{}\n"
+    (tmp_path / "flows.csv").write_text(flows.format(1))
+    call("train ppo datacenter --env traffic=flows.csv --env max_episode_steps=5 --steps 10 --out run")
+    (tmp_path / "other").mkdir()
+    monkeypatch.chdir(tmp_path / "other")
+    assert json.loads(call("eval ../run --json"))["env_kwargs"]["traffic"] == str(tmp_path / "flows.csv")
+    (tmp_path / "flows.csv").write_text(flows.format(2))
+    assert "since this run was trained" in call("eval ../run --env max_episode_steps=3", status=1)
+    call("eval ../run --env traffic=../flows.csv")
+
+
 def test_run_report_and_paper(tmp_path):
     assert "optimum" in call("run optimum random --tasks Taxi,random_mdp")
     assert "optimum (yours)" in call("report results --welfare nash")
@@ -89,7 +113,7 @@ def test_run_report_and_paper(tmp_path):
         ("run dqn --tasks matthew", "need ppo"),
         ("run dqn --tasks chess", "species-otters"),
         ("report nowhere", "no results folder"),
-        ("report --out table.pdf", ".html"),
+        ("report --out table.docx", ".html"),
         ("report --entitlements whales=1", "whales"),
     ],
 )

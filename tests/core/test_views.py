@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import pydoc
 import warnings
 
 import gymnasium as gym
@@ -15,6 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 
 import fair_envs
+from fair_envs.core.registration import fast_options
 from fair_envs.views.batch import describe
 
 IDS = [name for name in fair_envs.env_ids() if name.startswith("fair/")]
@@ -141,11 +143,27 @@ def test_pettingzoo(name, options):
         api_test(fair_envs.aec_env(name, max_episode_steps=12, **options), 30)
 
 
-def test_a_controllers_aec_reward_is_the_vector():
-    env = fair_envs.aec_env(SPECIES)
-    env.reset(seed=0)
-    env.step(1)
-    assert env.last()[1] in env.reward_space("controller")
+def test_a_limit_replaces_a_scenarios_own_length_however_it_is_given():
+    def length(env):
+        env.reset(seed=0)
+        return next(step for step in range(1, 999) if env.step(step // 3 % 4)[3])
+
+    name, fast = "fair/TrafficLight-v0", {"simulator": "fast"}
+    own, longer = gym.make(name, **fast), gym.make(name, max_episode_steps=500, **fast)
+    gym.register("test/Long-v0", own.spec.entry_point, kwargs=own.spec.kwargs, max_episode_steps=500)
+    sync = gym.make_vec(name, vectorization_mode="sync", max_episode_steps=500, **fast).envs[0]
+    assert [length(env) for env in (own, gym.make(own.spec))] == [360, 360]
+    with warnings.catch_warnings(action="ignore"):  # Gymnasium's checker dislikes vector rewards.
+        assert [length(env) for env in (longer, gym.make(longer.spec), gym.make("test/Long-v0"), sync)] == [500] * 4
+    assert gym.make_vec(longer.spec).max_episode_steps == 500
+    assert gym.make(name, max_episode_steps=-1, **fast).spec.max_episode_steps is None
+
+
+@every_id
+def test_a_domain_describes_itself(name):
+    with gym.make(name, **fast_options(name)) as env:
+        assert "Reward" in pydoc.render_doc(env.unwrapped) and "Reward:" in env.unwrapped.__doc__
+    assert describe(name, fast_options(name)).description.endswith(".")
 
 
 @pytest.mark.parametrize(

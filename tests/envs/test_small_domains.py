@@ -12,6 +12,20 @@ from fair_envs.envs.tabular.random_mdp import random_table
 from fair_envs.envs.tabular.taxi import DROP, LEFT, PICK_UP, RIGHT, UP
 
 
+@pytest.mark.parametrize("agents", [10, 65, 300, 1000])
+def test_matthews_neighbours_are_the_nearest_however_the_agents_crowd(agents):
+    teams, random = fair_envs.parallel_vec("fair/MatthewEffect-v0", 2, n_agents=agents), np.random.default_rng(agents)
+    teams.reset(seed=0)
+    for step in range(60):  # The second row piles up on a wall, and then in a corner.
+        seen = teams.step([random.integers(5, size=agents), np.full(agents, 1 if step < 30 else 3)])[0]
+        if step % 10 == 9:
+            places = seen[..., :2].astype(float)
+            apart = np.linalg.norm(places[:, :, None] - places[:, None], axis=3) + 9 * np.eye(agents)
+            found = np.take_along_axis(apart, teams.neighbours(), 2)
+            np.testing.assert_allclose(found, np.sort(apart)[..., :3], rtol=1e-6)
+            np.testing.assert_array_equal(seen[0, :, 6:10], seen[0, teams.neighbours()[0, :, 0], :4])
+
+
 def test_a_taxi_ride_worked_by_hand():
     env = gym.make("fair/Taxi-v0")
     env.reset(seed=0)

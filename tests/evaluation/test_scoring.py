@@ -12,7 +12,7 @@ from fair_envs.core.streams import env_seeds
 from fair_envs.evaluation.rollouts import evaluation_seeds
 from fair_envs.welfare import G3F, MaxMin, Nash
 
-SPECIES = "fair/SpeciesConservation-v0"
+SPECIES, JOBS = "fair/SpeciesConservation-v0", "fair/JobScheduling-v0"
 
 
 def first(observations):
@@ -50,6 +50,71 @@ def test_an_episode_does_not_depend_on_how_many_are_played():
 
 def test_evaluation_and_training_seeds_are_apart():
     assert max(env_seeds(np.arange(5000), 0, evaluation=False)) < min(evaluation_seeds(0, 5000))
+
+
+def test_the_figures_within_an_episode():
+    score = fair_envs.Score(np.array([[0.1, 0.3], [0.2, 0.2]]), ("a", "b"), MaxMin(2), lengths=np.array([10, 20]))
+    assert score.episode_total == pytest.approx(6)
+    assert score.episode_cv == pytest.approx(np.std([1, 3], ddof=1) / 2 / 2)
+    shown = repr(fair_envs.evaluate(fair_envs.heuristic(JOBS, "greedy"), JOBS, episodes=2))
+    assert "total an episode" in shown and "cv in an episode" in shown
+
+
+def test_a_function_of_one_observation_may_keep_state():
+    class Alternate:
+        def reset(self):
+            self.steps = 0
+
+        def __call__(self, observation):
+            self.steps += 1
+            return self.steps % 2
+
+    assert fair_envs.evaluate(fair_envs.from_single(Alternate()), lambda: Share(5)).returns.tolist() == [[2, 3]] * 20
+
+
+@pytest.mark.parametrize(
+    ("space", "action", "cause"),
+    [
+        (spaces.Discrete(2), 1.7, "1.7"),
+        (spaces.Discrete(2), 2, "action 2"),
+        (spaces.MultiDiscrete([2, 2]), [0, 0.5], "0.5"),
+        (spaces.MultiBinary(2), [0, 2], "action 2"),
+        (spaces.Box(0, 1, (1,), np.int32), [0.5], "0.5"),
+        (spaces.Box(0, 1, (1,)), [np.nan], "nan"),
+        (spaces.Box(0, 1, (1,)), [0, 0], "shape"),
+    ],
+)
+def test_a_bad_action_for_an_outside_env_is_refused(space, action, cause):
+    with pytest.raises(ValueError, match=cause):
+        fair_envs.evaluate(lambda seen: np.array([action] * len(seen)), lambda: Share(action_space=space))
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Discrete(2, dtype=np.int32),
+        spaces.MultiDiscrete([2, 2], np.int32),
+        spaces.MultiBinary(3),
+        spaces.Box(0, 1, (2,), np.uint8),
+        spaces.Box(0, 1, (2,)),
+    ],
+)
+def test_an_outside_env_gets_actions_in_its_own_dtype(space):
+    ones = lambda seen: np.ones((len(seen), *space.shape))  # noqa: E731
+    assert fair_envs.evaluate(ones, lambda: Share(action_space=space)).mean.tolist() == [0, 20]
+    fair_envs.evaluate(
+        fair_envs.heuristic(lambda: Share(action_space=space), "random"), lambda: Share(action_space=space)
+    )
+
+
+@pytest.mark.parametrize(("low", "mean"), [(-np.inf, 0), (0, 1)])
+def test_random_on_an_unbounded_box_is_normal_or_exponential(low, mean):
+    def env():
+        return Share(100, action_space=spaces.Box(low, np.inf, (1,)))
+
+    few, many = (fair_envs.evaluate(fair_envs.heuristic(env, "random"), env, episodes=count) for count in (2, 40))
+    assert_array_equal(few.returns, many.returns[:2])
+    assert many.mean[1] / 100 == pytest.approx(mean, abs=0.06)
 
 
 def test_a_subset_of_users():
