@@ -67,6 +67,33 @@ def envs() -> Iterator[Row]:
         )
 
 
+def _team_stepping(env: Any, actions: Sequence, agent_steps: int) -> Work:
+    env.reset(seed=0)
+    return lambda: agent_steps * len([env.step(action)[1].shape for action in actions])
+
+
+def teams() -> Iterator[Row]:
+    """Agent steps of 256 envs, with local observations and resets. SuperSuit is in peers/requirements-views.txt."""
+    import supersuit
+
+    for name in ("JobScheduling", "MatthewEffect", "DataCenter"):
+        ours = fair_envs.parallel_vec(f"fair/{name}-v0", 256)
+        one = supersuit.pettingzoo_env_to_vec_env_v1(fair_envs.parallel_env(f"fair/{name}-v0"))
+        theirs, steps = supersuit.concat_vec_envs_v1(one, 256), 256 * ours.num_agents
+        ours.action_space.seed(0)
+        actions = [ours.action_space.sample() for _ in range(10)]
+        flat = [action.reshape(steps, *action.shape[2:]) for action in actions]
+        yield compare(
+            f"{name}, `parallel_vec`, agent steps of 256 envs",
+            _team_stepping(ours, actions, steps),
+            "SuperSuit over `parallel_env`",
+            _team_stepping(theirs, flat, steps),
+            10,
+        )
+    many, few = (stepping(gym.make_vec("fair/MatthewEffect-v0", 16, n_agents=count)) for count in (1000, 100))
+    yield compare("MatthewEffect, steps of 16 envs with 1,000 agents", many, "With 100 agents", few, 1 / 20)
+
+
 def growth() -> Iterator[Row]:
     """The cost of a host in the largest fat-tree beside its cost in the smallest."""
     name, works, sizes = "fair/DataCenter-v0", [], []

@@ -16,7 +16,7 @@ from fair_envs.welfare.programs import Polytope, maximise, maximise_by_corners, 
 
 MAX_STATE_ACTIONS = 50_000
 _FEW_STATES, _MANY_USERS = 200, 100
-_LP_STATES, _LP_WORK = 1_000, 16_000_000
+_LP_STATES, _LP_WORK = 500, 4_000_000
 """The LP's time grows with the states, and with the states times the transitions."""
 _UNUSED = 1e-11
 
