@@ -213,13 +213,16 @@ def _would_block(city: City, road: Road, car: int, number: int, distance: f32) -
     while ahead:
         missing, ahead = missing + space(cars, ahead), ids[ahead + AHEAD]
     node, is_busy, is_short, is_held, metres = city.nodes[number], False, False, False, ZERO
+    is_clear = True
     while node.next and metres < _LENGTHS_AHEAD * cars[car + LENGTH]:
+        if node.place < BAY:
+            is_clear = node.keeps_clear != 0
         node = city.nodes[node.next]
         queue = road.queues[node.lane]
-        is_busy |= queue.tail != 0
-        if node.place >= BAY:
+        if queue.tail:
+            is_busy, is_held = True, is_held or _will_wait(city, road, queue.tail)
+        if node.place >= BAY and is_clear:
             missing += queue.load
-            is_held |= (queue.tail != 0) & (cars[queue.tail + SPEED] < HALTING)
             continue
         ahead = queue.tail
         while ahead:
@@ -231,20 +234,30 @@ def _would_block(city: City, road: Road, car: int, number: int, distance: f32) -
         missing, metres = missing - node.length, metres + node.length
         if missing <= 0 and not is_short:
             return False
-        is_short |= is_busy
+        if node.place >= BAY:
+            continue
         letter = road.lights[node.light]
+        is_short |= is_busy and (node.keeps_clear != 0 or queue.tail != 0)
         if _is_closed(letter, ONE, ZERO):
             return True
-        if queue.tail:
-            last = city.nodes[ids[queue.tail + ON]]
-            own = road.lights[last.light]
-            is_held |= own == RED or not (_has_priority(own) or own == ARRIVAL or last.place == BEFORE_BAY)
         if not is_held and node.next and not _has_priority(letter):
             minor = city.nodes[node.next].next if node.place == BEFORE_BAY else node.next
             is_held = _must_yield(city, road, car, minor, letter, distance + metres + _CROSSING_METRES, 0)
         if is_held and is_short:
             return True
     return False
+
+
+@routine
+def _will_wait(city: City, road: Road, car: int) -> bool:
+    """Whether a car stands, or is bound for a line at which it may have to."""
+    node = city.nodes[road.ids[car + ON]]
+    letter = road.lights[node.light]
+    if node.place >= BAY:
+        is_free = city.nodes[node.next].light != DEAD_END
+    else:
+        is_free = _has_priority(letter) or letter == ARRIVAL or (node.place == BEFORE_BAY and letter != RED)
+    return road.cars[car + SPEED] < HALTING or not is_free
 
 
 @routine

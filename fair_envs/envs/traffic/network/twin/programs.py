@@ -9,7 +9,7 @@ from fair_envs.envs.traffic.network.programs import is_steady
 from fair_envs.envs.traffic.network.twin import tables
 from fair_envs.envs.traffic.network.twin.lanes import routine
 from fair_envs.envs.traffic.network.twin.roads import Lane, Link, Roads
-from fair_envs.envs.traffic.network.twin.tables import BEHIND, LENGTH, POSITION, SPEED, City, Road
+from fair_envs.envs.traffic.network.twin.tables import BEHIND, LENGTH, ODOMETER, POSITION, SERIAL, SPEED, City, Road
 
 _STATIC, _RAIL_SIGNAL, _RAIL_CROSSING, _ACTUATED = range(4)
 _MAX_GAP, _LOOP_SECONDS, _PASSING_SECONDS, _CAR_METRES = 3.0, 2.0, 1.9, 7.5
@@ -107,7 +107,7 @@ def run_programs(city: City, road: Road, signals: np.ndarray, clock: int, everyw
             signal.latest, signal.detected = signal.switch + phase.longest - phase.seconds, -np.inf
         phase, has_changed = city.phases[signal.phase], clock == 0
         for loop in city.loops[phase.loops : phase.loops_end]:
-            if _is_covered(road, loop.lane, loop.position):
+            if _is_covered(city, road, loop.lane, loop.position):
                 signal.detected = clock
         while signal.switch < clock + 1:
             if clock - signal.detected < _MAX_GAP and clock < signal.latest:
@@ -125,9 +125,13 @@ def run_programs(city: City, road: Road, signals: np.ndarray, clock: int, everyw
 
 
 @routine
-def _is_covered(road: Road, lane: int, position: float) -> bool:
+def _is_covered(city: City, road: Road, lane: int, position: float) -> bool:
     """Whether a car was over this point in the last second."""
-    cars, car = road.cars, road.queues[lane].head
+    cars, queue = road.cars, road.queues[lane]
+    car, past = queue.leaver, cars[queue.leaver + ODOMETER] - queue.left_at
+    if road.ids[car + SERIAL] == queue.leaver_serial and city.lanes[lane].length + past - cars[car + SPEED] <= position:
+        return True
+    car = queue.head
     while car and cars[car + POSITION] >= position:
         if cars[car + POSITION] - cars[car + LENGTH] - cars[car + SPEED] <= position:
             return True
