@@ -9,7 +9,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,8 @@ class Run:
     ratio: float = 0.8
     """Of each G3F weight to the one before."""
     settings: dict[str, Any] = field(default_factory=dict)
+    scored: dict[str, Any] = field(default_factory=dict)
+    """Further options, which the agent did not train with."""
 
 
 @dataclass(frozen=True)
@@ -56,37 +58,41 @@ class Study:
         seeds = [self._result(run, seed) for seed in range(self.seeds if run.controller in AGENTS else 1)]
         return {name: np.concatenate([seed[name] for seed in seeds]) for name in seeds[0]}
 
-    def _result(self, run: Run, seed: int) -> dict[str, list]:
+    def _path(self, run: Run, seed: int) -> Path:
         key = json.dumps([asdict(run), seed, self.episodes, self.steps * (run.controller in AGENTS)], sort_keys=True)
-        path = (
-            self.folder / f"{run.env['network']}-{run.controller}-{hashlib.sha256(key.encode()).hexdigest()[:10]}.json"
-        )
+        name = Path(run.env.get("network") or run.env["sumocfg"]).stem
+        return self.folder / f"{name}-{run.controller}-{hashlib.sha256(key.encode()).hexdigest()[:10]}"
+
+    def _result(self, run: Run, seed: int) -> dict[str, list]:
+        path = self._path(run, seed).with_suffix(".json")
         if not path.exists():
-            write_text(path, json.dumps({"run": key, "figures": self._measure(run, seed)}))
+            write_text(path, json.dumps({"run": asdict(run), "seed": seed, "figures": self._measure(run, seed)}))
         return json.loads(path.read_text())["figures"]
 
     def _measure(self, run: Run, seed: int) -> dict[str, list]:
         options = {**run.env, "observation": "movements"}
         shares = describe(ID, options).entitlements
         welfare, seconds = G3F(shares, run.ratio ** np.arange(len(shares))), 0.0
-        if run.controller in AGENTS:
+        if run.controller not in AGENTS:
+            policy = fair_envs.heuristic(ID, run.controller, env_kwargs=options)
+        elif run.scored:
+            self._result(trained := replace(run, scored={}), seed)
+            policy = AGENTS[run.controller].load(self._path(trained, seed)).policy()
+        else:
             twin = {**options, "simulator": "fast", "reward": run.reward}
             agent = AGENTS[run.controller](ID, env_kwargs=twin, welfare=welfare, seeds=[seed], **run.settings)
             start = time.process_time()
             policy, seconds = agent.learn(self.steps).policy(), time.process_time() - start
-        else:
-            policy = fair_envs.heuristic(ID, run.controller, env_kwargs=options)
-        options["reward"] = "per_vehicle"
+            agent.save(self._path(run, seed))
+        options |= {"reward": "per_vehicle", **run.scored}
         sumo, twin_score = (
-            fair_envs.evaluate(
-                policy, ID, episodes=self.episodes, welfare=welfare, env_kwargs=options | {"simulator": name}
-            )
-            for name in ("sumo", "fast")
+            fair_envs.evaluate(policy, ID, episodes=episodes, welfare=welfare, env_kwargs=options | {"simulator": name})
+            for name, episodes in (("sumo", self.episodes), ("fast", 2 * self.episodes))
         )
         return {
             **{name: values.tolist() for name, values in sumo.episode_extras.items()},
+            **{f"twin_{name}": values.tolist() for name, values in twin_score.episode_extras.items()},
             "welfare": [sumo.welfare],
-            "twin_delay": twin_score.episode_extras["delay"].tolist(),
             "cpu_seconds": [seconds],
         }
 
@@ -105,7 +111,7 @@ def delay(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     for city in cities or CITIES:
         row = {"City": city, **{rule: _spread(study.results(Run(rule, {"network": city}))["delay"]) for rule in RULES}}
         free, limited = (
-            study.results(Run("ippo", {"network": city, **more})) for more in ({}, {"max_red_seconds": 120})
+            study.results(Run("ippo", {"network": city}, scored=more)) for more in ({}, {"max_red_seconds": 120})
         )
         yield row | {
             "IPPO": _spread(free["delay"]),
@@ -121,11 +127,11 @@ def fairness(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     """G3F of the approaches' waiting per vehicle: the mean over seeds, and its standard deviation."""
     for city in cities or ["ingolstadt7"]:
         env = {"network": city}
-        fair = Run("steered-ippo", env, "per_vehicle")
-        for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env), fair):
+        fair = Run("steered-ippo", env, "per_vehicle", settings={"steering_steps": 5000})
+        for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env), Run("ippo", env, "waiting"), fair):
             results = study.results(run)
             yield {
-                "Controller": run.controller,
+                "Controller": f"{run.controller}, paid {run.reward}" if run.controller in AGENTS else run.controller,
                 "G3F": f"{results['welfare'].mean():.2f} ± {results['welfare'].std():.2f}",
                 "Worst approach's waiting": f"{np.nanmax(np.nanmean(results['waiting_by_user'], axis=0)):.1f}",
                 "Delay": _spread(results["delay"]),
@@ -137,7 +143,7 @@ def buses(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     """Median (and mean) seconds a vehicle."""
     for city in cities or ["ingolstadt7"]:
         env = {"network": city, "users": "vehicle_class"}
-        fair = Run("steered-ippo", env | {"entitlements": {"bus": 1, "passenger": 3}}, "per_vehicle")
+        fair = Run("steered-ippo", env | {"entitlements": {"bus": 10, "passenger": 1}}, ratio=0.5)
         for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env), fair):
             results = study.results(run)
             yield {

@@ -1,0 +1,39 @@
+"""`trust`."""
+
+from pathlib import Path
+
+import click
+
+from fair_envs.cli import parsing
+
+
+@click.command()
+@click.argument("network", required=False)
+@parsing.env_option
+@click.option(
+    "--controller",
+    "controllers",
+    multiple=True,
+    help="A heuristic to run. Repeatable. By default existing-plan, fixed-cycle, max-pressure and random.",
+)
+@click.option("--episodes", default=3, show_default=True, help="On SUMO, for each controller.")
+def trust(network: str | None, env_pairs: tuple[str, ...], controllers: tuple[str, ...], episodes: int) -> None:
+    """Say whether to trust the twin on a road network: run it beside SUMO, and print its errors and speed.
+
+    NETWORK is a SUMO configuration, or the name of a bundled network.
+
+    \b
+    Examples:
+      fair-envs trust city.sumocfg
+      fair-envs trust cologne8 --controller actuated --controller max-pressure
+      fair-envs trust --env net_file=city.net.xml --env route_file=cars.rou.xml
+    """
+    from fair_envs.envs.traffic.network.twin.trust import CONTROLLERS, compare
+
+    options = parsing.settings(env_pairs)
+    if network is not None:
+        is_file = bool(Path(network).suffix) or Path(network).is_file()
+        options["sumocfg" if is_file else "network"] = network
+    if not options.keys() & {"sumocfg", "network", "net_file"}:
+        raise click.UsageError("name a .sumocfg file or a bundled network")
+    click.echo(compare(options, controllers or CONTROLLERS, episodes))
