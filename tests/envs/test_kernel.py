@@ -2,6 +2,8 @@
 
 import copy
 import os
+import signal
+import time
 from pathlib import Path
 
 import gymnasium as gym
@@ -52,6 +54,18 @@ def test_two_envs_at_once_do_not_see_each_other(env):
         assert busy[:80].max() > 0.9 and not idle.any()
     with pytest.raises(TypeError, match="cannot be copied"):
         copy.deepcopy(env)
+
+
+def test_a_starved_sender_is_an_error_and_not_a_low_score(env):
+    env.step(0.5 * BEST)
+    sender = env.unwrapped.dynamics.queues.workers[0].process
+    sender.send_signal(signal.SIGSTOP)
+    time.sleep(0.8)
+    sender.send_signal(signal.SIGCONT)
+    with pytest.raises(SimulatorError, match="keep a core free"):
+        env.step(0.5 * BEST)
+    env.reset()
+    env.step(0 * BEST)
 
 
 def test_it_has_its_own_network_and_dies_with_its_parent(env):

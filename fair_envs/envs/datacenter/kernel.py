@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from fair_envs.support.worker import Worker
 
 MAX_KERNEL_ENVS = 8
 MAX_KERNEL_FLOWS = 256
+_STALL_SECONDS, _STALL_SHARE = 0.5, 0.05
 
 
 class Kernel:
@@ -41,6 +43,7 @@ class Kernel:
             ports = [-1, *(port for port in fabric.paths[flow].tolist() if port >= 0)]
             self.routes.append([(*link, port) for link, port in zip(pairwise(nodes), ports, strict=True)])
         self.workers: dict[int, Worker] = {}
+        self.starts = np.zeros(num_envs)
 
     def reset(self, rows: np.ndarray) -> None:
         for row in rows:
@@ -52,13 +55,18 @@ class Kernel:
             self.workers[row].send("drain")
         for row in rows:
             self.workers[row].receive()
+        self.starts[rows] = time.monotonic()
 
     def carry(self, traffic: np.ndarray, backlogs: np.ndarray) -> None:
         for row, worker in self.workers.items():
             worker.send("step", traffic[row].tolist())
-        for row, worker in self.workers.items():
-            traffic[row], fractions = worker.receive()
-            backlogs[row, list(fractions)] = list(fractions.values())
+        for row, (delivered, fractions, stalled) in [(row, one.receive()) for row, one in self.workers.items()]:
+            traffic[row], backlogs[row, list(fractions)] = delivered, list(fractions.values())
+            if stalled > max(_STALL_SECONDS, _STALL_SHARE * (time.monotonic() - self.starts[row])):
+                raise SimulatorError(
+                    f'simulator="kernel" had no processor for {stalled:.1f} s of this episode, so its hosts sent '
+                    "less than you asked: keep a core free for it"
+                )
 
     def close(self) -> None:
         while self.workers:

@@ -99,6 +99,7 @@ class Session:
         self.ends = [self.open_ends(flow, route) for flow, route in enumerate(routes)]
         self.rates, self.credit, self.received = ([0.0] * len(routes) for _ in range(3))
         self.lock, self.last_tick = threading.Lock(), time.monotonic()
+        self.stalled = 0.0
         threading.Thread(target=self.keep_sending, daemon=True).start()
 
     def enter(self, node: str) -> None:
@@ -162,6 +163,7 @@ class Session:
         """Send what each flow has earned since the last tick, and count what has arrived."""
         now = time.monotonic()
         earned = min(now - self.last_tick, _LONGEST_BURST_SECONDS) * self.link_rate
+        self.stalled += max(now - self.last_tick - _LONGEST_BURST_SECONDS, 0) * any(self.rates)
         self.last_tick, packets = now, []
         for flow, rate in enumerate(self.rates):
             self.credit[flow] += rate * earned
@@ -195,8 +197,8 @@ class Session:
             fractions.update({port: min(queued[interface] / self.buffer, 1.0) for interface, port in ports.items()})
         return fractions
 
-    def step(self, rates: list[float]) -> tuple[list[float], dict[int, float]]:
-        """Each flow's goodput as a share of a link, and each port's backlog fraction."""
+    def step(self, rates: list[float]) -> tuple[list[float], dict[int, float], float]:
+        """Each flow's goodput as a share of a link, each port's backlog fraction, and the episode's seconds unsent."""
         with self.lock:
             self.tick()
             self.rates, self.received, start = rates, [0.0] * len(rates), self.last_tick
@@ -204,10 +206,10 @@ class Session:
         with self.lock:
             self.tick()
             capacity = (self.last_tick - start) * self.link_rate
-            return [count / capacity for count in self.received], self.backlogs()
+            return [count / capacity for count in self.received], self.backlogs(), self.stalled
 
     def drain(self) -> None:
         with self.lock:
-            self.rates = [0.0] * len(self.rates)
+            self.rates, self.stalled = [0.0] * len(self.rates), 0.0
         while any(self.backlogs().values()):
             time.sleep(0.02)
