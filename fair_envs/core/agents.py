@@ -50,6 +50,10 @@ class Agents:
         """(agents, features): which entries of a padded observation are real."""
         return _first([spaces.flatdim(space) for space in self.observation_spaces])
 
+    @cached_property
+    def _size(self) -> int:
+        return int(self.features.sum() if self._padded else len(self.names) * np.prod(self.observation_space.shape))  # type: ignore[arg-type]
+
     def stack(self, seen: Any) -> np.ndarray:
         """One env's observations, an agent after another, as an array in `observation_space`."""
         if not self._padded:
@@ -66,7 +70,7 @@ class Agents:
     def split(self, observations: np.ndarray) -> np.ndarray:
         """(N, agents, ...) from N observations that are the agents' own, end to end."""
         shape: Any = (len(observations), len(self.names), *self.observation_space.shape)  # type: ignore[misc]
-        if observations[0].size != (self.features.sum() if self._padded else np.prod(shape[1:])):
+        if observations.size != len(observations) * self._size:
             raise ValueError("the agents' observations are not parts of the global one: define observe_agents")
         if not self._padded:
             return observations.reshape(shape)
@@ -107,6 +111,15 @@ class Agents:
         """(agents, choices): which of the team's `Discrete` actions each agent has."""
         given: Any = self.action_spaces
         return _first([space.n for space in given]) if all(type(space) is spaces.Discrete for space in given) else None
+
+    @cached_property
+    def act_alike(self) -> bool:
+        """Whether no action needs padding."""
+        return bool(self.components.all())
+
+    @cached_property
+    def have_all_choices(self) -> bool:
+        return self.choices is not None and bool(self.choices.all())
 
     def pays_own(self, agent_reward: str) -> bool:
         """Whether each agent's reward is a scalar under this option."""

@@ -1,6 +1,7 @@
 """Exact fair optima, and policies that attain them."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,13 +26,13 @@ def optimum(env: EnvSource, *, welfare: Welfare | None = None, env_kwargs: Mappi
 
     For your own arrays use "fair/RandomMDP-v0" with `env_kwargs={"transitions": P, "rewards": R}`.
     """
-    with make_one(env, env_kwargs) as made:
+    with closing(make_one(env, env_kwargs)) as made:
         view = made.unwrapped
         if not isinstance(view, View):
             raise ValueError(f"{env} has no exact optimum: only a Dynamics can declare one")
         welfare = G3F(view.entitlements) if welfare is None else welfare
         welfare.check_users(view.users)
         mean, policy = view.dynamics.optimum(welfare, made.spec.max_episode_steps if made.spec else None)
-    mean = np.where(np.abs(mean) < 1e-12, 0.0, mean)
-    welfare.check_utilities(mean, view.users)
-    return Optimum(float(welfare(mean)), mean, policy)
+        mean = np.where(np.abs(mean) < 1e-12, 0.0, mean)
+        welfare.check_utilities(mean, view.users)
+        return Optimum(float(welfare(mean)), mean, policy)

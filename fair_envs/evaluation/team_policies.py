@@ -38,12 +38,13 @@ class _Attached:
     def __init__(self, act: Callable[..., Any]) -> None:
         if not callable(act):
             raise ValueError(f"a policy must be callable, not {act!r}")
-        self.act, self._teams = act, None
+        self.act = act
+        self._teams: Teams | None = None
         self.wanted = set(inspect.signature(getattr(act, "forward", act)).parameters)
 
     def attach(self, envs: VectorEnv) -> None:
         """Act in this batch from now on. `evaluate` calls it."""
-        self._teams: Teams | None = Teams(envs)
+        self._teams = Teams(envs)
 
     @property
     def teams(self) -> Teams:

@@ -82,7 +82,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: set) -> Iterator[Any]:
     """`names` are those that the referring code uses: of a module, only they matter."""
     if isinstance(value, Dispatcher | FunctionType | ModuleType | type):
         module = value.__name__ if isinstance(value, ModuleType) else value.__module__
-        yield module, value.__name__
+        yield module, value.__name__  # type: ignore[union-attr]
         visit = value, names if isinstance(value, ModuleType) else ()
         if visit in seen or str(module).partition(".")[0] in _LIBRARIES:
             return

@@ -136,6 +136,9 @@ class EnvList(VectorEnv):
     def __init__(self, envs: Sequence[gym.Env], autoreset_mode: AutoresetMode = AutoresetMode.DISABLED) -> None:
         if autoreset_mode is AutoresetMode.SAME_STEP:
             raise ValueError("a list of envs has next-step autoreset or none")
+        cores = {id((env.outside.env if isinstance(env, OutsideTeamEnv) else env).unwrapped) for env in envs}
+        if len(cores) < len(envs):
+            raise ValueError("the function returns the same env every time, but it must make a new one")
         self.envs, self.num_envs, self.metadata = envs, len(envs), {"autoreset_mode": autoreset_mode}
         first, inner = envs[0], envs[0].unwrapped
         self.single_observation_space, self.single_action_space = first.observation_space, first.action_space

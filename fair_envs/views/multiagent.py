@@ -1,7 +1,6 @@
 """The PettingZoo views."""
 
 import copy
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ class FairParallelEnv(View, ParallelEnv):
         self.observation_spaces = dict(zip(team.names, team.observation_spaces, strict=True))
         self.action_spaces = dict(zip(team.names, team.action_spaces, strict=True))
         self.state_space = dynamics.observation_space
-        whole = dynamics.reward_space
+        whole: Any = dynamics.reward_space
         if team.are_users:
             paid = [spaces.Box(low, high, (), np.float64) for low, high in zip(whole.low, whole.high, strict=True)]
         else:
@@ -85,7 +84,9 @@ class FairParallelEnv(View, ParallelEnv):
             self.agents = []
         infos = agent_infos(dynamics, self._step_facts())
         if self._pays_own:
-            rewards = dict(zip(agents, dynamics.own_rewards(reward)[0].tolist(), strict=True))
+            rewards = dict(
+                zip(agents, (reward if self._team.are_users else dynamics.own_rewards(reward))[0].tolist(), strict=True)
+            )
         elif alone:  # Comprehensions would cost one controller as much as its step.
             name = agents[0]
             return {name: self.state()}, {name: reward[0].copy()}, {name: terminated}, {name: truncated}, infos
@@ -117,12 +118,15 @@ def agent_infos(dynamics: Dynamics, facts: dict[str, np.ndarray]) -> dict[str, d
         return {team.names[0]: first_row(facts) if facts else {}}
     infos = [first_row(facts) if facts else {} for _ in team.names]
     if team.choices is not None:
-        open_now = (team.choices if masks is None else masks[0] if masks.ndim > 2 else masks).astype(np.int8)
-        for info, mask, space in zip(infos, open_now, team.action_spaces, strict=True):
-            info["action_mask"] = mask[: space.n]  # type: ignore[attr-defined]
+        own: Any = (team.choices if masks is None else masks[0] if masks.ndim > 2 else masks).astype(np.int8)
+        if not team.have_all_choices:
+            own = [mask[real] for mask, real in zip(own, team.choices, strict=True)]
+        for index, info in enumerate(infos):
+            info["action_mask"] = own[index]
     if near is not None:
-        for info, indices in zip(infos, np.array(near[0] if near.ndim > 2 else near), strict=True):
-            info["neighbours"] = indices
+        near = (near[0] if near.ndim > 2 else near).copy()
+        for index, info in enumerate(infos):
+            info["neighbours"] = near[index]
     return dict(zip(team.names, infos, strict=True))
 
 
@@ -139,10 +143,12 @@ def joint_action(team: Agents, actions: Any, shape: Any) -> np.ndarray:
     if len(actions) > len(parts):
         strangers = [str(name) for name in actions if name not in team.names]
         raise ValueError(f"got an action for {listed(strangers)}, but the agents are {listed(team.names)}")
-    with suppress(ValueError):
+    try:
         joint = np.array(parts)
-        if joint.dtype.kind in "biuf":
+        if joint.dtype.kind in "biuf" and team.act_alike:
             return joint.reshape(shape)
+    except ValueError:
+        pass  # The actions differ in shape, which unlike agents' may.
     for name, part, space, real in zip(team.names, parts, team.action_spaces, team.components, strict=True):
         if not holds_numbers(part) or np.size(part) != real.sum():
             raise ValueError(f"the action of {name} is {part!r}, whose shape or type does not fit {space}")

@@ -21,6 +21,7 @@ class OutsideTeam(Dynamics):
     """
 
     criterion, ex_post, max_parallel = "total", True, 16
+    terminated: np.ndarray
 
     def __init__(self, env: Any) -> None:
         super().__init__(1)
@@ -80,7 +81,7 @@ class OutsideTeam(Dynamics):
         self.observations = self.team.stack([seen[name] if name in seen else _blank(space) for name, space in pairs])
 
     def observe(self) -> np.ndarray:
-        return spaces.flatten(self._stacked_space, self.observations)[None]
+        return np.asarray(spaces.flatten(self._stacked_space, self.observations))[None]
 
     def observe_agents(self) -> np.ndarray:
         return self.observations[None]
@@ -92,7 +93,7 @@ class OutsideTeam(Dynamics):
         masks = self.team.choices.copy()
         for index, name in enumerate(self.names):
             for holder in (self.infos.get(name), self.seen.get(name)):
-                if isinstance(holder, dict) and np.any(mask := holder.get("action_mask")):
+                if isinstance(holder, dict) and np.any(mask := holder.get("action_mask", ())):
                     masks[index, : len(mask)] = mask
         return masks
 
@@ -100,7 +101,7 @@ class OutsideTeam(Dynamics):
         return self.ours and self.ours.neighbours()
 
     def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-        return (self.ours if self.is_whole else super()).own_rewards(rewards, weights)
+        return self.ours.own_rewards(rewards, weights) if self.is_whole else super().own_rewards(rewards, weights)
 
     def jammed(self) -> np.ndarray | None:
         return self.ours and self.ours.jammed()

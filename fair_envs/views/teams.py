@@ -46,7 +46,7 @@ class Teams(VectorWrapper):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._action_shape: Any = self.action_space.shape
         self._joint_shape = (self.num_envs, *env.single_action_space.shape)  # type: ignore[misc]
-        self._components = None if self.team.components.all() else self.team.components
+        self._components = None if self.team.act_alike else self.team.components
         self._state: Any = None
         self._user_rewards = np.zeros((self.num_envs, len(self.users)))
 

@@ -110,7 +110,7 @@ def maximise_by_corners(welfare: Welfare, utilities: Any, corner: Callable[[np.n
             break
     mixture, idle = np.full(len(found), 1 / len(found)), np.zeros(len(found))
     for _ in range(_MAX_ROUNDS):
-        if has_kinks:
+        if isinstance(welfare, G3F):
             mixture, weights = _saddle_point(welfare, Polytope(found.T, np.ones((1, len(found))), np.ones(1), True))
         else:
             mixture = _smooth_mixture(welfare, found, mixture)

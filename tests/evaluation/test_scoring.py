@@ -5,7 +5,7 @@ from gymnasium import spaces
 from mo_gymnasium.wrappers import LinearReward
 from numpy.testing import assert_allclose, assert_array_equal
 from stable_baselines3 import PPO
-from toys import Share
+from toys import Relay, Share
 
 import fair_envs
 from fair_envs.core.streams import env_seeds
@@ -130,6 +130,8 @@ def test_a_subset_of_users():
         (lambda: Share(pay=(np.nan, 1)), {}, "NaN"),
         (SPECIES, {"welfare": G3F([1, 1, 1])}, "otters, abalone"),
         (SPECIES, {"episodes": 0}, "episodes"),
+        (lambda env=Share(): env, {}, "same env every time"),  # noqa: B008
+        (lambda env=Relay(): env, {}, "same env every time"),  # noqa: B008
         (Share(), {}, "function that makes"),
         ("fair/TrafficLight-v0", {"welfare": Nash([1] * 4), "env_kwargs": {"simulator": "fast"}}, "east has"),
     ],

@@ -48,7 +48,7 @@ class JobScheduling(ActingUsers):
 
     def neighbours(self) -> np.ndarray:
         """The others in the 3×3 around an agent, row by row."""
-        near = np.full((self.num_envs, len(self.users), min(8, len(self.users) - 1)), -1)
+        near = np.empty((self.num_envs, len(self.users), min(8, len(self.users) - 1)), np.int64)
         _find_neighbours(self.cells, self._standing, near)
         return near
 
@@ -100,6 +100,7 @@ def _find_neighbours(all_cells: np.ndarray, standing: np.ndarray, near: np.ndarr
                     if other >= 0 and other != agent:
                         near[row, agent, found] = other
                         found += 1
+            near[row, agent, found:] = -1
         for agent in range(len(cells)):
             standing[cells[agent, 0], cells[agent, 1]] = -1
 

@@ -107,7 +107,7 @@ def _search_strips(bodies: np.ndarray, work: np.ndarray, nearest: np.ndarray) ->
     for agent in by_side[:count]:
         best, own = (FAR, FAR, FAR), np.int64(strip_of[agent])
         for way in (1, -1):
-            strip = own - (way < 0)
+            strip = own - (way < 0)  # type: ignore[assignment]
             while 0 <= strip < strips:
                 start, stop = strip * size, min(strip * size + size, count)
                 edge = bodies[by_height[start if way > 0 else stop - 1], 0]

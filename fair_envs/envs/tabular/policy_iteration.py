@@ -5,6 +5,7 @@ MDPs an iterative solver needs only a few dozen products.
 """
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +27,7 @@ class PolicyIteration:
         self.policy: np.ndarray | None = None
         self.guesses = np.zeros((2, len(self.states)))
         self.factorise = False
+        self.factors: Any = None
 
     def __call__(self, weights: np.ndarray) -> np.ndarray:
         """The long-run share of steps on each state and action, in the best closed set of states."""
