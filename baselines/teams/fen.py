@@ -3,7 +3,7 @@
 S is learners, B items, N envs and A agents.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,8 +34,9 @@ class FEN(Switching):
         sub_policies: int = setting(4, 2, 10)
         epsilon: float = setting(0.1, 1e-6, 1e6)
         """ε in the fair-efficient reward."""
-        controller_rate: float = setting(1.0, 0, 1e6)
+        controller_rate: float = setting(0.1, 0, 1e6)
         """The controller's learning rate, as a multiple of the sub-policies'."""
+        controller_epochs: int = setting(2, 1, 100)
 
     search_space = {**Switching.search_space, "rollout_steps": "5,10,25,50", "controller_rate": "0.1..3:log"}
     paper_settings = {**Switching.paper_settings, "n_envs": 1, "rollout_steps": 25, "sub_policies": 4, "epsilon": 0.1}
@@ -59,8 +60,8 @@ class FEN(Switching):
         # The chance of being picked is put on the env's scale of rewards, which all the critics share.
         moments = np.array([self.scale.sums[:, 0], self.scale.deviation])
         mean, deviation = torch.from_numpy(moments[..., None, None]).to(picked)
-        rollout.rewards = rollout.rewards.where(routes.unsqueeze(2) == 0, mean + deviation * (count * picked - 1))
-        batch = self.as_batch(rollout)
+        rewards = rollout.rewards.where(routes.unsqueeze(2) == 0, mean + deviation * (count * picked - 1))
+        batch = self.as_batch(replace(rollout, rewards=rewards))
         batch.advantages = standardised_by_route((batch.returns - rollout.values)[..., 0], routes, count)
         self.train_controller(episodes)
         return batch
@@ -79,7 +80,7 @@ class FEN(Switching):
         with torch.no_grad():
             errors = (targets - self.outputs("critic", batch))[..., 0]
         batch.advantages = standardised_by_route(errors, torch.zeros_like(errors), 1)
-        for _ in range(self.config.epochs):
+        for _ in range(self.config.controller_epochs):
             self.update(batch)
 
     def pick(self, episodes: Episodes, features: np.ndarray, streams: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ with learners for S, an agent's step for an item and one user. Here N is envs, A
 
 import copy
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -46,11 +46,14 @@ class IPPO(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        gamma: float = 0.9
-        learning_rate: float = 3e-3
+        gamma: float | None = None  # type: ignore[assignment]
+        gae_lambda: float | None = None  # type: ignore[assignment]
+        learning_rate: float | None = None  # type: ignore[assignment]
+        entropy: float | None = None  # type: ignore[assignment]
+        rollout_steps: int | None = None  # type: ignore[assignment]
+        epochs: int | None = None  # type: ignore[assignment]
+        minibatches: int | None = None  # type: ignore[assignment]
         n_envs: int = 32
-        rollout_steps: int = 32
-        epochs: int = 2
         share_weights: bool | None = None
         """Whether one network serves all agents. By default users with the same spaces share, and others do not."""
         agent_ids: bool | None = None
@@ -58,9 +61,20 @@ class IPPO(PPO):
         team_share: float | None = setting(None, 0, 1e6)
         """Each agent is also paid this much of the agents' mean pay. By default 0.2 for controllers, 0 for users."""
 
+    defaults: ClassVar[Mapping[str, tuple[float, float]]] = {
+        "gamma": (0.95, 0.9),
+        "gae_lambda": (0.1, 0.8),
+        "learning_rate": (8e-3, 3e-3),
+        "entropy": (0.03, 0.01),
+        "rollout_steps": (16, 32),
+        "epochs": (1, 2),
+        "minibatches": (8, 4),
+    }
+    """For settings left at `None`: with shared weights, which learn from every agent's steps, and with separate ones."""
     search_space = {
         "learning_rate": "5e-4..1e-2:log",
         "gamma": "0.8,0.9,0.95,0.98",
+        "gae_lambda": "0.1,0.4,0.8",
         "rollout_steps": "8,16,32",
         "epochs": "1,2,4",
         "entropy": "0.003..0.1:log",
@@ -169,6 +183,8 @@ class IPPO(PPO):
         agents = len(team.names)
         alike = all(each[1:] == each[:-1] for each in (team.observation_spaces, team.action_spaces))
         self.shares_weights = (team.are_users and alike) if config.share_weights is None else config.share_weights
+        unset = {name: pair for name, pair in self.defaults.items() if getattr(config, name) is None}
+        self.config = replace(config, **{name: pair[not self.shares_weights] for name, pair in unset.items()})
         named = self.shares_weights and (1 < agents <= _MOST_NAMED if config.agent_ids is None else config.agent_ids)
         self.badges = np.eye(agents, agents * named, dtype=np.float32)
         """(A, K): inputs that tell the agents apart."""

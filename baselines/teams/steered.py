@@ -3,14 +3,21 @@
 N is envs, A agents and D users.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from baselines.common.config import setting
+from baselines.common.rollout import Rollout
 from baselines.teams.acting import Episodes
 from baselines.teams.ippo import IPPO
+from fair_envs.welfare import G3F
+
+_USUAL_GAIN = 0.1
+"""The relative difference in welfare that moves the price by one step."""
 
 
 class SteeredIPPO(IPPO):
@@ -18,29 +25,99 @@ class SteeredIPPO(IPPO):
 
     @dataclass(frozen=True)
     class Config(IPPO.Config):
-        steering_steps: float = setting(100.0, 1e-3, 1e9)
-        """1/η in reward deviations: a user who lags by this many gets about twice the weight."""
+        steering_steps: float | None = setting(None, 1e-3, 1e9)
+        """1/η in reward deviations: a user who lags by this many gets about twice the weight.
+
+        By default 100 where users act, and 5,000 where controllers serve them.
+        """
+        patience: float = setting(10.0, 1, 1e6)
+        """For users who act, 1/η starts an episode at this multiple and ends it at its inverse: lags can wait."""
+        sharpness: float = setting(5.0, 1e-3, 1e6)
+        """How soon a user's rate of pay saturates as its weight leaves the price."""
         price: float = setting(0.7, 0, 1)
+        """What the others lose when a user gains 1, at the start. It then climbs the welfare."""
+        price_step: float = setting(0.02, 0, 1)
+        """How far an episode moves the price. It falls linearly to zero."""
+        price_probe: float = setting(0.1, 0, 1)
+        """In training, episodes take turns to try a price this much higher and lower."""
+        warm_up: float = setting(0.0, 0, 1)
+        """The share of training in which users are paid as in IPPO. Steered from the start, they learn less skill."""
+
+    search_space = {**IPPO.search_space, "steering_steps": "20..1000:log", "patience": "1..30:log"}
 
     def steer(self, episodes: Episodes) -> np.ndarray:
         """(N, D): ω, SteeredDQN's weights on the users given their returns so far, with a mean of 1."""
-        steps = np.maximum(episodes.steps, 1)
-        pressure = steps / (self.config.steering_steps * self.user_scale.deviation[episodes.seed])
-        return self.users * self.welfare.smoothed_weights(episodes.returns / steps[:, None], pressure)
+        steps, tolerance, returns = np.maximum(episodes.steps, 1), self.config.steering_steps, episodes.returns
+        if episodes.horizon and self.facts.team.are_users:
+            left, patience = 1 - episodes.steps / episodes.horizon, self.config.patience
+            tolerance = tolerance * (left * patience + (1 - left) / patience)
+            # Counting a share of what is still to come, a smooth welfare does not overreact to the first rewards.
+            rate = self.user_scale.sums[:, : self.users].mean(axis=1)
+            returns = returns + (left * episodes.horizon * rate[episodes.seed])[:, None]
+        pressure = steps / (tolerance * self.user_scale.deviation[episodes.seed])
+        return self.users * self.welfare.smoothed_weights(returns / steps[:, None], pressure)
+
+    def rates(self, weights: np.ndarray, price: np.ndarray) -> np.ndarray:
+        """(N, D): what a unit of its own reward pays a user, given ω and each env's price (N, 1)."""
+        others = (self.users - weights) / max(self.users - 1, 1)
+        return np.tanh(self.config.sharpness * (weights - price * others))
 
     def context(self, episodes: Episodes) -> np.ndarray:
+        """A user's rate of pay, or the weights of the users that a controller serves."""
         weights = episodes.notes["weights"] = self.steer(episodes)
         if not self.facts.team.are_users:
             return np.log1p(weights)[:, self.served] - np.log(2)
-        others = (self.users - weights) / max(self.users - 1, 1)
-        rates = weights - self.config.price * others
-        episodes.notes["rates"] = rates
+        price = self.price[episodes.seed] + self.config.price_probe * episodes.notes.get("probes", 0)
+        if episodes.horizon and not isinstance(self.welfare, G3F):  # Its weights take no pressure, so the price does.
+            price = price.clip(0, 1) ** (1 - episodes.steps / episodes.horizon * (1 - 1 / self.config.patience))
+        rates = episodes.notes["rates"] = self.rates(weights, price[:, None])
+        if episodes.is_training and self.is_warming_up:
+            rates[:] = 1
         return 2 * rates[..., None]
 
     def pay(self, episodes: Episodes, own_rewards: np.ndarray) -> np.ndarray:
         if not self.facts.team.are_users:
             return episodes.teams.own_rewards(episodes.notes["weights"])
         return own_rewards * episodes.notes["rates"]
+
+    def advantages(self, rollout: Rollout) -> Tensor:
+        """A step's successor is valued at the step's own rate. Else a user would learn that lagging pays."""
+        if not self.facts.team.are_users or rollout.memory:
+            return super().advantages(rollout)
+        following = rollout.inputs[:, rollout.envs :].clone()
+        items, next_values = following.shape[1], rollout.next_values.clone()
+        following[..., -1] = rollout.inputs[:, :items, -1]
+        with torch.no_grad():
+            held = self.critic(following) if items else next_values[:, :0]
+        next_values[:, :items] = held.where(rollout.ended[:, :items] == 0, next_values[:, :items])
+        return super().advantages(replace(rollout, next_values=next_values))
+
+    def episodes_ended(self, episodes: Episodes, ended: np.ndarray) -> None:
+        """Move the price toward whichever of the latest cheaper and dearer episodes had the higher welfare."""
+        if self.is_warming_up or not self.facts.team.are_users:
+            return
+        envs, step = np.arange(len(ended)), self.config.price_step * self.remaining
+        probes = episodes.notes.setdefault("probes", np.zeros(len(ended)))
+        latest = episodes.notes.setdefault("latest", np.full((len(self.seeds), 2, self.users), np.nan))
+        for env in envs[ended & (probes != 0)]:
+            seed, length = episodes.seed[env], episodes.steps[env] if self.facts.criterion == "average" else 1
+            latest[seed, int(probes[env] > 0)] = episodes.returns[env] / length
+            if not np.isnan(latest[seed]).any():
+                cheaper, dearer = self.welfare.ranking(latest[[seed]])[0]
+                gain = np.clip((dearer - cheaper) / (_USUAL_GAIN * max(abs(dearer), abs(cheaper), 1e-300)), -3, 3)
+                self.price[seed] = np.clip(self.price[seed] + step * gain, 0, 1)
+        fresh = episodes.ended
+        probes[fresh] = np.where(probes, -probes, (-1) ** (envs % self.envs_per_seed))[fresh]
+
+    @property
+    def is_warming_up(self) -> bool:
+        return self.steps < self.config.warm_up * self.planned_steps
+
+    def build(self) -> None:
+        super().build()
+        if self.config.steering_steps is None:
+            self.config = replace(self.config, steering_steps=100 if self.facts.team.are_users else 5000)
+        self.price = np.full(len(self.seeds), self.config.price)
 
     @cached_property
     def served(self) -> np.ndarray:
@@ -51,3 +128,6 @@ class SteeredIPPO(IPPO):
     @property
     def context_size(self) -> int:
         return 1 if self.facts.team.are_users else self.served.shape[1]
+
+    def user_weights(self, rewards: np.ndarray) -> np.ndarray:
+        return self.weights(rewards)
