@@ -16,7 +16,7 @@ NASTY = [
 ]
 
 
-def store(folder, agent, means, task=CONFLICT, budget=60_000, users=("otters", "abalone"), config=None, code=None):
+def store(folder, agent, means, task=CONFLICT, budget=60_000, users=("otters", "abalone"), config=None, **more):
     """One seed for each mean, or each list of episodes. `None` is a seed that failed. Curves rise to the mean."""
     seeds = [SeedResult(seed, error="it broke") for seed in range(len(means))]
     for seed, mean in enumerate(means):
@@ -24,5 +24,5 @@ def store(folder, agent, means, task=CONFLICT, budget=60_000, users=("otters", "
             returns = np.broadcast_to(mean, (task.episodes, len(users)))
             curve = {"curve_steps": [budget // 2, budget], "curve_rewards": np.outer([0.5, 1], returns[0]).tolist()}
             seeds[seed] = SeedResult(seed, returns=returns.tolist(), **curve)
-    result = Result(task, agent, budget, config or {}, list(users), {}, seeds, code or {})
+    result = Result(task, agent, budget, config or {}, list(users), {}, seeds, **more)
     result.write(folder / file_name(task.name, agent, budget))

@@ -1,6 +1,7 @@
 """The `fair-envs` command. Each subcommand parses, calls the library and prints, and imports only when it runs."""
 
 import warnings
+from functools import cache
 from typing import Any
 
 import click
@@ -16,7 +17,8 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         """Bad input is one line and exit status 1, with no traceback unless one is asked for."""
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: click.echo(f"Warning: {message}", err=True)
+            once = cache(lambda text: click.echo(f"Warning: {text}", err=True))
+            warnings.showwarning = lambda message, *_, **__: once(str(message))
             try:
                 return super().invoke(context)
             except BrokenPipeError:

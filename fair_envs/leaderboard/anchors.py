@@ -10,7 +10,7 @@ from typing import Any
 from fair_envs.core.dynamics import Recipe
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.heuristics import heuristic, heuristics
-from fair_envs.leaderboard.fingerprints import Code
+from fair_envs.leaderboard.fingerprints import Code, shipped_digest
 from fair_envs.leaderboard.suites import shipped
 from fair_envs.leaderboard.tasks import Task, TaskRecord
 from fair_envs.support.files import write_text
@@ -38,11 +38,19 @@ def of(record: TaskRecord) -> Anchors | None:
 
 def find(task: Task, record: TaskRecord, folder: Path) -> Anchors | None:
     """A user's task is measured once, and its anchors are kept in `folder`."""
-    if shipped(record) and record.name in stored():
+    if (ours := shipped(record)) and record.name in stored():
+        if (task.floor, task.best) != (ours.floor, ours.best):
+            raise ValueError(
+                f"{task.name} is the leaderboard's task: to change its floor or best, give it another name"
+            )
         return stored()[record.name]
     if task.best is None or (task.best == "auto" and not _has_policies(task)):
         return None
-    path = folder / "anchors" / f"{Code(record.identity(), task.floor, task.best).digest}.json"
+    path = (
+        folder
+        / "anchors"
+        / f"{Code(record.identity(), task.floor, task.best, shipped_digest('fair_envs')).digest}.json"
+    )
     with suppress(FileNotFoundError, json.JSONDecodeError):
         return json.loads(path.read_text())
     try:

@@ -24,6 +24,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from fair_envs.leaderboard.constants import changed_constants
 from fair_envs.views.stored import as_json
 
 SHIPPED = ("fair_envs", "baselines")
@@ -56,10 +57,13 @@ class Code:
         self.sources: dict[str, Source] = {}
         """By their place on the import path, such as "package/module.py"."""
         self.libraries: dict[str, str] = {}
+        self.constants: dict[str, Any] = {}
+        """Those that differ, in this process, from what the files say."""
         self.is_users = False
         self._own, self._packages, self._variables = set(own), set[str](), set[str]()
         self._seen: dict[int, tuple[int, Any]] = {}
         digest = hashlib.sha256(self._of(objects))
+        digest.update(self._of(sorted(self.constants.items())))
         for name, source in sorted(self.sources.items()):
             digest.update(name.encode() + hashlib.sha256(source.text).digest())
         digest.update(repr([(name, os.environ[name]) for name in sorted(self._variables & os.environ.keys())]).encode())
@@ -137,9 +141,14 @@ class Code:
         if sum(file.stat().st_size for file in files) > MAX_SOURCE_BYTES:
             raise ValueError(f"the Python files of {place} exceed the limit of {MAX_SOURCE_BYTES:,} bytes")
         for file in files:
-            source = self.sources[file.relative_to(place.parent).as_posix()] = Source(str(file), file.read_bytes())
-            with suppress(SyntaxError, ValueError):  # A file that cannot be imported imports nothing.
-                self._scan(list(ast.walk(ast.parse(source.text))))
+            name = file.relative_to(place.parent).as_posix()
+            self.sources[name] = Source(str(file), file.read_bytes())
+            try:
+                tree = ast.parse(self.sources[name].text)
+            except (SyntaxError, ValueError):  # A file that cannot be imported imports nothing.
+                continue
+            self._scan(list(ast.walk(tree)))
+            self.constants.update(changed_constants(module_name(name), tree))
 
     def _scan(self, nodes: list[ast.AST]) -> None:
         for node in nodes:
@@ -150,6 +159,10 @@ class Code:
                 self._follow(node.module or "")
         names = (getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes)
         self._note_variables(names, (node.value for node in nodes if isinstance(node, ast.Constant)))
+
+
+def module_name(source: str) -> str:
+    return source.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def _is_importable(value: Any) -> bool:

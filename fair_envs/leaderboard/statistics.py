@@ -53,10 +53,13 @@ def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
 
 
 def bands(seeds: np.ndarray) -> np.ndarray:
-    """`mean` for every column of (seeds, points) at once: the values, the low ends and the high ends."""
+    """`mean` for every column of (seeds, points) at once: the values, the low ends and the high ends.
+
+    These are for charts, which the wide interval of two seeds would swamp, so they need three.
+    """
     with np.errstate(invalid="ignore"):
         values, half = seeds.mean(axis=0), np.full(seeds.shape[1], np.nan)
-        if len(seeds) > 1:
+        if len(seeds) > 2:
             error = seeds.std(axis=0, ddof=1) / np.sqrt(len(seeds))
             half = np.where(
                 error > 1e-12 * np.abs(seeds).max(axis=0), scipy.special.stdtrit(len(seeds) - 1, 0.975) * error, np.nan

@@ -13,7 +13,8 @@ from fair_envs.support.options import choice
 BUDGETS = (60_000, 600_000)
 SEEDS = range(10)
 
-_Task = partial(Task, ex_post=False)
+_Task = partial(Task, criterion="average", ex_post=False)
+"""Stating these lets a report recognise a task without making its env."""
 
 
 def _species(name: str, response: str, otters: int, description: str) -> Task:
@@ -40,8 +41,8 @@ def _datacenter(name: str, **options: Any) -> Task:
 
 
 _SPECIES = (
-    _species("species-otters", "linear-3", 9, "This is the paper's task, where the blind optimum is also fair."),
-    _species("species-abalone", "linear-3", 1, "This is the paper's task with its entitlements reversed."),
+    _species("species-otters", "linear-3", 9, "The ecology is the paper's."),
+    _species("species-abalone", "linear-3", 1, "The ecology is the paper's."),
     _species("species-conflict", "linear-4", 5, "Otters eat more than in the paper's task."),
     _species("species-predation", "hyperbolic-1", 9, "The otters' appetite levels off as abalone grow dense."),
 )

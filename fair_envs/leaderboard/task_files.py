@@ -37,8 +37,9 @@ def read_tasks(file: str | os.PathLike, known: Mapping[str, Task]) -> list[Task]
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        end = f"at line {len(text.splitlines())}"
-        raise ValueError(f"{path} is not TOML: {str(error).replace('at end of document', end)}") from None
+        lines, (cause, _, place) = text.rstrip().split("\n"), str(error).rpartition(" (at ")
+        line = min(len(lines), int(found[1])) if (found := re.match(r"line (\d+)", place)) else len(lines)
+        raise ValueError(f"{path}, line {line}: {lines[line - 1][:200]!r} is not TOML: {cause}") from None
     source, tasks = _Source(path, text), dict[str, Task]()
     for name, table, start in source.tables(content):
         for task in source.tasks(name, table, start, {**known, **tasks}):
@@ -117,7 +118,7 @@ class _Source:
             named = (self.key(option, start) for option in options if option in str(error))
             with self.blaming(next((line for line in named if line != start), lines.get("env_kwargs", start))):
                 raise
-        for key in sorted(given, key=lambda key: (key != "entitlements", key in ("floor", "best"))):
+        for key in sorted(given, key=lambda key: (key != "welfare", key in ("floor", "best"))):
             with self.blaming(lines[key]):
                 value = given[key]
                 task = task.replace(

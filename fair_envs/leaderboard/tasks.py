@@ -105,7 +105,7 @@ class Task:
         """The task with some of its arguments changed."""
         if isinstance(changes.get("welfare"), Welfare):
             changes.setdefault("entitlements", None)
-        elif "welfare" in changes:
+        elif "welfare" in changes and self._given["entitlements"] is None:
             changes.setdefault("entitlements", self.welfare.p)
         if not changes.keys() <= _LEAVE_THE_SCALE:  # A floor or a best that is a number held for the old task only.
             for key, default in (("floor", "random"), ("best", "auto")):
@@ -121,6 +121,8 @@ class Task:
         index = whole_number("user", user, 0, len(users) - 1)
         others = np.delete(self.welfare.p, index)
         others = others / others.sum() if others.any() else np.ones(len(others)) / len(others)
+        if self.replace(entitlements=np.arange(1, len(users) + 1)).welfare.p[0] == 1 / len(users):
+            raise ValueError(f"the welfare function of {self.name} takes no entitlements, so there is nothing to sweep")
         return [
             self.replace(
                 name=f"{self.name}-p{100 * share:g}", entitlements=np.insert((1 - share) * others, index, share)
@@ -195,11 +197,9 @@ class Task:
         return {**pinned(self.env_kwargs, read)[1], **pinned(self.training_kwargs)[1]}
 
     def record(self, code: Code, files: Mapping[str, str]) -> TaskRecord:
-        facts = self.facts
-        stated: dict[str, Any] = {**self._stated(files), "criterion": facts.criterion, "ex_post": facts.ex_post}
         return TaskRecord(
-            **stated,
-            gamma=self.gamma if facts.criterion == "discounted" else None,
+            **self._stated(files),
+            gamma=self.gamma if self.facts.criterion == "discounted" else None,
             code=code.digest if code.is_users else "",
             files=sorted([Path(path).name, checksum] for path, checksum in files.items()),
             description=self.full_description,
@@ -210,7 +210,7 @@ class Task:
         return f"{self.facts.description} {self.description}".strip()
 
     def matches(self, record: TaskRecord) -> bool:
-        """Whether a record is of this task, as far as can be told without making its env."""
+        """Whether a record is of this task."""
         stated = _rounded(self._stated({}))
         return not record.code and stated == {key: value for key, value in record.identity().items() if key in stated}
 
@@ -221,7 +221,6 @@ class Task:
                 return [located(part) for part in value]
             return Path(value).name if isinstance(value, str) and value in files else value
 
-        optional = {"criterion": self._criterion, "ex_post": self._ex_post}
         return {
             "name": self.name,
             "env": self.env if isinstance(self.env, str) else getattr(self.env, "__name__", type(self.env).__name__),
@@ -231,7 +230,8 @@ class Task:
                 for key in ("env_kwargs", "training_kwargs")
             },
             **{key: getattr(self, key) for key in ("episodes", "evaluation_seed", "version")},
-            **{key: value for key, value in optional.items() if value is not None},
+            "criterion": self._criterion or self.facts.criterion,
+            "ex_post": self.facts.ex_post if self._ex_post is None else self._ex_post,
         }
 
     def _registration(self) -> tuple[Any, Any]:
@@ -259,7 +259,7 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "floor": (str | Real, "a heuristic's name or a number"),
     "best": (str | Real | None, "a heuristic's name or a number"),
 }
-_LEAVE_THE_SCALE = {"name", "description", "episodes", "evaluation_seed", "training_kwargs", "floor", "best"}
+_LEAVE_THE_SCALE = {"name", "description", "version", "episodes", "evaluation_seed", "training_kwargs", "floor", "best"}
 
 
 def _with_entitlements(function: Welfare, shares: np.ndarray) -> Welfare:

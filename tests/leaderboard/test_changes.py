@@ -12,6 +12,7 @@ import pytest
 import baselines
 from fair_envs import leaderboard
 from fair_envs.leaderboard import Task, fingerprints
+from fair_envs.leaderboard.entries import load_object
 from fair_envs.leaderboard.run.experiments import Entry
 
 SMALL = {"steps": 10, "seeds": 1, "workers": 1}
@@ -132,6 +133,44 @@ def test_an_edit_to_anything_that_an_agent_imports_or_reads_is_noticed(project):
     (truth,) = TINY.evaluate([lambda observations: np.ones(len(observations), int)])
     assert second.scores()[0].welfare == pytest.approx(truth.welfare) != first.scores()[0].welfare
     assert leaderboard.read_folder("results/replaced")[0] == [first]
+
+
+SETTABLE = """
+import enum
+ACTION = 0
+OPTIONS = {"extra": 0}
+CALLS = 0
+LATER = None
+LATER = object()
+
+class Mode(enum.Enum):
+    A = 1
+
+class Limits:
+    most = 0
+
+def agent(job):
+    global CALLS
+    CALLS += 1
+    return lambda observations: [min(ACTION + OPTIONS["extra"], Limits.most)] * len(observations)
+"""
+
+
+def test_constants_that_a_script_sets_in_a_module_reach_the_workers(project):
+    Path("my_agent.py").write_text(SETTABLE)
+    module = load_object("my_agent.py:")
+    module.agent(None)
+    before = Entry(module.agent).code
+    assert not before.constants
+    module.ACTION, module.OPTIONS["extra"], module.Limits.most = 1, 1, 2
+    assert Entry(module.agent).code.digest != before.digest
+    (result,) = leaderboard.run(module.agent, TINY, **SMALL)
+    (truth,) = TINY.evaluate([lambda observations: np.full(len(observations), 2)])
+    np.testing.assert_allclose(result.scores()[0].returns, truth.returns)
+    # An edit of the file is not undone by the module that was imported before it.
+    module.ACTION = 0
+    Path("my_agent.py").write_text(SETTABLE.replace("ACTION = 0", "ACTION = 3"))
+    assert "my_agent:ACTION" not in Entry(module.agent).code.constants
 
 
 def test_two_agents_of_one_name_are_refused(tmp_path):

@@ -75,11 +75,12 @@ def test_an_ex_post_task_is_ranked_by_single_episodes(tmp_path):
     [
         ({"config": {"rate": 2}}, "its setting rate differs"),
         ({"code": {"agent": "edited"}}, "its code differs"),
+        ({"inputs": {"a.yaml": "2"}}, "its file a.yaml differs"),
         ({"means": [[0.5, 0.5]]}, "its number of seeds differs"),
     ],
 )
 def test_one_name_for_two_experiments_is_not_ranked(other, gap, tmp_path):
-    same = {"means": [[0.5, 0.5]] * 2}
+    same = {"means": [[0.5, 0.5]] * 2, "inputs": {"a.yaml": "1"}}
     store(tmp_path, "a", **same)
     store(tmp_path, "a", task=replace(CONFLICT, name="other"), **{**same, **other})
     (standing,) = leaderboard.report(tmp_path, reference=False).rankings[0].standings

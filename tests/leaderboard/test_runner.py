@@ -126,17 +126,17 @@ def test_bad_seeds(typed):
 
 def test_sigkill_loses_no_finished_seed(tmp_path, undisturbed):
     results, log = tmp_path / "results", tmp_path / "log"
-    for pattern, count in (("unfinished/*.json", 1), ("*.json", 3)):
+    for pattern, count in (("unfinished/*/*.json", 1), ("*.json", 3)):
         with subprocess.Popen([*command(results, log, pause=0.3), "--workers", "1"]) as runner:
             eventually(lambda pattern=pattern, count=count: len(list(results.glob(pattern))) >= count)
             runner.kill()
-        stored = [result for folder in (results, results / "unfinished") for result in read_folder(folder)[0]]
+        stored = [result for folder in (results, *results.glob("unfinished/*")) for result in read_folder(folder)[0]]
         kept = [(result.task.name, seed) for result in stored for seed in result.seeds]
         assert eventually(lambda: not any(is_running(path.name.split()[2]) for path in log.iterdir()))
     subprocess.run(command(results, log, pause=0.3), check=True, capture_output=True)
     assert outcomes(results) == undisturbed
     final = [(result.task.name, seed) for result in read_folder(results)[0] for seed in result.seeds]
-    assert all(seed in final for seed in kept) and not list(results.glob("unfinished/*.json"))
+    assert all(seed in final for seed in kept) and not list(results.glob("unfinished/*"))
     # Each kill may cost the seed that was under way, and never the first, which had finished.
     assert len(list(log.iterdir())) <= 12 and len(list(log.glob("species-otters 0 *"))) == 1
 

@@ -83,6 +83,9 @@ def test_replacing_and_sweeping_keep_what_was_not_named():
     assert (swept.name, swept.best, task.replace(episodes=1).best) == ("t-p60", "auto", 1)
     assert task.replace(welfare="nash").welfare.p.tolist() == task.welfare.p.tolist()
     assert swept.replace(welfare=Nash([1, 1, 2])).welfare.p.tolist() == [0.25, 0.25, 0.5]
+    with pytest.raises(ValueError, match="nothing to sweep"):
+        task.replace(welfare="maxmin").sweep(0, [0.6])
+    assert not TASKS["taxi"].matches(PreparedTask(TASKS["taxi"].replace(criterion="total")).record)
     with pytest.raises(ValueError, match="2 users, but the env has 3"):
         leaderboard.run("random", task.replace(welfare=Nash([1, 1])))
 

@@ -79,6 +79,8 @@ class Figures:
         title = ranking.title if len(ranking.boards) > 1 else f"{ranking.budget:,} steps, {ranking.tasks[0]}"
         absent = [self.label(standing.key) for standing in ranking.standings if standing.gaps]
         note = "\n" + _title(f"Not ranked ({len(absent)}): {', '.join(absent)}") if absent else ""
+        if relative := [board.title for board in ranking.boards if board.scale.is_relative]:
+            note += "\n" + _title(f"From the worst run to the best on {', '.join(relative)}")
         axes.set(title=_title(title), xlabel=f"Mean score{note}", ylim=(len(ranking.ranked) - 0.5, -0.5))
         return []
 
@@ -116,7 +118,7 @@ class Figures:
         shown = places[:: math.ceil(len(places) / 16)]
         labels = [one_line(label)[-28:] for label in np.array(user_labels(board))[shown]]
         turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
-        axes.set_xticks(shown, labels, **(turned if sum(map(len, labels)) > 40 else {}))
+        axes.set_xticks(shown, labels, **(turned if sum(map(len, labels)) > 46 else {}))
         axes.grid(axis="x", visible=False)
         for place in places[1:200:2]:
             axes.axvspan(place - 0.5, place + 0.5, color="#f5f7f9", linewidth=0, zorder=0)
@@ -167,7 +169,7 @@ class Figures:
         agents = len({row.key for board in self.leaderboard.focus for row in board.rows})
         if has_legend:
             return columns * _PANEL[0], rows * _PANEL[1] + 0.15 * math.ceil(agents / (2 * columns)) + 0.1
-        return columns * _PANEL[0], rows * min(20, 1.1 + 0.16 * agents)
+        return columns * _PANEL[0], rows * min(20, 1.3 + 0.16 * agents)
 
     def draw(self, figure: Any, panels: list[Panel]) -> None:
         rows, columns = _grid(panels)

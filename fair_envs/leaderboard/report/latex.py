@@ -11,6 +11,7 @@ from fair_envs.support.text import latex_safe
 _FRAME = r"""\begin{table}
 \centering
 \caption{CAPTION}
+\smallskip
 %% booktabs gives finer rules, and graphicx fits a wide table to the line.
 \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
 \sbox0{\begin{tabular}{l%s}

@@ -50,7 +50,7 @@ def _gap(row: Row | None) -> str:
 
 
 def _differences(results: list[Result]) -> list[str]:
-    first, found = results[0], []
+    first, found, inputs = results[0], [], dict(results[0].inputs)
     for result in results[1:]:
         found += [
             f"its setting {key} differs between tasks"
@@ -59,6 +59,11 @@ def _differences(results: list[Result]) -> list[str]:
         ]
         if any(first.code.get(key) != result.code.get(key) for key in ("agent", "baselines")):
             found.append("its code differs between tasks")
+        found += [
+            f"its file {path} differs between tasks"
+            for path, checksum in result.inputs.items()
+            if inputs.setdefault(path, checksum) != checksum
+        ]
         if len(first.seeds) != len(result.seeds):
             found.append("its number of seeds differs between tasks")
     return list(dict.fromkeys(found))
@@ -175,6 +180,11 @@ def build(
     found = _chosen([pair for pair in found if pair[0].task.name in names], agents, steps)
     boards, left_out = [], []
     for results in _by_version(found, problems):
+        scales = {json.dumps(result.task.anchors) for result, _ in results if result.task.anchors}
+        if len(scales) > 1 and not shipped(results[0][0].task):
+            problems.append(
+                f"{results[0][0].task.name} has several floors or bests: run its agents again to settle them"
+            )
         try:
             boards.append(_board(results, ours, welfare, entitlements))
         except ValueError as error:

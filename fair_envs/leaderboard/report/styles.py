@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from fair_envs.leaderboard.report.standings import Key, Leaderboard
 from fair_envs.support.canvas import PALETTE
 
+_COLOURS = (*PALETTE, "#c2185b", "#1a237e", "#00acc1", "#111111", "#8e24aa", "#43a047", "#ef5350", "#5d4037")
+
 
 @dataclass(frozen=True)
 class Style:
@@ -19,8 +21,8 @@ def styles(leaderboard: Leaderboard) -> dict[Key, Style]:
 
 
 def _colour(index: int) -> str:
-    if index < len(PALETTE):
-        return PALETTE[index]
+    if index < len(_COLOURS):
+        return _COLOURS[index]
     red, green, blue = colorsys.hls_to_rgb(index * 0.618034 % 1, (0.25, 0.55, 0.4)[index % 3], 0.75)
     dimming = min(1, 0.55 / (0.2 * red + 0.7 * green + 0.1 * blue))  # Pale yellows and greens vanish on white.
     red, green, blue = red * dimming, green * dimming, blue * dimming

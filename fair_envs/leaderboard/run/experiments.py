@@ -44,7 +44,7 @@ class Entry:
     def __init__(self, spec: Any, name: str | None = None, settings: Mapping[str, Any] | None = None) -> None:
         if isinstance(spec, str) and ":" not in spec:
             spec = choice("agent", spec, sorted(registered()))
-        self.agent = load_agent(spec)
+        self._spec, self.agent = spec, load_agent(spec)
         if not callable(self.agent):
             raise ValueError(f"the agent {spec!r} must be a class or a function that takes a job")
         self.is_baseline = any(kind.__module__.startswith("baselines.") for kind in type(self.agent).__mro__)
@@ -58,10 +58,7 @@ class Entry:
         self.description = " ".join((heart.__doc__ or "").strip().split("\n\n")[0].split()) * is_described
 
     def varied(self, name: str, settings: Mapping[str, Any]) -> "Entry":
-        entry = object.__new__(Entry)
-        vars(entry).update({key: value for key, value in vars(self).items() if key not in ("config", "code")})
-        entry.name, entry.settings = name, dict(settings)
-        return entry
+        return Entry(self._spec, name, settings)
 
     @cached_property
     def config(self) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """One result file on its way to being written: its lock, its pieces of work, and the seeds that are already stored."""
 
+import secrets
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -38,9 +41,11 @@ class PendingResult:
             description=entry.description,
             function=task.task.welfare,
         )
+        self._pieces: dict[Path, Result] = {}
         self.identity = _identity(self.blank)
         self.path = folder / results.file_name(task.record.name, entry.name, experiment.budget)
-        self.unfinished = folder / "unfinished" / f"{self.path.stem}_{Code(sorted(self.identity.items())).digest}.json"
+        self.unfinished = folder / "unfinished" / f"{self.path.stem}_{Code(sorted(self.identity.items())).digest}"
+        """A file for each piece of work that has ended, until the result is whole."""
         # The system frees the lock when its holder dies, so a killed runner leaves nothing to clean up.
         self.lock = FileLock(folder / ".locks" / self.path.name)
 
@@ -58,9 +63,11 @@ class PendingResult:
                 if stored.task != self.blank.task and self.lock.is_locked:  # A new description or new anchors.
                     self.result.write(self.path)
                 return stored.task == self.blank.task or self.lock.is_locked
-        begun = self._read(self.unfinished)
-        if begun and not changes(begun.inputs):
-            self._add(begun)
+        self._pieces = {path: piece for path in self.unfinished.glob("*.json") if (piece := self._read(path))}
+        is_current = cache(lambda inputs: not changes(dict(inputs)))
+        for piece in self._pieces.values():
+            if is_current(tuple(piece.inputs.items())):
+                self._add(piece)
         return self.lock.is_locked and self._finish()
 
     def _stored(self) -> Result | None:
@@ -107,7 +114,11 @@ class PendingResult:
     def _add(self, part: Result | Outcome) -> None:
         is_old = isinstance(part, Result)
         seeds = {seed.seed: seed for seed in self.result.seeds}
-        seeds.update({seed.seed: seed for seed in part.seeds if not (seed.error and is_old and self.retry_failed)})
+        for seed in part.seeds:
+            is_retried = seed.error and is_old and self.retry_failed
+            is_settled = seed.seed in seeds and not seeds[seed.seed].error
+            if seed.seed in self.experiment.seeds and not is_retried and not is_settled:
+                seeds[seed.seed] = seed
         self.result = replace(
             self.result,
             seeds=[seeds[seed] for seed in sorted(seeds)],
@@ -119,7 +130,9 @@ class PendingResult:
         task, entry, missing = self.experiment.task, self.experiment.entry, self.missing
         groups = [tuple(missing)] if getattr(entry.agent, "batched", False) else [(seed,) for seed in missing]
         shared = {
-            "payload": cloudpickle.dumps((task.task, entry.agent, entry.settings)),
+            "payload": cloudpickle.dumps(
+                (task.task, entry.agent, entry.settings, task.code.constants | entry.code.constants)
+            ),
             "sources": {**task.code.sources, **entry.code.sources},
             "company": (entry.code.digest * entry.code.is_users, task.record.code, *task.files.values()),
             "shipped": {name: self.blank.code[name] for name in ("fair_envs", "baselines") if name in self.blank.code},
@@ -133,17 +146,20 @@ class PendingResult:
         self._add(outcome)
         if self._finish():
             return True
-        self.result.write(self.unfinished)
+        path = self.unfinished / f"{secrets.token_hex(8)}.json"
+        self._pieces[path] = replace(self.blank, seeds=outcome.seeds, versions=outcome.versions, inputs=outcome.inputs)
+        self._pieces[path].write(path)
         return False
 
     def _finish(self) -> bool:
         if self.missing:
             return False
-        asked = [seed for seed in self.result.seeds if seed.seed in self.experiment.seeds]
-        has_others, self.result = len(asked) < len(self.result.seeds), replace(self.result, seeds=asked)
         self.result.write(self.path)
-        if not has_others:
-            self.unfinished.unlink(missing_ok=True)
+        for path, piece in self._pieces.items():
+            if all(seed.seed in self.experiment.seeds for seed in piece.seeds):
+                path.unlink(missing_ok=True)
+        with suppress(OSError):  # It may hold other seeds.
+            self.unfinished.rmdir()
         return True
 
 

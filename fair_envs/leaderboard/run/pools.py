@@ -22,7 +22,7 @@ class Work:
     budget: int
     time_limit: float
     payload: bytes
-    """The task, the agent and its settings. They are unpickled once the `sources` can be imported."""
+    """The task, the agent, its settings and changed constants. They are unpickled once `sources` can be imported."""
     sources: Mapping[str, Source]
     company: tuple[str, ...]
     """Work shares a process only with work of the same company, so that no agent can disturb another."""

@@ -17,6 +17,7 @@ import numpy as np
 
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.score import Score
+from fair_envs.leaderboard.constants import set_constants
 from fair_envs.leaderboard.fingerprints import Source, shipped_digest
 from fair_envs.leaderboard.results import SeedResult, welfare_where_defined
 from fair_envs.leaderboard.run.job import Job
@@ -54,7 +55,8 @@ class Trainer:
 def _results(work: Work) -> list[SeedResult]:
     start = time.perf_counter()
     try:
-        task, agent, settings = pickle.loads(work.payload)
+        task, agent, settings, constants = pickle.loads(work.payload)
+        set_constants(constants)
         job = Job(task, work.seeds, work.budget, settings)
     except _FAILURES as error:
         return [SeedResult(seed, **_failure(error)) for seed in work.seeds]

@@ -12,21 +12,17 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from fair_envs.leaderboard.fingerprints import Source, is_installed, is_standard
+from fair_envs.leaderboard.fingerprints import Source, is_installed, is_standard, module_name
 from fair_envs.support.inputs import checksum
 
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib", "/usr/share/", "/lib", "/System/", "/Library/")
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/", "/lib/", "/System/", "/Library/")
 
 
 class Snapshot:
     """Imports the user's modules from `sources`, so that neither a later edit nor stale bytecode gets into a result."""
 
     def __init__(self, sources: Mapping[str, Source]) -> None:
-        self.modules = {
-            name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): source
-            for name, source in sources.items()
-            if name.endswith(".py")
-        }
+        self.modules = {module_name(name): source for name, source in sources.items() if name.endswith(".py")}
         if all(os.path.exists(source.path) for source in sources.values()):
             sys.path += {source.path.removesuffix(name) for name, source in sources.items()}
             sys.meta_path.insert(0, self)
@@ -96,7 +92,8 @@ class Reads:
             or is_standard(Path(path))
         ):
             return False
-        if not Path(path).is_relative_to(self._home) and any(part[0] == "." for part in Path(path).parts):
+        folders = Path(os.path.relpath(path, os.path.commonpath([path, self._home]))).parts[:-1]
+        if path.endswith((".nbi", ".nbc", ".kernel")) or any(folder.startswith(".") for folder in folders):  # Caches.
             return False
         # A simulator's scratch files come from another process.
         return not path.startswith(tempfile.gettempdir()) or os.path.getmtime(path) < self._start
