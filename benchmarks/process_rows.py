@@ -6,6 +6,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
 
 from timing import Row
 
@@ -47,6 +50,25 @@ def memory() -> Iterator[Row]:
     )
     yield Row("Peak memory, 10 seeds of CSDQN", "the 1 GB budget", own, 1024, " MB")
     yield Row("Peak memory a seed, 10 seeds of CSDQN", "SB3 DQN, one seed", own / 10, peer, " MB")
+
+
+def reports() -> Iterator[Row]:
+    """Whole commands, on copies of the reference results under other names."""
+    from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
+
+    stored = [result for result in read_folder(REFERENCE_FOLDER)[0] if result.budget]
+    with tempfile.TemporaryDirectory() as folder:
+        for number, result in enumerate(islice(cycle(stored), 1000)):
+            replace(result, agent=f"{result.agent}-{number // len(stored)}").write(Path(folder, f"{number}.json"))
+        calls = {
+            "The page": f"report({folder!r}, {folder + '/page.html'!r})",
+            "The LaTeX table and CSV": f"report({folder!r}, {[folder + '/table.tex', folder + '/table.csv']})",
+            "A frame": f"frame({folder!r})",
+            "A frame of curves": f"frame({folder!r}, curves=True)",
+        }
+        for what, call in calls.items():
+            seconds = _seconds("-c", f"from fair_envs import leaderboard; leaderboard.{call}", repeats=1)
+            yield Row(f"{what} of 1,000 result files", "the 10 s budget", seconds, 10, " s")
 
 
 def runner() -> Iterator[Row]:
