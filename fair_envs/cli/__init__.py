@@ -8,7 +8,7 @@ import click
 import gymnasium as gym
 
 from fair_envs import __version__
-from fair_envs.cli import envs, evaluate, leaderboard, train
+from fair_envs.cli import envs, evaluate, leaderboard, train, trust
 from fair_envs.support.errors import SimulatorError
 from fair_envs.support.text import one_line
 
@@ -47,6 +47,7 @@ for _command in (
     envs.check,
     train.train,
     evaluate.eval_,
+    trust.trust,
     leaderboard.run,
     leaderboard.tune,
     leaderboard.report,
