@@ -14,7 +14,7 @@ import numpy as np
 from city_learning import CITIES, ID, RULES, Run, Study
 from tabulate import tabulate
 
-from fair_envs.envs.traffic.network.twin.trust import Comparison
+from fair_envs.evaluation.trust import Comparison
 from fair_envs.views.batch import describe
 
 CONTROLLERS = (*RULES, "longest-queue", "random")

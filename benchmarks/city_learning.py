@@ -19,7 +19,7 @@ import torch
 from tabulate import tabulate
 
 import fair_envs
-from baselines import IPPO, SteeredIPPO
+from baselines import IPPO, SteeredIPPO, load
 from fair_envs.support.files import write_text
 from fair_envs.views.batch import describe
 from fair_envs.welfare import G3F
@@ -77,13 +77,13 @@ class Study:
             policy = fair_envs.heuristic(ID, run.controller, env_kwargs=options)
         elif run.scored:
             self._result(trained := replace(run, scored={}), seed)
-            policy = AGENTS[run.controller].load(self._path(trained, seed)).policy()
+            policy = load(self._path(trained, seed)).policy()
         else:
             twin = {**options, "simulator": "fast", "reward": run.reward}
             agent = AGENTS[run.controller](ID, env_kwargs=twin, welfare=welfare, seeds=[seed], **run.settings)
             start = time.process_time()
             policy, seconds = agent.learn(self.steps).policy(), time.process_time() - start
-            agent.save(self._path(run, seed))
+            agent.save(self._path(run, seed), overwrite=True)
         options |= {"reward": "per_vehicle", **run.scored}
         sumo, twin_score = (
             fair_envs.evaluate(policy, ID, episodes=episodes, welfare=welfare, env_kwargs=options | {"simulator": name})

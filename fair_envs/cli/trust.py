@@ -28,7 +28,7 @@ def trust(network: str | None, env_pairs: tuple[str, ...], controllers: tuple[st
       fair-envs trust cologne8 --controller actuated --controller max-pressure
       fair-envs trust --env net_file=city.net.xml --env route_file=cars.rou.xml
     """
-    from fair_envs.envs.traffic.network.twin.trust import CONTROLLERS, compare
+    from fair_envs.evaluation.trust import CONTROLLERS, compare
 
     options = parsing.settings(env_pairs)
     if network is not None:

@@ -32,6 +32,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     MAX_SPEED,
     MIN_GAP,
     PACE,
+    PLANNED,
     POSITION,
     REACTION,
     SERIAL,
@@ -168,6 +169,7 @@ def insert(city: City, road: Road, car: int, serial: int, departure: np.record, 
             FAR,
             FAR,
         )
+        cars[car + PLANNED] = FAR
         road.ids[car + SERIAL], road.ids[car + KIND] = serial, trip.kind
         join(city, road, car, number)
         note_speed(cars, car)

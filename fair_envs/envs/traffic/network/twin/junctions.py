@@ -26,11 +26,11 @@ from fair_envs.envs.traffic.network.twin.tables import (
     HALTS,
     HORIZON,
     LENGTH,
-    LOSS,
     MERGES,
     MIN_GAP,
     ODOMETER,
     ON,
+    PLANNED,
     POSITION,
     ROOM,
     SPEED,
@@ -312,19 +312,21 @@ def serve_stop(city: City, road: Road, car: int, clock: f32, due: f32) -> None:
     """Hold a vehicle that has reached its stop, without counting that as waiting, and then send it on."""
     cars, node = road.cars, city.nodes[road.ids[car + ON]]
     stop, position = city.stops[node.stop], cars[car + POSITION]
+    arriving = safe_speed(node.length - position, cars[car + BRAKING], ONE)
+    cars[car + PLANNED] = min(cars[car + PLANNED], arriving - cars[car + ACCELERATION])
     is_queued = position >= stop.start and cars[car + ROOM] - cars[car + MIN_GAP] < HALF
     if cars[car + DWELL] == 0 and not (
         cars[car + SPEED] <= cars[car + BRAKING] and (position > node.length - 0.2 or is_queued)
     ):
         return
     if cars[car + DWELL] >= stop.seconds and clock >= due + stop.until:
-        cars[car + DWELL] = 0
+        cars[car + DWELL] = cars[car + PLANNED] = ZERO
         follow_node(city, road, car, node.next)
         return
     cars[car + DWELL] += ONE
     cars[car + CAP], cars[car + WAIT] = ZERO, -ONE
     cars[car + HALTS] -= ONE
-    cars[car + LOSS] -= ONE
+    cars[car + PLANNED] = -cars[car + ACCELERATION]
 
 
 @routine

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fair_envs.envs.traffic.network.twin import tables
+from fair_envs.envs.traffic.network.twin.limits import MAX_NODES, too_large
 from fair_envs.envs.traffic.network.twin.roads import Lane, Link, Roads
 
 _FAR = 1e6
@@ -77,6 +78,8 @@ class Plans:
                 raise ValueError(f"its stop on {stop.lane!r} is not on its route")
             index, position = edges.index(edge, index), stop.end
             stops_on[index].append(stop)
+        if len(self.nodes) > MAX_NODES:
+            too_large(f"{MAX_NODES:,} lanes along all its routes")
         after, after_edge, targets = range(0), "", self.targets(edges)
         for index in reversed(range(len(edges))):
             edge, (target, approach) = edges[index], targets[index]

@@ -4,6 +4,7 @@ import xml.sax
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations, pairwise, product
 from math import dist
 from pathlib import Path
@@ -70,16 +71,11 @@ class _Reader(NetReader):
         self.connections: dict[Any, Mapping[str, str]] = {}
         self.requests: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.incoming: dict[str, list[str]] = {}
-        self.lanes = 0
 
     def startElement(self, name: str, attrs: Any) -> None:
         super().startElement(name, attrs)
         if name in _UNMODELLED:
             refuse(_UNMODELLED[name], f"<{name}> in the network")
-        elif name == "lane":
-            self.lanes += 1
-            if self.lanes > MAX_LANES:
-                too_large(f"{MAX_LANES:,} lanes, those inside junctions included")
         elif name == "junction":
             self.junction, self.incoming[attrs["id"]] = attrs["id"], attrs.get("incLanes", "").split()
         elif name == "request":
@@ -92,6 +88,9 @@ class Roads:
     def __init__(self, net_file: Path) -> None:
         reader = _Reader()
         with openz(str(net_file), "rb") as file:
+            if sum(chunk.count(b"<lane ") for chunk in iter(partial(file.read, 2**24), b"")) > MAX_LANES:
+                too_large(f"{MAX_LANES:,} lanes, those inside junctions included")
+            file.seek(0)
             xml.sax.parse(file, reader)
         net = reader.getNet()
         self.lanes = [Lane("", 0, 0, 1, set())]

@@ -18,6 +18,8 @@ from fair_envs.envs.traffic.network.twin.tables import AHEAD, ON, SPEED, City, R
 
 SAMPLE_SECONDS, SAMPLES = 10, 18
 _CANDIDATES, _JAMS = 8, 32
+_ALL_CANDIDATES = 40_000
+"""Demand with very many pairs of ends gets fewer candidates for each."""
 _SEARCH_BUDGET = 3e7
 """The most edges that all searches visit. A network with very many destinations gets fewer jams."""
 _MINOR_SECONDS, _U_TURN_SECONDS = 1.5, 5.0
@@ -49,9 +51,10 @@ class Router:
         if not self.turns:
             return {route: [route] for route in quickest}
         (before, after), turns = np.array(list(self.turns)).T, np.array(list(self.turns.values()))
+        kept = min(_CANDIDATES, 1 + _ALL_CANDIDATES // max(1, len(quickest)))
         random, size = np.random.default_rng(0), len(self.names)
         queued = np.minimum(1, _QUEUE_METRES / self.lengths)
-        for _ in range(min(_JAMS, int(_SEARCH_BUDGET / size / max(1, len(counted))))):
+        for _ in range(min(_JAMS * (kept > 1), int(_SEARCH_BUDGET / size / max(1, len(counted))))):
             slowing = random.lognormal(np.where(self.is_approach, 0.7, -2.0), 1.3) * queued * random.uniform(0.2, 1.5)
             backwards = csr_array(((self.seconds * (1 + slowing))[before] + turns, (after, before)), (size, size))
             for end, routes in counted.items():
@@ -64,9 +67,9 @@ class Router:
                     found[tuple(way)] += 1
         candidates = {}
         for route in quickest:
-            found = counted[self.numbers[route[-1]]][self.numbers[route[0]]].most_common(_CANDIDATES)
+            found = counted[self.numbers[route[-1]]][self.numbers[route[0]]].most_common(kept)
             others = (tuple(self.names[edge] for edge in way) for way, _ in found)
-            candidates[route] = list(dict.fromkeys([route, *others]))[:_CANDIDATES]
+            candidates[route] = list(dict.fromkeys([route, *others]))[:kept]
         return candidates
 
     def costs(self, routes: Sequence[Sequence[str]]) -> list[tuple[float, list[int]]]:

@@ -1,7 +1,10 @@
 """The twin as a network's `Physics`."""
 
+from math import prod
+
 import numpy as np
 
+from fair_envs.core.registration import MAX_BYTES
 from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.physics import CONTROLLED, DRIVING, TRIP_SECONDS, Readings
 from fair_envs.envs.traffic.network.scenario import Scenario
@@ -41,6 +44,7 @@ class Twin:
             "speeds": ((SAMPLES + 2, len(city.edge_lanes)), np.float32),
             "trips": ((4, layout.kind_count), np.float64),
         }
+        self._check_size(num_envs * sum(prod(shape) * np.dtype(kind).itemsize for shape, kind in shapes.values()))
         self.traffic = tables.Traffic(
             **{name: np.zeros((num_envs, *shape), kind) for name, (shape, kind) in shapes.items()}
         )
@@ -83,8 +87,14 @@ class Twin:
             self._widen("used", words)
             self.chosen = np.zeros(64 * words, np.uint32)
 
+    @staticmethod
+    def _check_size(size: int) -> None:
+        if size > MAX_BYTES:
+            too_large(f"{MAX_BYTES // 2**30} GB for all its envs, and these need {size / 2**30:,.0f}")
+
     def _widen(self, name: str, width: int) -> None:
         old = getattr(self.traffic, name)
+        self._check_size(len(old) * width * old.itemsize)
         new = np.zeros((len(old), width), old.dtype)
         new[:, : old.shape[1]] = old
         self.traffic = self.traffic._replace(**{name: new})

@@ -58,6 +58,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     ODOMETER,
     ON,
     PACE,
+    PLANNED,
     POSITION,
     REACTION,
     ROOM,
@@ -193,7 +194,8 @@ def _drive(cars: np.ndarray, used: np.ndarray, salt: int) -> None:
             block[car + ODOMETER] += speed
             block[car + WAIT] = halted * (block[car + WAIT] + ONE)
             block[car + HALTS] += halted
-            block[car + LOSS] += ONE - speed / top
+            block[car + PLANNED] += acceleration
+            block[car + LOSS] += ONE - speed / top - max(ZERO, top - block[car + PLANNED]) / top
             block[car + PACE] = max(speed, f32(0.9) * block[car + PACE] + f32(0.1) * speed)
             note_speed(block, car)
 

@@ -104,12 +104,19 @@ class City(NamedTuple):
 # the index of its first field. The last fields are whole numbers, read through a uint32 view.
 BLOCK, WORD_BLOCKS = 16, 4
 _fields = count(0, BLOCK)
-POSITION, SPEED, ODOMETER, ENTERED, WAIT, HALTS, LOSS, DWELL = islice(_fields, 8)
+POSITION, SPEED, ODOMETER, ENTERED, WAIT, HALTS, LOSS, DWELL, PLANNED = islice(_fields, 9)
+"""When it ENTERED its lane; its unbroken WAIT; waiting and time LOSS not yet booked; its seconds at a stop;
+and the speed that braking for a stop or pulling away from one allows, since that is no loss of time."""
 LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING, REACTION, FACTOR, MAX_SPEED = islice(_fields, 8)
 TOP_SPEED, END, ALERT_AT, SLOW_AT, SLOW_TO = islice(_fields, 5)
+"""Copied from its node. It looks past its lane once its HORIZON reaches ALERT_AT."""
 BRAKE, CLEAR, HORIZON, ROOM, STOP_IN, CAP, FREE_SPEED = islice(_fields, 7)
+"""Its braking distance, and where its rear would then rest; the furthest point that could slow it; the metres to its
+leader's CLEAR and to a line that holds it; a speed that others force on it; and its speed if no line held it."""
 PACE, GAIN, KEEP_RIGHT, REVIEW, HAS_CHOICE = islice(_fields, 5)
+"""For changing lanes: its recent speed, its two wishes so far, and when it next looks, if it has anywhere to go."""
 ON, AHEAD, BEHIND, SERIAL, KIND = islice(_fields, 5)
+"""Its node, its neighbours on the lane, its departure, and its kind among the users."""
 BLOCK_SIZE = next(_fields)
 
 QUEUE = _record(u4="head tail leaver leaver_serial", f4="left_at load")

@@ -94,7 +94,7 @@ class Comparison:
         yield tabulate(rows, ["controller", "SUMO", "twin", "error"], disable_numparse=True)
         if self.speeds:
             slow, fast = self.speeds
-            yield f"Steps a second, with the controllers: {slow:,.0f} on SUMO and {fast:,.0f} on the twin, {fast / slow:.0f} times as many."
+            yield f"Steps a second, controllers included: SUMO {slow:,.0f}, the twin {fast:,.0f} ({fast / slow:.0f}×)."
         if not errors:
             yield "Every controller locks SUMO up, so there is nothing to compare."
             return
