@@ -18,10 +18,16 @@ test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not real_time"
 	$(BIN)/pytest -q -rs -m real_time tests/envs/test_kernel.py
 
-# Checks against heavy outside packages. The LaTeX check needs pdflatex.
-peers: $(READY)
+# Checks against heavy outside packages, and the agents without their kernel. The LaTeX check needs pdflatex.
+peers: $(READY) .venv-rejax
 	$(BIN)/pip install -q $(addprefix -r ,$(wildcard peers/requirements*.txt))
 	$(BIN)/pytest -q -rs peers
+	FAIR_ENVS_FUSED=0 OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 tests/agents tests/test_stored.py
+
+# The speed table's hardest peer, whose pins do not fit beside ours.
+.venv-rejax:
+	python3 -m venv $@
+	$@/bin/pip install -q rejax==0.1.3 gymnax==0.0.9
 
 # Torch goes first and at a fixed version, so that pip keeps a CPU build where it finds one.
 $(READY): pyproject.toml

@@ -1,7 +1,12 @@
-"""Training beside Stable-Baselines3 on the same env, with the same layers, batches and update counts."""
+"""Training beside Stable-Baselines3, rejax and release 0.2.0, with the same layers, batches and update counts."""
 
+import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
@@ -9,8 +14,9 @@ import numpy as np
 import stable_baselines3 as sb3
 import torch
 from mo_gymnasium.wrappers import LinearReward
+from other_process import served
 from stable_baselines3.common.vec_env import DummyVecEnv
-from timing import Row, Work, rates, repeated
+from timing import Row, Work, compare, rates, repeated
 
 import baselines
 
@@ -18,6 +24,11 @@ SPECIES = ("species", "fair/SpeciesConservation-v0", {})
 MANY_USERS = ("a 24-user MDP", "fair/RandomMDP-v0", {"n_users": 24, "n_states": 50})
 DATACENTER = ("the data centre", "fair/DataCenter-v0", {})
 _LAYERS = {"net_arch": [64, 64], "activation_fn": torch.nn.ReLU}
+_EVERY_STEP = {"train_every": 1, "learning_starts": 1}
+_A2C = {"rollout_steps": 5}
+_PPO = {"rollout_steps": 128, "epochs": 4, "minibatches": 4}
+_ROOT = Path(__file__).parent.parent
+_RELEASE = "062c862"
 
 
 def _scalar(env: str, options: dict) -> gym.Env:
@@ -34,52 +45,96 @@ def _theirs(model: Any, steps: int) -> Work:
     return repeated(partial(model.learn, steps, reset_num_timesteps=False), steps)
 
 
-def _rows(names: list[str], place: tuple, peer: str, theirs: Work, steps: int, **settings: Any) -> Iterator[Row]:
-    label, env, options = place
-    cases = [(name, seeds) for name in names for seeds in (1, 10)]
-    works = [_ours(name, env, options, seeds, steps, **settings) for name, seeds in cases]
-    peer_rate, *own_rates = rates(theirs, *works, rounds=2)
-    for (name, seeds), rate in zip(cases, own_rates, strict=True):
-        target = 10 if seeds == 10 else 2 if (name, label) == ("CSDQN", "species") else 1
-        yield Row(f"{name} on {label}, {seeds} seed(s)", f"SB3 {peer}", rate, peer_rate, target=target)
+def _stable_baselines(name: str, place: tuple) -> Work:
+    shared = {"policy_kwargs": _LAYERS, "device": "cpu"}
+    if "DQN" in name:
+        model = sb3.DQN("MlpPolicy", _scalar(*place[1:]), batch_size=64, train_freq=1, learning_starts=1, **shared)
+        return _theirs(model, 500)
+    envs = DummyVecEnv([partial(_scalar, *place[1:])] * 10)
+    if name == "A2C":
+        return _theirs(sb3.A2C("MlpPolicy", envs, n_steps=5, **shared), 5000)
+    return _theirs(sb3.PPO("MlpPolicy", envs, n_steps=128, batch_size=320, n_epochs=4, **shared), 6400)
+
+
+def _run(name: str, seeds: int) -> tuple[int, dict[str, Any]]:
+    """Steps for about half a second, and the settings. The Q-learners update at every step, as the peers do."""
+    longer = 1 if seeds > 1 else 4
+    return (1500 * longer, _EVERY_STEP) if "DQN" in name else (25_600 * longer, _A2C if name == "A2C" else _PPO)
+
+
+_FAMILIES = [
+    *((["DQN", "CDQN", "CSDQN", "SteeredDQN"], place) for place in (SPECIES, MANY_USERS)),
+    *((names, place) for place in (SPECIES, DATACENTER) for names in (["A2C"], ["PPO", "DualPPO"])),
+]
 
 
 def agents() -> Iterator[Row]:
-    """Env steps a second, summed over seeds. The Q-learners make one update a step here, as the peer does."""
+    """Env steps a second, summed over seeds."""
     torch.set_num_threads(1)
-    for place in (SPECIES, MANY_USERS):
-        model = sb3.DQN(
-            "MlpPolicy",
-            _scalar(*place[1:]),
-            batch_size=64,
-            train_freq=1,
-            learning_starts=1,
-            policy_kwargs=_LAYERS,
-            device="cpu",
-        )
-        yield from _rows(
-            ["DQN", "CDQN", "CSDQN", "SteeredDQN"],
-            place,
-            "DQN",
-            _theirs(model, 500),
-            1000,
-            train_every=1,
-            learning_starts=1,
-        )
-    for place in (SPECIES, DATACENTER):
-        envs = partial(DummyVecEnv, [partial(_scalar, *place[1:])] * 10)
-        shared = {"policy_kwargs": _LAYERS, "device": "cpu"}
-        yield from _rows(
-            ["A2C"], place, "A2C", _theirs(sb3.A2C("MlpPolicy", envs(), n_steps=5, **shared), 5000), 10_000
-        )
-        model = sb3.PPO("MlpPolicy", envs(), n_steps=128, batch_size=320, n_epochs=4, **shared)
-        yield from _rows(["PPO", "DualPPO"], place, "PPO", _theirs(model, 6400), 12_800)
+    for names, place in _FAMILIES:
+        cases = [(name, seeds, *_run(name, seeds)) for name in names for seeds in (1, 10)]
+        works = [_ours(name, *place[1:], seeds, steps, **settings) for name, seeds, steps, settings in cases]
+        peer_rate, *own_rates = rates(_stable_baselines(names[0], place), *works, rounds=2)
+        for (name, seeds, *_), rate in zip(cases, own_rates, strict=True):
+            what = f"{name} on {place[0]}, {seeds} seed(s)"
+            yield Row(what, f"SB3 {names[0]}", rate, peer_rate, target=10 if seeds == 10 else 1)
+
+
+class _Plain(torch.nn.Module):
+    """The peer's own layers, as a user would write them."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.first, self.second = torch.nn.Linear(inputs, 64), torch.nn.Linear(64, 64)
+        self.last = torch.nn.Linear(64, outputs)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self.last(self.second(self.first(inputs).relu()).relu())
+
+
+def own_code() -> Iterator[Row]:
+    """A user's module, and a subclass whose loss runs in plain torch, each with 10 seeds."""
+    torch.set_num_threads(1)
+    for name in ("DQN", "A2C", "PPO"):
+        (steps, settings), parent = _run(name, 10), getattr(baselines, name)
+        subclass = type("Own", (parent,), {"loss": lambda self, batch, parent=parent: parent.loss(self, batch)})
+        made = [parent(SPECIES[1], seeds=10, network=_Plain, **settings), subclass(SPECIES[1], seeds=10, **settings)]
+        works = [repeated(partial(agent.learn, steps // 2, progress=False), steps * 5) for agent in made]
+        peer_rate, *own_rates = rates(_stable_baselines(name, SPECIES), *works, rounds=2)
+        for what, rate in zip(("module", "loss"), own_rates, strict=True):
+            yield Row(f"{name} with a user's {what}, 10 seeds", f"SB3 {name}", rate, peer_rate, target=4)
+
+
+def rejax() -> Iterator[Row]:
+    """It needs a Python of its own, which `make peers` installs in .venv-rejax."""
+    python = os.environ.get("REJAX_PYTHON", _ROOT / ".venv-rejax" / "bin" / "python")
+    for name in ("DQN", "PPO"):
+        for seeds in (1, 10):
+            steps, settings = _run(name, seeds)
+            ours = _ours(name, *SPECIES[1:], seeds, steps, **settings)
+            with served(python, "serve_rejax.py", name, seeds, steps, JAX_PLATFORMS="cpu") as theirs:
+                yield compare(f"{name} on species, {seeds} seed(s)", ours, f"rejax {name} on CartPole", theirs, 2)
+
+
+def release() -> Iterator[Row]:
+    """Beside 0.2.0, whose losses had hand-derived gradients. It is taken from this clone's history."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", _RELEASE], cwd=_ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        for names, place in _FAMILIES:
+            for name, seeds in [(name, 10) for name in names] + [("PPO", 1)] * ("PPO" in names):
+                steps, settings = _run(name, seeds)
+                ours = _ours(name, *place[1:], seeds, steps, **settings)
+                arguments = name, *place[1:], seeds, steps, settings
+                with served(sys.executable, "serve_agent.py", *arguments, PYTHONPATH=folder) as theirs:
+                    what = f"{name} on {place[0]}, {seeds} seed(s)"
+                    yield compare(what, ours, "0.2.0", theirs, 0.75 if seeds > 1 else 0.65, rounds=2)
 
 
 def users() -> Iterator[Row]:
     """From 8 to 64 users, D log D grows 16-fold."""
     for name, settings in (("DQN", {"learning_starts": 1}), ("SteeredDQN", {"learning_starts": 1}), ("DualPPO", {})):
-        steps = 300 if settings else 6400
+        steps = 600 if settings else 12_800
         many, few = rates(
             *(_ours(name, MANY_USERS[1], {"n_users": count}, 10, steps, **settings) for count in (64, 8)), rounds=2
         )

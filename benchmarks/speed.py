@@ -12,8 +12,12 @@ from timing import HEADER
 SECTIONS = {
     "envs": "env_rows",
     "growth": "env_rows",
+    "teams": "env_rows",
     "sumo": "sumo_rows",
     "agents": "agent_rows",
+    "own_code": "agent_rows",
+    "rejax": "agent_rows",
+    "release": "agent_rows",
     "users": "agent_rows",
     "evaluation": "env_rows",
     "values": "welfare_rows",
