@@ -7,8 +7,8 @@ with needs_extra("baselines"):
     from baselines.common.baseline import Baseline
     from baselines.common.batches import expected, taken, weighted
     from baselines.common.config import setting
-    from baselines.common.loading import load
     from baselines.common.replay import QBatch
+    from baselines.common.saving import load
     from baselines.common.watching import Report
     from baselines.dqn import CDQN, CSDQN, DQN
     from baselines.dual_ppo import DualPPO

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from baselines.common.agent import Agent
 from baselines.common.batches import expected, taken
-from baselines.common.config import setting
+from baselines.common.config import by_task, setting
 from baselines.common.q_acting import Actor, QPolicy, as_tables, explore
 from baselines.common.replay import QBatch, Replay
 from baselines.common.scales import Normaliser
@@ -40,12 +40,13 @@ class DQN(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
+        gamma: float = by_task(0.99, 0.95)
         batch_size: int = setting(64, 1, 16_384)
         replay_size: int = setting(100_000, 100, 10_000_000)
         learning_starts: int = setting(500, 1, 10**9)
         train_every: int = setting(2, 1, 10**6)
         target_every: int = setting(200, 1, 10**9)
-        n_step: int = setting(1, 1, 50)
+        n_step: int = setting(by_task(1, 5), 1, 50)
         double_q: bool = True
         """Whether the online network picks the next action, which the target network values."""
         dueling: bool = True
@@ -209,7 +210,7 @@ class CSDQN(DQN):
 
     @dataclass(frozen=True)
     class Config(CDQN.Config):
-        gamma: float = 0.995
+        gamma: float = by_task(0.995, 0.95)
 
     sees_accrued = True
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baselines.common.config import setting
+from baselines.common.config import by_task, setting
 from baselines.ppo import PPO
 from fair_envs.welfare import G3F
 
@@ -14,7 +14,7 @@ class DualPPO(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        entropy: float = 0.03
+        entropy: float = by_task(0.03, 0.2)
         pressure: float = setting(10.0, 0, 1e9)
         """How hard a present lag, as a share of the mean return, pulls on the weights."""
         dual_step: float = setting(1.0, 0, 1e9)

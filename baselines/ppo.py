@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from baselines.common.agent import Agent
 from baselines.common.batches import Batch, weighted
-from baselines.common.config import setting
+from baselines.common.config import by_task, setting
 from baselines.common.distributions import Categorical, Gaussian, head_for
 from baselines.common.rollout import ActorPolicy, Collector, Rollout, discounted_sums, minibatch_items
 from baselines.common.scales import Normaliser
@@ -50,17 +50,19 @@ class PPO(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
+        gamma: float = by_task(0.99, 0.999)
+        learning_rate: float = by_task(1e-3, 5e-3)
         max_grad_norm: float = 0.5
         restart_every: int | None = 2000
         n_envs: int = setting(10, 1, 1024)
-        rollout_steps: int = setting(128, 1, 100_000)
+        rollout_steps: int = setting(by_task(128, 32), 1, 100_000)
         epochs: int = setting(4, 1, 100)
         minibatches: int = setting(4, 1, 1024)
         sequence_steps: int = setting(16, 1, 100_000)
         """How far back a recurrent network's gradient reaches."""
-        gae_lambda: float = setting(0.8, 0, 1)
+        gae_lambda: float = setting(by_task(0.8, 0.97), 0, 1)
         clip: float = setting(0.2, 0, 1e9)
-        entropy: float = setting(0.01, 0, 100)
+        entropy: float = setting(by_task(0.01, 0.2), 0, 100)
         """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
         initial_std: float = setting(0.3, 1e-6, 10)
         final_std: float = setting(0.02, 1e-6, 10)
@@ -198,10 +200,10 @@ class A2C(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        rollout_steps: int = 5
+        rollout_steps: int = by_task(5, 32)
         epochs: int = 1
         minibatches: int = 1
-        entropy: float = 0.06
+        entropy: float = by_task(0.06, 0.3)
         restart_every: int | None = 1000
 
     search_space = {

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from baselines.common.batches import batch_last, taken, weighted
-from baselines.common.config import setting
+from baselines.common.config import by_task, setting
 from baselines.common.q_acting import Actor
 from baselines.common.replay import QBatch
 from baselines.common.steering import ExploringActor, SteeredActor, draw_weights, show_weights
@@ -26,7 +26,7 @@ class SteeredDQN(DQN):
 
     @dataclass(frozen=True)
     class Config(DQN.Config):
-        gamma: float = 0.98
+        gamma: float = by_task(0.98, 0.99)
         target_every: int = 100
         train_every: int = 1
         learning_rate: float = 2e-3

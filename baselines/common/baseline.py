@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from baselines.common.checkpoint import holds_a_run, read, refuse_to_replace
-from baselines.common.loading import load
+from baselines.common.saving import load
 from baselines.stacked import Builder
 from fair_envs.core.policy import Policy
 from fair_envs.support.options import refuse_unknown

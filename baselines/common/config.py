@@ -1,10 +1,10 @@
 """Settings: frozen dataclasses whose fields are checked against their types and ranges."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Self, Union, get_args, get_origin, get_type_hints
 
 from fair_envs.support.options import choice, flag, number, whole_number
 
@@ -12,6 +12,18 @@ from fair_envs.support.options import choice, flag, number, whole_number
 def setting(default: Any, low: float, high: float) -> Any:
     """A field whose numbers must lie in a range."""
     return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class ByTask:
+    """A default that depends on how the env is scored: by its reward per step, or by an episode's total."""
+
+    continuing: Any
+    episodic: Any
+
+
+def by_task(continuing: Any, episodic: Any) -> Any:
+    return ByTask(continuing, episodic)
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,13 @@ class Config:
         for name, (kind, limits) in _declared(type(self)).items():  # type: ignore[arg-type]
             object.__setattr__(self, name, _checked(name, getattr(self, name), kind, limits))
 
+    def for_task(self, is_episodic: bool) -> Self:
+        """With one value for every setting."""
+        pairs = {name: value for name, value in vars(self).items() if isinstance(value, ByTask)}
+        return replace(
+            self, **{name: pair.episodic if is_episodic else pair.continuing for name, pair in pairs.items()}
+        )
+
 
 def complete(config: type, parent: type[Config]) -> None:
     """Make an agent's own `Config` a dataclass if it is not one yet, and refuse what would be silently ignored."""
@@ -65,6 +84,8 @@ def _declared(config: type) -> dict[str, tuple[Any, tuple | None]]:
 
 
 def _checked(name: str, value: Any, kind: Any, limits: tuple | None) -> Any:
+    if isinstance(value, ByTask):
+        return value
     origin, parts = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType):
         others = [part for part in parts if part is not type(None)]

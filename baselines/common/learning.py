@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -61,7 +62,10 @@ class Learning:
                 if agent.interrupted or agent.finished:
                     break
                 if self.save and time.monotonic() > self.next_save:
-                    self._save()
+                    try:
+                        self._save()
+                    except OSError as error:  # A disk that is full for a while must not end the run.
+                        warnings.warn(f"training goes on, but this checkpoint was not saved: {error}", stacklevel=2)
 
     def _report(self, rewards: np.ndarray, evaluates: bool) -> None:
         agent, scores = self.agent, None

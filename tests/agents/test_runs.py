@@ -144,7 +144,11 @@ def test_resume_changes_nothing(change, cause, tmp_path):
 
 
 def test_a_run_remembers_its_file_and_notices_a_change(tmp_path, monkeypatch):
-    for name, flows in (("here", "10.1.0.1,10.1.0.2\n"), ("there", "10.1.0.1,10.1.0.2\n10.2.0.1,10.1.0.2\n"), ("moved", "10.1.0.1,10.1.0.2\n")):
+    for name, flows in (
+        ("here", "10.1.0.1,10.6.0.2\n"),
+        ("there", "10.1.0.1,10.5.0.2\n"),
+        ("moved", "10.1.0.1,10.6.0.2\n"),
+    ):
         (tmp_path / name).mkdir()
         (tmp_path / name / "flows.csv").write_text("src,dst\n" + flows)
     run = tmp_path / "run"

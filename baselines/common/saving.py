@@ -1,8 +1,10 @@
-"""Opening a saved run."""
+"""Saving an agent as a run folder, and opening one."""
 
 import os
+import secrets
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,43 @@ from baselines.common import checkpoint, migrations, state
 from baselines.stacked import Builder
 from fair_envs.support.inputs import changes, pinned
 from fair_envs.views.batch import EnvSource
-from fair_envs.welfare import Welfare, from_dict
+from fair_envs.views.stored import as_json
+from fair_envs.welfare import Welfare, from_dict, to_dict
 
 SHIPPED: dict[str, type] = {}
 """This package's agents by name. A file can name no other class."""
 _OWN = "is your own code, which files do not hold: pass"
+
+
+def save(agent: Any, folder: Path, overwrite: bool) -> None:
+    if not overwrite:
+        checkpoint.refuse_to_replace(folder, agent.saves)
+    try:
+        env, env_kwargs = agent.env if isinstance(agent.env, str) else None, as_json(agent.env_kwargs)
+    except TypeError:
+        env, env_kwargs = None, {}
+    data = state.plain_data(agent.learned())
+    header = {
+        "run_id": secrets.token_hex(16),
+        "agent": type(agent).__name__,
+        "own_agent": type(agent) not in SHIPPED.values(),
+        "networks": {name: network.describe() for name, network in agent.networks.items()},
+        "env": env,
+        "env_kwargs": env_kwargs,
+        "files": agent.files,
+        "facts": agent.facts_to_dict(agent.facts),
+        "welfare": to_dict(agent.welfare),
+        "scored_by": to_dict(agent.scored_by),
+        "config": asdict(agent.config),
+        "seeds": agent.seeds,
+        "steps": agent.steps,
+        "planned_steps": agent.planned_steps,
+        "kinds": state.kinds_of(agent.learned()),
+        "data": {name: value for name, value in data.items() if value != agent.as_built.get(name)},
+    }
+    agent.saves.append(str(header["run_id"]))
+    checkpoint.write(folder, header, agent.saved_arrays())
+    agent.curves.write(folder, agent.seeds, agent.facts.users)
 
 
 def load(
