@@ -77,7 +77,9 @@ def test_a_cnn_gets_its_image_in_c_order():
     def network(inputs, outputs):
         return nn.Sequential(nn.Unflatten(1, (2, 3, 4)), Corner(), nn.Conv2d(1, outputs, 1), nn.Flatten())
 
-    agent = A2C(partial(Cue, 1), network=network, seeds=2, learning_rate=0.1).learn(3_000)
+    agent = A2C(partial(Cue, 1), network=network, seeds=2, learning_rate=0.1, rollout_steps=5, entropy=0.01).learn(
+        3_000
+    )
     assert min(score.welfare for score in agent.evaluate(100)) > 0.8
 
 
@@ -136,7 +138,9 @@ def test_a_subclass_loses_nothing_in_a_checkpoint(tmp_path):
     with pytest.raises(ValueError, match="Busy is your own code"):
         load(tmp_path)
     loaded = load(tmp_path, agent=Busy)
-    assert loaded.config == original.config == Busy.Config(beta=0.3, sizes=(3, 4), mode="hard", twice=True).for_task(False)
+    assert (
+        loaded.config == original.config == Busy.Config(beta=0.3, sizes=(3, 4), mode="hard", twice=True).for_task(False)
+    )
     assert_array_equal(weights(loaded.learn(200)), weights(original.learn(200)))
     assert (loaded.calls, loaded.gain.tolist()) == (8, original.gain.tolist()) and (loaded.gain != 1).all()
 

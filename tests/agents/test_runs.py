@@ -33,7 +33,9 @@ def cli(line, fails=False):
 @pytest.mark.parametrize("algorithm", [DQN, SteeredDQN, A2C])
 def test_watching_shows_the_run_and_does_not_change_it(algorithm):
     welfare, reports = G3F([3, 1]), []
-    make = partial(algorithm, Share, seeds=[4, 2], welfare=welfare)
+    make = partial(
+        algorithm, Share, seeds=[4, 2], welfare=welfare, **({"rollout_steps": 5} if algorithm is A2C else {})
+    )
     watched, alone = make().learn(600, callback=reports.append, eval_every=250), make().learn(600)
     for name, network in watched.networks.items():
         assert_array_equal(network.weights.data, alone.networks[name].weights.data)
