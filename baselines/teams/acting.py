@@ -33,8 +33,6 @@ class TeamEncoder:
 class Episodes:
     """What a team has seen of its N present episodes. `teams` is the env, as `parallel_vec` gives it."""
 
-    is_training = False
-
     def __init__(self, agent: Any, teams: Any, env_seeds: Sequence[int], seeds: Sequence[int]) -> None:
         """`seeds` are the indices of the agent's seeds that play, each in as many envs."""
         self.agent, self.teams, self.team = agent, teams, agent.facts.team
@@ -141,8 +139,6 @@ class MaskedActor(Memory):
 
 class TeamEnvs(Episodes):
     """`TrainingEnvs` by row. Each row is paid one number."""
-
-    is_training = True
 
     def __init__(self, agent: Any, envs: TrainingEnvs) -> None:
         super().__init__(agent, envs.batch, envs.seeds, range(len(agent.seeds)))

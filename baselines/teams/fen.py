@@ -34,11 +34,12 @@ class FEN(Switching):
         sub_policies: int = setting(4, 2, 10)
         epsilon: float = setting(0.1, 1e-6, 1e6)
         """ε in the fair-efficient reward."""
-        controller_rate: float = setting(0.1, 0, 1e6)
+        controller_rate: float = setting(0.04, 0, 1e6)
         """The controller's learning rate, as a multiple of the sub-policies'."""
         controller_epochs: int = setting(2, 1, 100)
 
-    search_space = {**Switching.search_space, "rollout_steps": "5,10,25,50", "controller_rate": "0.1..3:log"}
+    defaults = {**Switching.defaults, "minibatches": (2, 2)}
+    search_space = {**Switching.search_space, "rollout_steps": "5,10,25,50", "controller_rate": "0.01..1:log"}
     paper_settings = {**Switching.paper_settings, "n_envs": 1, "rollout_steps": 25, "sub_policies": 4, "epsilon": 0.1}
 
     def fair_efficient_reward(self, leads: np.ndarray, efficiency: np.ndarray) -> np.ndarray:

@@ -32,6 +32,7 @@ class SOTO(Switching):
         neighbours_only: bool = False
         """Whether an agent knows only its neighbours' returns and advantages, as in the fully decentralised variant."""
 
+    defaults = {**Switching.defaults, "gamma": (0.98, 0.9)}
     search_space = {**Switching.search_space, "rollout_steps": "10,25,50", "handover": "0.1,0.25,0.5"}
     paper_settings = {
         **Switching.paper_settings,

@@ -34,15 +34,14 @@ class SteeredIPPO(IPPO):
         """For users who act, 1/η starts an episode at this multiple and ends it at its inverse: lags can wait."""
         sharpness: float = setting(5.0, 1e-3, 1e6)
         """How soon a user's rate of pay saturates as its weight leaves the price."""
-        price: float = setting(0.7, 0, 1)
+        price: float = setting(0.75, 0, 1)
         """What the others lose when a user gains 1, at the start. It then climbs the welfare."""
-        price_step: float = setting(0.02, 0, 1)
+        price_step: float = setting(0.01, 0, 1)
         """How far an episode moves the price. It falls linearly to zero."""
         price_probe: float = setting(0.1, 0, 1)
         """In training, episodes take turns to try a price this much higher and lower."""
-        warm_up: float = setting(0.0, 0, 1)
-        """The share of training in which users are paid as in IPPO. Steered from the start, they learn less skill."""
 
+    defaults = {**IPPO.defaults, "entropy": (0.1, 0.01), "epochs": (2, 2)}
     search_space = {**IPPO.search_space, "steering_steps": "20..1000:log", "patience": "1..30:log"}
 
     def steer(self, episodes: Episodes) -> np.ndarray:
@@ -71,8 +70,6 @@ class SteeredIPPO(IPPO):
         if episodes.horizon and not isinstance(self.welfare, G3F):  # Its weights take no pressure, so the price does.
             price = price.clip(0, 1) ** (1 - episodes.steps / episodes.horizon * (1 - 1 / self.config.patience))
         rates = episodes.notes["rates"] = self.rates(weights, price[:, None])
-        if episodes.is_training and self.is_warming_up:
-            rates[:] = 1
         return 2 * rates[..., None]
 
     def pay(self, episodes: Episodes, own_rewards: np.ndarray) -> np.ndarray:
@@ -94,7 +91,7 @@ class SteeredIPPO(IPPO):
 
     def episodes_ended(self, episodes: Episodes, ended: np.ndarray) -> None:
         """Move the price toward whichever of the latest cheaper and dearer episodes had the higher welfare."""
-        if self.is_warming_up or not self.facts.team.are_users:
+        if not self.facts.team.are_users:
             return
         envs, step = np.arange(len(ended)), self.config.price_step * self.remaining
         probes = episodes.notes.setdefault("probes", np.zeros(len(ended)))
@@ -108,10 +105,6 @@ class SteeredIPPO(IPPO):
                 self.price[seed] = np.clip(self.price[seed] + step * gain, 0, 1)
         fresh = episodes.ended
         probes[fresh] = np.where(probes, -probes, (-1) ** (envs % self.envs_per_seed))[fresh]
-
-    @property
-    def is_warming_up(self) -> bool:
-        return self.steps < self.config.warm_up * self.planned_steps
 
     def build(self) -> None:
         super().build()
