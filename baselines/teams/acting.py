@@ -55,6 +55,11 @@ class Episodes:
         self._lacks = _lacking_choices(self.team)
         self._stretch = _to_own_bounds(self.team)
 
+    @property
+    def time_left(self) -> np.ndarray:
+        """(N,): the share of the time limit that remains. Without one it stays 1."""
+        return np.maximum(1 - self.steps / (self.horizon or np.inf), 0)
+
     def to_rows(self, by_env: np.ndarray) -> np.ndarray:
         """(N, A, ...) -> (rows, ...)"""
         rest = by_env.shape[2:]
@@ -168,7 +173,7 @@ class TeamEnvs(Episodes):
         return self.to_rows(flags[:, None].repeat(self.shape[2], axis=1))
 
     def restart(self, rows: np.ndarray) -> Any:
-        self.agent.episodes_ended(self, self.over)
+        self.agent.episodes_ended(self, self.ended, self.over)
         self.cuts[self.ended] = np.inf
         self.forget(self.ended)
         return self.seen(self.envs.restart(self.ended))

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from fair_envs.core.agents import Agents
-from fair_envs.views import stored
 from fair_envs.views.batch import EnvFacts, make_batch
+from fair_envs.views.stored import as_json, facts_from_dict, facts_to_dict, space_from_dict, space_to_dict
 from fair_envs.views.teams import Teams
 
 
@@ -41,21 +41,21 @@ def to_dict(facts: Any) -> dict[str, Any]:
     team = facts.team
     parts = {
         "names": team.names,
-        "observation_spaces": list(map(stored.space_to_dict, team.observation_spaces)),
-        "action_spaces": list(map(stored.space_to_dict, team.action_spaces)),
+        "observation_spaces": list(map(space_to_dict, team.observation_spaces)),
+        "action_spaces": list(map(space_to_dict, team.action_spaces)),
         "serves": team.serves,
         "neighbours": facts.neighbours,
     }
     plain = EnvFacts(**{field.name: getattr(facts, field.name) for field in fields(EnvFacts)})
-    return {**stored.facts_to_dict(plain), "team": stored.as_json(parts)}
+    return {**facts_to_dict(plain), "team": as_json(parts)}
 
 
-def from_dict(given: dict[str, Any]) -> TeamFacts:
-    parts, plain = given["team"], stored.facts_from_dict({key: given[key] for key in given.keys() - {"team"}})
+def from_dict(stored: dict[str, Any]) -> TeamFacts:
+    parts, plain = stored["team"], facts_from_dict({key: stored[key] for key in stored.keys() - {"team"}})
     team = Agents(
         tuple(parts["names"]),
-        tuple(map(stored.space_from_dict, parts["observation_spaces"])),
-        tuple(map(stored.space_from_dict, parts["action_spaces"])),
+        tuple(map(space_from_dict, parts["observation_spaces"])),
+        tuple(map(space_from_dict, parts["action_spaces"])),
         parts["serves"] is None,
         None if parts["serves"] is None else np.array(parts["serves"], float),
     )

@@ -7,6 +7,7 @@ with learners for S, an agent's step for an item and one user. Here N is envs, A
 import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -70,7 +71,7 @@ class IPPO(PPO):
         "epochs": (1, 2),
         "minibatches": (8, 4),
     }
-    """For settings left at `None`: with shared weights, which learn from every agent's steps, and with separate ones."""
+    """For settings left at `None`: with shared weights, and with separate ones, which each see fewer steps."""
     search_space = {
         "learning_rate": "5e-4..1e-2:log",
         "gamma": "0.8,0.9,0.95,0.98",
@@ -98,8 +99,8 @@ class IPPO(PPO):
         """(N, A): what each agent learns from, for the step just taken. `episodes` does not count that step yet."""
         return own_rewards
 
-    def episodes_ended(self, episodes: Episodes, ended: np.ndarray) -> None:
-        """Called in training before the envs `ended` (N,) restart."""
+    def episodes_ended(self, episodes: Episodes, ended: np.ndarray, whole: np.ndarray) -> None:
+        """Called in training before the envs `ended` (N,) restart. Those not `whole` were only cut to stagger them."""
 
     def before_acting(self, episodes: Episodes, features: np.ndarray, streams: np.ndarray) -> None:
         """Called at each step of a policy, with the (rows, F) features that it is about to act on."""
@@ -138,6 +139,13 @@ class IPPO(PPO):
     def user_weights(self, rewards: np.ndarray) -> np.ndarray:
         return np.full(rewards.shape, 1 / self.users)
 
+    @cached_property
+    def entitled(self) -> np.ndarray:
+        """(A,), with a mean of 1: each agent's entitlement, or the mean of those that it serves."""
+        team, p = self.facts.team, self.welfare.p
+        entitled = p if team.are_users else team.serves @ p / team.serves.sum(axis=1).clip(1e-12)
+        return entitled / max(entitled.mean(), 1e-300)
+
     # Its networks.
 
     def build(self) -> None:
@@ -146,10 +154,6 @@ class IPPO(PPO):
         if not self.shares_weights:
             self.learners = tuple(env_seeds(np.array(self.seeds)[:, None], np.arange(agents), evaluation=False))
         self.team_share = 0.2 * (agents > 1 and not team.are_users) if config.team_share is None else config.team_share
-        served = np.ones(agents) if team.are_users else team.serves.sum(axis=1).clip(1e-12)
-        entitled = (self.welfare.p if team.are_users else team.serves @ self.welfare.p) / served
-        self.entitled = entitled / max(entitled.mean(), 1e-300)
-        """(A,), with a mean of 1: each agent's entitlement, or the mean of those that it serves."""
         self.head = head_for(team.action_space, config.stretch)
         self.envs_per_seed = config.n_envs if self.facts.max_parallel > 2 else 1
         self.streams = new_streams(self.learners, -2)

@@ -48,7 +48,7 @@ class SteeredIPPO(IPPO):
         """(N, D): ω, SteeredDQN's weights on the users given their returns so far, with a mean of 1."""
         steps, tolerance, returns = np.maximum(episodes.steps, 1), self.config.steering_steps, episodes.returns
         if episodes.horizon and self.facts.team.are_users:
-            left, patience = 1 - episodes.steps / episodes.horizon, self.config.patience
+            left, patience = episodes.time_left, self.config.patience
             tolerance = tolerance * (left * patience + (1 - left) / patience)
             # Counting a share of what is still to come, a smooth welfare does not overreact to the first rewards.
             rate = self.user_scale.sums[:, : self.users].mean(axis=1)
@@ -68,7 +68,7 @@ class SteeredIPPO(IPPO):
             return np.log1p(weights)[:, self.served] - np.log(2)
         price = self.price[episodes.seed] + self.config.price_probe * episodes.notes.get("probes", 0)
         if episodes.horizon and not isinstance(self.welfare, G3F):  # Its weights take no pressure, so the price does.
-            price = price.clip(0, 1) ** (1 - episodes.steps / episodes.horizon * (1 - 1 / self.config.patience))
+            price = price.clip(0, 1) ** (episodes.time_left + (1 - episodes.time_left) / self.config.patience)
         rates = episodes.notes["rates"] = self.rates(weights, price[:, None])
         return 2 * rates[..., None]
 
@@ -89,22 +89,21 @@ class SteeredIPPO(IPPO):
         next_values[:, :items] = held.where(rollout.ended[:, :items] == 0, next_values[:, :items])
         return super().advantages(replace(rollout, next_values=next_values))
 
-    def episodes_ended(self, episodes: Episodes, ended: np.ndarray) -> None:
+    def episodes_ended(self, episodes: Episodes, ended: np.ndarray, whole: np.ndarray) -> None:
         """Move the price toward whichever of the latest cheaper and dearer episodes had the higher welfare."""
         if not self.facts.team.are_users:
             return
         envs, step = np.arange(len(ended)), self.config.price_step * self.remaining
         probes = episodes.notes.setdefault("probes", np.zeros(len(ended)))
         latest = episodes.notes.setdefault("latest", np.full((len(self.seeds), 2, self.users), np.nan))
-        for env in envs[ended & (probes != 0)]:
+        for env in envs[whole & (probes != 0)]:
             seed, length = episodes.seed[env], episodes.steps[env] if self.facts.criterion == "average" else 1
             latest[seed, int(probes[env] > 0)] = episodes.returns[env] / length
             if not np.isnan(latest[seed]).any():
                 cheaper, dearer = self.welfare.ranking(latest[[seed]])[0]
                 gain = np.clip((dearer - cheaper) / (_USUAL_GAIN * max(abs(dearer), abs(cheaper), 1e-300)), -3, 3)
                 self.price[seed] = np.clip(self.price[seed] + step * gain, 0, 1)
-        fresh = episodes.ended
-        probes[fresh] = np.where(probes, -probes, (-1) ** (envs % self.envs_per_seed))[fresh]
+        probes[ended] = np.where(probes, -probes, (-1) ** (envs % self.envs_per_seed))[ended]
 
     def build(self) -> None:
         super().build()
