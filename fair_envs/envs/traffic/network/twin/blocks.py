@@ -61,7 +61,7 @@ def _exceeds(_: Any, cars: Any, field: Any, other: Any, margin: Any) -> Any:
 
 
 @routine
-def choose(cars: np.ndarray, used: np.ndarray, test: int, value: f32, chosen: np.ndarray) -> int:
+def choose(cars: np.ndarray, used: np.ndarray, test: int, value: f32, chosen: np.ndarray) -> np.int64:
     """List the cars that pass a test in `chosen`, and count them. `value` is the time, or the longest overhang."""
     count = np.uint64(0)
     for word in range(len(used)):
@@ -103,7 +103,7 @@ def toggle(used: np.ndarray, car: int) -> None:
 
 
 @routine
-def _car_at(word: int, bit: int) -> int:
+def _car_at(word: int, bit: int) -> np.uint32:
     return np.uint32((1 + word * WORD_BLOCKS + (bit >> 4)) * BLOCK_SIZE + (bit & (BLOCK - 1)))
 
 

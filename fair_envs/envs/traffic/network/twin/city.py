@@ -63,7 +63,7 @@ def read_model(scenario: Scenario, layout: Layout) -> Model:
         plans = Plans(roads, columns, layout.targets)
         demand = Demand(files, scenario.begin, end, options)
         types, trips, routes, paths, sources, choices = Trips(demand, plans, survey, layout.kind_of).tables()
-    city = tables.City(
+    parts: tuple[Any, ...] = (
         *roads.tables(_numbered(layout.lanes), _numbered(layout.approaches)),
         *plans.tables(),
         types,
@@ -75,7 +75,9 @@ def read_model(scenario: Scenario, layout: Layout) -> Model:
         np.float32(patience if (patience := float(options["time-to-impatience"])) > 0 else np.inf),
     )
     lane_ids = [lane.id for lane in roads.lanes]
-    return Model(city, sources, choices, float(options["scale"]), lane_ids, roads.junctions, lights, lacking)
+    return Model(
+        tables.City(*parts), sources, choices, float(options["scale"]), lane_ids, roads.junctions, lights, lacking
+    )
 
 
 def _numbered(names: Any) -> dict[str, int]:

@@ -57,14 +57,20 @@ class Demand:
         elif element.tag == "vType":
             models = [child for child in element if child.tag.startswith("carFollowing-")]
             nested = {"carFollowModel": models[0].tag.partition("-")[2], **models[0].attrib} if models else {}
-            self.declared[name], self.type_shares[name] = element.attrib | nested, [(name, 1.0)]
+            self.declared[name] = element.attrib | nested
         elif element.tag == "vTypeDistribution":
-            for child in element.findall("vType"):
+            for child in element.findall("vType[@id]"):
                 self._read(child)
-            members = element.get("vTypes", "").split() + [child.attrib["id"] for child in element.findall("vType")]
-            weights = [self.declared.get(member, {}).get("probability", "1") for member in members]
-            given = element.get("probabilities", "").split()
-            self.type_shares[name] = _shares(members, given + weights[len(given) :])
+            members, given = element.get("vTypes", "").split(), element.get("probabilities", "").split()
+            weights = given or [self.declared.get(member, {}).get("probability", "1") for member in members]
+            for child in element.findall("vType"):
+                members.append(child.get("id") or child.attrib["refId"])
+                weights.append(child.get("probability", "1"))
+            self.type_shares[name] = [
+                (inner, share * part)
+                for member, share in _shares(members, weights)
+                for inner, part in self.types(member)
+            ]
         elif element.tag in ("route", "routeDistribution"):
             self.routes[name], self.route_weights[name] = self._routes(element), float(element.get("probability", 1))
         elif element.tag == "interval":
@@ -82,7 +88,7 @@ class Demand:
             return ((Route(tuple(element.attrib["edges"].split()), tuple(element.findall("stop"))), 1.0),)
         named, given = element.get("routes", "").split(), element.get("probabilities", "").split()
         members = [self.routes[name] for name in named] + [self._routes(child) for child in element.findall("route")]
-        weights = given or [self.route_weights[name] for name in named]
+        weights: list[Any] = given or [self.route_weights[name] for name in named]
         weights = [*weights, *(child.get("probability", 1) for child in element.findall("route"))]
         return tuple((route, share * part) for member, share in _shares(members, weights) for route, part in member)
 
@@ -141,8 +147,9 @@ class Demand:
             refuse(f'{name}="{text}"', f"the {element.tag} {element.get('id')!r}")
         return seconds(text) - self.begin
 
-    def types(self, journey: Journey) -> list[tuple[str, float]]:
-        return self.type_shares.get(journey.types, [(journey.types, 1.0)])
+    def types(self, name: str) -> list[tuple[str, float]]:
+        """The types that a type or a distribution stands for, and their shares."""
+        return self.type_shares.get(name, [(name, 1.0)])
 
 
 def _shares(members: Sequence[Any], weights: Sequence[Any]) -> list[tuple[Any, float]]:

@@ -37,7 +37,6 @@ from fair_envs.envs.traffic.network.twin.tables import (
     REACTION,
     SERIAL,
     SPEED,
-    STOP_IN,
     City,
     Road,
 )
@@ -75,7 +74,7 @@ def draw_departures(
                 if count < len(departures):
                     departure, choice = departures[count], source.choices
                     if source.choices_end > choice + 1:
-                        choice += np.searchsorted(choices[choice : source.choices_end - 1].share, uniform(stream, 0))
+                        choice += np.searchsorted(choices[choice : source.choices_end - 1]["share"], uniform(stream, 0))
                     departure.due, departure.trip, departure.after = due, choices[choice].trip, 0
                     departure.factor = _speed_factor(types[trips[departure.trip].type], stream)
                     is_sorted &= departure.due >= departures[count - 1].due
@@ -84,7 +83,7 @@ def draw_departures(
             due = source.begin + sent * source.period if source.period else due + _interval(source, stream)
     if count < len(departures):
         if not is_sorted:
-            departures[:count] = departures[:count][np.argsort(departures[:count].due.copy(), kind="mergesort")]
+            departures[:count] = departures[:count][np.argsort(departures[:count]["due"].copy(), kind="mergesort")]
         departures[count].due = np.inf
     return count + 1
 
@@ -147,9 +146,7 @@ def insert(city: City, road: Road, car: int, serial: int, departure: np.record, 
             position = min(node.length, trip.position + node.length * f32(trip.position < 0))
         elif trip.position_rule != tables.BASE and attempt < _TRIES:
             position = node.length * noise(salt + attempt + 1)
-        speed = _safe_start(
-            city, road, number, kind, departure.factor, position, wanted, may_slow or trip.speed_rule != tables.GIVEN
-        )
+        speed = _safe_start(city, road, number, kind, departure.factor, position, wanted)
         if speed < 0 or (
             speed < wanted and not may_slow and _behind_leader(city, road, number, kind, position, wanted) < wanted
         ):
@@ -158,18 +155,9 @@ def insert(city: City, road: Road, car: int, serial: int, departure: np.record, 
             cars[car + field] = 0
         cars[car + POSITION], cars[car + SPEED], cars[car + PACE], cars[car + FREE_SPEED] = position, speed, speed, top
         cars[car + LENGTH], cars[car + MIN_GAP], cars[car + REACTION] = kind.length, kind.min_gap, kind.reaction
-        cars[car + ACCELERATION], cars[car + BRAKING], cars[car + DAWDLING] = (
-            kind.acceleration,
-            kind.braking,
-            kind.dawdling,
-        )
-        cars[car + FACTOR], cars[car + MAX_SPEED], cars[car + STOP_IN], cars[car + CAP] = (
-            departure.factor,
-            max_speed,
-            FAR,
-            FAR,
-        )
-        cars[car + PLANNED] = FAR
+        cars[car + ACCELERATION], cars[car + BRAKING] = kind.acceleration, kind.braking
+        cars[car + DAWDLING], cars[car + FACTOR], cars[car + MAX_SPEED] = kind.dawdling, departure.factor, max_speed
+        cars[car + CAP] = cars[car + PLANNED] = FAR
         road.ids[car + SERIAL], road.ids[car + KIND] = serial, trip.kind
         join(city, road, car, number)
         note_speed(cars, car)
@@ -210,9 +198,7 @@ def _behind_leader(city: City, road: Road, number: int, kind: np.record, positio
 
 
 @routine
-def _safe_start(
-    city: City, road: Road, number: int, kind: np.record, factor: f32, position: f32, wanted: f32, adapts: bool
-) -> f32:
+def _safe_start(city: City, road: Road, number: int, kind: np.record, factor: f32, position: f32, wanted: f32) -> f32:
     """The highest speed up to `wanted` that is safe for the car and for its follower, or -1."""
     cars, node = road.cars, city.nodes[number]
     speed = min(wanted, _behind_leader(city, road, number, kind, position, wanted))

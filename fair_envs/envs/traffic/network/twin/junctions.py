@@ -61,7 +61,7 @@ def _has_priority(letter: int) -> bool:
 
 
 @routine
-def _is_closed(letter: int, distance: f32, braking: f32) -> bool:
+def _is_closed(letter: int, distance: f32, braking: f32) -> np.bool_:
     is_yellow = (letter == _YELLOW) | (letter == _MAJOR_YELLOW)
     return (letter == RED) | (letter == _RED_YELLOW) | (is_yellow & (distance >= braking))
 
@@ -188,7 +188,7 @@ def _goes_first(cars: np.ndarray, car: int, foe: int, letter: int, salt: int) ->
 
 
 @routine
-def _crossing_bit(city: City, road: Road, foe: int, into: int) -> int:
+def _crossing_bit(city: City, road: Road, foe: int, into: int) -> np.uint64:
     """The bit of the lane that a foe will take after the lane `into`, or 0 if it is not free to get that far."""
     cars, node = road.cars, city.nodes[road.ids[foe + ON]]
     distance, braking = -cars[foe + POSITION], cars[foe + BRAKE]

@@ -38,7 +38,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     Road,
 )
 
-NONE = np.uint32(0)
+NONE: Any = np.uint32(0)
 _LEAVER_METRES = f32(2.5)
 STOP_SHORT = f32(1)
 """How far before a red light a car stops."""

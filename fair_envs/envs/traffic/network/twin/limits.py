@@ -26,7 +26,7 @@ _UNMODELLED_ATTRIBUTES = {
     "route": "repeat",
     "stop": "parking|parkingArea|containerStop|chargingStation|triggered|expected.*|speed|jump|onDemand",
 }
-_HARMLESS = {"false", "0", "current"}
+_HARMLESS = {"vType": (), "vehicle": ("current",), "route": ("0",), "stop": ("false", "0")}
 
 _MODELLED = re.compile(
     r"begin|end|seed|scale|route-steps|time-to-impatience|default\.depart(lane|speed)|default\.speeddev"
@@ -49,7 +49,7 @@ def refuse_options(options: Mapping[str, str], defaults: Mapping[str, str]) -> N
 
 def refuse_attributes(tag: str, attributes: Mapping[str, str], where: str) -> None:
     for key, value in attributes.items():
-        if re.fullmatch(_UNMODELLED_ATTRIBUTES[tag], key) and (tag == "vType" or value not in _HARMLESS):
+        if re.fullmatch(_UNMODELLED_ATTRIBUTES[tag], key) and value not in _HARMLESS[tag]:
             refuse(f'{key}="{value}"', where)
 
 

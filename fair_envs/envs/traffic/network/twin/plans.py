@@ -86,11 +86,13 @@ class Plans:
             key = (edge, after.start or (arrival, vehicle_class))
             if key not in self._steps:
                 step = self._edge(edge, after, after_edge, arrival, vehicle_class)
-                self._steps[key] = self._finish(step, target, approach == index)
+                self._steps[key] = self._finish(step, target, approach == index, vehicle_class)
             after, after_edge = self._steps[key], edge
             for stop in reversed(stops_on[index]):
                 if (stop, after.start) not in self._steps:
-                    self._steps[stop, after.start] = self._finish(self._up_to(stop, after), target, False)
+                    self._steps[stop, after.start] = self._finish(
+                        self._up_to(stop, after), target, False, vehicle_class
+                    )
                 after = self._steps[stop, after.start]
         return after
 
@@ -173,7 +175,7 @@ class Plans:
             raise ValueError(f"it may not drive on {stop.lane!r}, where it stops")
         return step
 
-    def _finish(self, step: list[Node], target: int, is_approach: bool) -> range:
+    def _finish(self, step: list[Node], target: int, is_approach: bool, vehicle_class: str) -> range:
         """Number one edge's nodes, and point each to its neighbours and towards the best lane."""
         first = len(self.nodes)
         merits = [(bool(node.next), *self._merit(node)) for node in step]
@@ -188,9 +190,11 @@ class Plans:
             node.offset = min((other - index for other in best), key=abs)
             if index:
                 node.right, step[index - 1].left = first + index - 1, first + index
-        for node, left in pairwise(step):
-            node.tempts |= tables.LEFT * (node.offset != 0 or left.offset == 0 or left.reach >= _TURN_LANE)
-            left.tempts |= tables.RIGHT * (left.offset != 0 or node.offset == 0 or node.reach >= _TURN_LANE)
+        for right, left in pairwise(step):
+            for node, other, side, way in ((right, left, tables.LEFT, 1), (left, right, tables.RIGHT, -1)):
+                is_marked = {"all", vehicle_class}.isdisjoint(self.roads.lanes[node.lane].changes[way < 0].split())
+                may_help = node.offset != 0 or other.offset == 0 or other.reach >= _TURN_LANE
+                node.tempts |= side * (node.offset * way > 0 or (may_help and not is_marked))
         self.nodes += step
         return range(first, len(self.nodes))
 

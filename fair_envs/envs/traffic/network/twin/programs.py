@@ -58,7 +58,7 @@ def program_tables(
                 if shortest < longest:
                     loops += _loops(state, shortest, served[signal], ever_major, roads)
                 after = following[0] if following and following[0] >= 0 else (index + 1) % len(program["phases"])
-                phases.append((shortest, longest, len(letters), firsts[-1] + after, first_loop, len(loops)))
+                phases.append((max(shortest, 0.1), longest, len(letters), firsts[-1] + after, first_loop, len(loops)))
                 letters += state
         links, starts = len(program["state"]), (firsts[0] + program["phase"], firsts[1])
         rows.append((program["switch"], columns[signal], links, *starts, signal in controlled))

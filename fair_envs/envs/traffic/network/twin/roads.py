@@ -39,6 +39,8 @@ class Lane:
     limit: float
     classes: set[str]
     shape: list[tuple[float, float]] = field(default_factory=list)
+    changes: tuple[str, str] = ("all", "all")
+    """The classes that its markings let change to the left, and to the right."""
     links: list["Link"] = field(default_factory=list)
     feeders: list["Lane"] = field(default_factory=list)
     junction: int = 0
@@ -70,12 +72,15 @@ class _Reader(NetReader):
         super().__init__(withInternal=True)
         self.connections: dict[Any, Mapping[str, str]] = {}
         self.requests: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self.changes: dict[str, tuple[str, str]] = {}
         self.incoming: dict[str, list[str]] = {}
 
     def startElement(self, name: str, attrs: Any) -> None:
         super().startElement(name, attrs)
         if name in _UNMODELLED:
             refuse(_UNMODELLED[name], f"<{name}> in the network")
+        elif name == "lane":
+            self.changes[attrs["id"]] = attrs.get("changeLeft", "all"), attrs.get("changeRight", "all")
         elif name == "junction":
             self.junction, self.incoming[attrs["id"]] = attrs["id"], attrs.get("incLanes", "").split()
         elif name == "request":
@@ -101,6 +106,8 @@ class Roads:
                 self._add(lane.getID(), lane.getLength(), lane.getSpeed(), lane.getPermissions(), lane.getShape())
                 for lane in edge.getLanes()
             ]
+        for name, lane in self.by_id.items():
+            lane.changes = reader.changes[name]
         self.edge_numbers = {edge.getID(): number for number, edge in enumerate(net.getEdges(withInternal=False))}
         self.junctions = 1
         for node in net.getNodes():
@@ -155,15 +162,17 @@ class Roads:
             if link.start is other.start:
                 _meet(link.inside[0], other.inside[0], tables.FORKS)
             elif link.end is other.end or "1" in (requests[first][1][second], requests[second][1][first]):
-                for lane, foe in product(link.inside, other.inside):
-                    merges = link.end is other.end and (lane, foe) == (link.inside[-1], other.inside[-1])
-                    _meet(lane, foe, tables.MERGES if merges else tables.CROSSES)
+                for pair in product(link.inside, other.inside):
+                    merges = link.end is other.end and pair == (link.inside[-1], other.inside[-1])
+                    _meet(*pair, tables.MERGES if merges else tables.CROSSES)
 
     def tables(self, observed: Mapping[str, int], approaches: Mapping[str, int]) -> tuple[np.ndarray, ...]:
         """The lanes, conflicts, upstream and edge_lanes tables. The arguments number what is measured."""
         approach = {lane: index for edge, index in approaches.items() for lane in self.edges[edge]}
         edges = {lane: number for edge, number in self.edge_numbers.items() for lane in self.edges[edge]}
-        lanes, conflicts, upstream = [], [], []
+        lanes: list[tuple] = []
+        conflicts: list[tuple] = []
+        upstream: list[tuple] = []
         for lane in self.lanes:
             bounds = [len(conflicts), len(conflicts) + len(lane.conflicts), len(upstream)]
             conflicts += lane.conflicts

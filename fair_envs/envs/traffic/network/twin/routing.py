@@ -67,8 +67,8 @@ class Router:
                     found[tuple(way)] += 1
         candidates = {}
         for route in quickest:
-            found = counted[self.numbers[route[-1]]][self.numbers[route[0]]].most_common(kept)
-            others = (tuple(self.names[edge] for edge in way) for way, _ in found)
+            commonest = counted[self.numbers[route[-1]]][self.numbers[route[0]]].most_common(kept)
+            others = (tuple(self.names[edge] for edge in way) for way, _ in commonest)
             candidates[route] = list(dict.fromkeys([route, *others]))[:kept]
         return candidates
 

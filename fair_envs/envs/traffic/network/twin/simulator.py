@@ -1,6 +1,7 @@
 """The twin as a network's `Physics`."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -26,10 +27,11 @@ class Twin:
         self.timing, self.links = tuple(timing), int(layout.link_starts[-1])
         self.drawn_seconds = scenario.end - scenario.begin + 4 * timing[0]
         """How far into the episode departures are drawn. Stepping further draws more."""
-        self.steps_drawn = 0
+        self.latest = 0
+        """No row's clock is later."""
         self.seeds = np.zeros(num_envs, np.uint64)
         city, entrances = model.city, int(model.city.routes["entrance"].max(initial=0)) + 1
-        shapes = {
+        shapes: dict[str, tuple[tuple[int, ...], Any]] = {
             "counts": ((), tables.COUNTS),
             "streams": ((), np.uint64),
             "cars": ((0,), np.float32),
@@ -103,8 +105,11 @@ class Twin:
         if self.model.unmodelled_programs and (modes != CONTROLLED).any():
             signal, what = next(iter(self.model.unmodelled_programs.items()))
             refuse(what, f"the signal {signal!r}")
-        if self.traffic.counts["clock"].max() + 2 * self.timing[0] >= self.drawn_seconds:
-            self._draw_further()
+        if self.latest + 2 * self.timing[0] >= self.drawn_seconds:
+            self.latest = int(self.traffic.counts["clock"].max())
+            if self.latest + 2 * self.timing[0] >= self.drawn_seconds:
+                self._draw_further()
+        self.latest += self.timing[0]
         self._make_room(advance(self.model.city, self.traffic, lights, modes, self.timing, readings, self.chosen))
 
     def trips(self) -> np.ndarray:

@@ -18,11 +18,7 @@ from fair_envs.support.worker import Worker
 _MODELS = {"carFollowModel": "Krauss", "laneChangeModel": "LC2013"}
 _UNMODELLED_CLASSES = "pedestrian|tram|rail.*|subway|ship|cable_car|aircraft|drone"
 _DESIRED_SPEEDS = {"bicycle": 20 / 3.6, "scooter": 20 / 3.6}
-_POSITIONS = {
-    **dict.fromkeys(("base", "last"), tables.BASE),
-    **dict.fromkeys(("random_free", "free"), tables.RANDOM_FREE),
-    "random": tables.RANDOM,
-}
+_POSITIONS = {"base": tables.BASE, "random": tables.RANDOM, "random_free": tables.RANDOM_FREE}
 _SPEEDS = {
     "random": tables.RANDOM,
     "max": tables.FASTEST,
@@ -36,7 +32,7 @@ _SPEEDS = {
 class Trips:
     def __init__(self, demand: Demand, plans: Plans, survey: Worker, kind_of: Callable[[str], int]) -> None:
         self.demand, self.plans = demand, plans
-        names = list({name: 0 for journey in demand.senders for name, _ in demand.types(journey)})
+        names = list({name: 0 for journey in demand.senders for name, _ in demand.types(journey.types)})
         self.facts = dict(zip(names, survey.call("types", names), strict=True))
         self.types = [self._type(name) for name in names]
         self.bus_stops = survey.call("bus_stops")
@@ -48,7 +44,7 @@ class Trips:
         ways = [
             (journey, name, route, self._stops(journey, route), type_share * route_share)
             for journey in demand.senders
-            for name, type_share in demand.types(journey)
+            for name, type_share in demand.types(journey.types)
             for route, route_share in journey.routes
         ]
         legs = list({(*leg, peer[name]): 0 for _, name, route, stops, _ in ways for leg in _legs(route, stops)})
@@ -163,7 +159,7 @@ def _number(name: str, text: str) -> float:
     try:
         return float(text)
     except ValueError:
-        refuse(f'{name}="{text}"', "a number is needed")
+        refuse(f'{name}="{text}"', "give a number")
 
 
 def _rule(name: str, text: str, rules: Mapping[str, int]) -> tuple[int, float]:
