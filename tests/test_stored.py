@@ -13,7 +13,7 @@ STORED = Path(__file__).with_name("stored")
 OBSERVATIONS = np.linspace(0, 1, 88, dtype=np.float32).reshape(8, 11)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("name", ["steered-dqn", "dual-ppo"])
 def test_a_checkpoint(version, name, tmp_path):
     shutil.copytree(STORED / f"format-{version}-{name}", tmp_path / "run")
