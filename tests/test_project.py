@@ -5,6 +5,7 @@ import site
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -24,6 +25,17 @@ def test_imports_point_one_way():
         forbidden = ("torch", "baselines", *(f"fair_envs.{higher}" for higher in LAYERS[level + 1 :]))
         for path in (ROOT / "fair_envs" / layer).rglob("*.py"):
             assert not [name for name in imported(path) if name.startswith(forbidden)], path
+
+
+def test_the_agents_have_no_import_circle_and_their_kernels_know_no_algorithm():
+    paths = [path for path in (ROOT / "baselines").rglob("*.py") if path.stem != "__init__"]
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): set(imported(path)) for path in paths}
+    needs = {
+        module: {other for other in modules if any(f"{name}.".startswith(f"{other}.") for name in names)}
+        for module, names in modules.items()
+    }
+    TopologicalSorter(needs).prepare()
+    assert all(".kernels." in other for module in needs if ".kernels." in module for other in needs[module])
 
 
 def test_importing_the_package_and_the_command_loads_nothing_heavy():
