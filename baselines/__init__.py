@@ -6,7 +6,7 @@ with needs_extra("baselines"):
     from baselines.common.agent import Agent
     from baselines.common.baseline import Baseline
     from baselines.common.batches import expected, taken, weighted
-    from baselines.common.config import setting
+    from baselines.common.config import by_task, setting
     from baselines.common.replay import QBatch
     from baselines.common.saving import load
     from baselines.common.watching import Report
@@ -37,6 +37,7 @@ __all__ = [
     "Report",
     "SteeredDQN",
     "SteeredIPPO",
+    "by_task",
     "expected",
     "in_numpy",
     "load",

@@ -41,7 +41,7 @@ class SteeredIPPO(IPPO):
         price_probe: float = setting(0.1, 0, 1)
         """In training, episodes take turns to try a price this much higher and lower."""
 
-    defaults = {**IPPO.defaults, "entropy": (0.1, 0.01), "epochs": (2, 2)}
+    defaults = {**IPPO.defaults, "entropy": (0.1, 0.03), "epochs": (2, 2)}
     search_space = {**IPPO.search_space, "steering_steps": "20..1000:log", "patience": "1..30:log"}
 
     def steer(self, episodes: Episodes) -> np.ndarray:
