@@ -5,7 +5,6 @@ import numpy as np
 from fair_envs.core.streams import scramble, uniform
 from fair_envs.envs.traffic.driving import FAR, ONE, ZERO, braking_distance, f32, noise, safe_speed
 from fair_envs.envs.traffic.network.twin import tables
-from fair_envs.envs.traffic.network.twin.junctions import is_major_link
 from fair_envs.envs.traffic.network.twin.lanes import (
     follower_before,
     join,
@@ -17,6 +16,7 @@ from fair_envs.envs.traffic.network.twin.lanes import (
     rear,
     routine,
 )
+from fair_envs.envs.traffic.network.twin.right_of_way import is_major_link
 from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,

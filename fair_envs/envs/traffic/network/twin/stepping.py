@@ -11,7 +11,6 @@ from fair_envs.envs.traffic.network.physics import (
     FINISHED,
     JOINED,
     LOST,
-    OUTSIDE,
     TRIP_SECONDS,
     WAITED,
     Readings,
@@ -24,16 +23,16 @@ from fair_envs.envs.traffic.network.twin.blocks import (
     REVIEWS,
     SLEEPS,
     choose,
-    spare_car,
     toggle,
     vacate,
 )
-from fair_envs.envs.traffic.network.twin.departures import choose_lane, insert
-from fair_envs.envs.traffic.network.twin.junctions import ASLEEP, HALTING, RED, look_ahead, serve_stop
+from fair_envs.envs.traffic.network.twin.junctions import ASLEEP, look_ahead, serve_stop
 from fair_envs.envs.traffic.network.twin.lane_changes import review_lane
 from fair_envs.envs.traffic.network.twin.lanes import join, leave, note_speed, rear, routine
+from fair_envs.envs.traffic.network.twin.lines import let_in, line_up, read_lines
 from fair_envs.envs.traffic.network.twin.programs import run_programs
-from fair_envs.envs.traffic.network.twin.routing import SAMPLE_SECONDS, quickest_route, sample_speeds
+from fair_envs.envs.traffic.network.twin.right_of_way import HALTING, RED
+from fair_envs.envs.traffic.network.twin.routing import SAMPLE_SECONDS, sample_speeds
 from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
@@ -74,9 +73,6 @@ from fair_envs.envs.traffic.network.twin.tables import (
     Traffic,
 )
 from fair_envs.support.jit import lean_kernel
-
-_QUEUE_JUMPERS = 8
-"""How far down a line of waiting vehicles one may be and still take a lane that those before it pass over."""
 
 
 @lean_kernel
@@ -137,8 +133,8 @@ def advance(
             if len(city.paths) and clock % SAMPLE_SECONDS == 0:
                 sample_speeds(city, road, chosen[: choose(cars, used, EXISTS, now, chosen)], traffic.speeds[row], clock)
             if departures[counts.due + 1].due <= clock or counts.entrances:
-                _line_up(city, traffic, row, clock, sums)
-                _let_in(city, traffic, road, row, start, clock, salt, sums)
+                line_up(city, traffic, row, clock, sums)
+                let_in(city, traffic, road, row, start, clock, salt, sums)
         counts.clock += seconds
         _read_cars(
             city,
@@ -149,7 +145,7 @@ def advance(
             readings.lanes[row],
             readings.halted[row],
         )
-        _read_lines(city, traffic, row, start, sums, readings.seen[row])
+        read_lines(city, traffic, row, start, sums, readings.seen[row])
         coming = counts.due
         while departures[coming + 1].due < counts.clock + seconds:
             coming += 1
@@ -238,78 +234,6 @@ def _cross(city: City, road: Road, car: int, clock: f32, sums: np.ndarray) -> bo
 
 
 @routine
-def _line_up(city: City, traffic: Traffic, row: int, clock: int, sums: np.ndarray) -> None:
-    """Put the departures that have fallen due in line, and order the lines by who has waited longest."""
-    counts, departures = traffic.counts[row], traffic.departures[row]
-    entrances, lined_up = traffic.entrances[row], traffic.lined_up[row]
-    while departures[counts.due + 1].due <= clock:
-        counts.due += 1
-        departure = departures[counts.due]
-        trip = city.trips[departure.trip]
-        departure.route = quickest_route(city, trip, traffic.speeds[row])
-        route = city.routes[departure.route]
-        entrance, target = entrances[route.entrance], city.nodes[route.node].target
-        if entrance.first:
-            departures[entrance.last].after = counts.due
-        else:
-            entrance.first, lined_up[counts.entrances] = counts.due, route.entrance
-            counts.entrances += 1
-        entrance.last = counts.due
-        traffic.trips[row, OUTSIDE, trip.kind] += 1
-        sums[JOINED, target, trip.kind] += 1
-        sums[LOST, target, trip.kind] += clock - departure.due
-    for index in range(1, counts.entrances):
-        while index and entrances[lined_up[index]].first < entrances[lined_up[index - 1]].first:
-            lined_up[index], lined_up[index - 1] = lined_up[index - 1], lined_up[index]
-            index -= 1
-
-
-@routine
-def _let_in(
-    city: City, traffic: Traffic, road: Road, row: int, start: int, clock: int, salt: int, sums: np.ndarray
-) -> None:
-    """Each lane takes the first vehicle in line that chooses it, if that is safe."""
-    counts, departures, lined_up = traffic.counts[row], traffic.departures[row], traffic.lined_up[row]
-    remaining = 0
-    for line in range(counts.entrances):
-        entrance = traffic.entrances[row, lined_up[line]]
-        serial, before, tried = entrance.first, np.uint32(0), 0
-        for _ in range(_QUEUE_JUMPERS):
-            departure = departures[serial]
-            trip = city.trips[departure.trip]
-            index = choose_lane(city, road, departure, noise(salt - serial))
-            car = spare_car(road, counts, traffic.used[row])
-            if not tried >> index & 1 and insert(city, road, car, serial, departure, index, salt + 16 * serial):
-                toggle(traffic.used[row], car)
-                _book_wait(city, departure, start, clock, sums)
-                road.cars[car + HALTS] = road.cars[car + SPEED] < HALTING
-                traffic.trips[row, OUTSIDE, trip.kind] -= 1
-                traffic.trips[row, DRIVING, trip.kind] += 1
-                traffic.trips[row, TRIP_SECONDS, trip.kind] -= clock
-                departures[before].after = departure.after
-                entrance.first = entrance.first if before else departure.after
-                entrance.last = entrance.last if departure.after else before
-            else:
-                before = serial
-            tried |= 1 << index
-            serial = departure.after
-            if not serial or tried == city.routes[departure.route].lanes:
-                break
-        lined_up[remaining] = lined_up[line]
-        remaining += entrance.first != 0
-    counts.entrances = remaining
-
-
-@routine
-def _book_wait(city: City, departure: np.record, start: int, clock: int, sums: np.ndarray) -> None:
-    """Count the seconds from `start` to `clock` that a vehicle spent outside."""
-    trip = city.trips[departure.trip]
-    seconds, target = clock - max(start, np.ceil(departure.due)), city.nodes[city.routes[departure.route].node].target
-    sums[WAITED, target, trip.kind] += seconds
-    sums[LOST, target, trip.kind] += seconds
-
-
-@routine
 def _read_cars(
     city: City,
     road: Road,
@@ -332,23 +256,3 @@ def _read_cars(
             lanes[0, lane.observed] += 1
             lanes[1, lane.observed] += is_slow
             lanes[2, lane.observed] += wait
-
-
-@routine
-def _read_lines(city: City, traffic: Traffic, row: int, start: int, sums: np.ndarray, seen: np.ndarray) -> None:
-    counts = traffic.counts[row]
-    for line in range(counts.entrances):
-        serial = traffic.entrances[row, traffic.lined_up[row, line]].first
-        while serial:
-            departure = traffic.departures[row, serial]
-            trip = city.trips[departure.trip]
-            _book_wait(city, departure, start, counts.clock, sums)
-            see(
-                seen,
-                city.nodes[city.routes[departure.route].node].target,
-                trip.kind,
-                True,
-                0.0,
-                counts.clock - departure.due,
-            )
-            serial = departure.after
