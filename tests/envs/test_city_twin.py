@@ -197,6 +197,12 @@ def test_distributions_are_drawn_by_their_weights(tmp_path):
             assert sent[dynamics.users.index(user)] / (32 * 99) == pytest.approx(share, abs=0.03)
 
 
+def test_demand_inside_a_wrapper_counts(tmp_path):
+    wrapped = "<routes>" + flow("north", "south", 'period="20"') + "</routes>"
+    figures = extras(town(tmp_path, flow("west", "east", 'period="10"'), wrapped), "fast")
+    assert figures["finished_trips"] + figures["unfinished_trips"] == 60 + 30
+
+
 def test_trips_go_round_a_jam_as_on_sumo(tmp_path):
     """The way from the south to the east is quickest past the signal, until that never lets it through."""
     routes = STEADY + '<flow id="a" from="south-square" to="signal-west" period="200"/>'
@@ -259,6 +265,7 @@ CARS = flow("west", "east", 'period="9"')
             [],
             "speed signs",
         ),
+        (CARS, '<routes><rerouter id="r" edges="west-signal"/></routes>', [], "rerout"),
         (CARS, "", ["--lateral-resolution", "0.8"], "lateral-resolution"),
         (CARS, "", ["--step-length", "0.5"], "step-length"),
     ],

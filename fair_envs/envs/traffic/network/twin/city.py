@@ -39,6 +39,8 @@ class Model(NamedTuple):
 @lru_cache(maxsize=4)
 def read_model(scenario: Scenario, layout: Layout) -> Model:
     with closing(start_worker(Path(__file__).with_name("survey.py"), "Survey")) as survey:
+        if scenario.reroutes:
+            refuse("rerouting on the way", "a rerouter, or a rerouting or taxi device")
         roads = Roads(scenario.net_file)
         if unknown := unknown_options(scenario.options):
             survey.call("load", ["--net-file", str(scenario.net_file), *FORCED_ARGUMENTS], 0)

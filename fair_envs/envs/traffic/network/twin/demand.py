@@ -79,6 +79,9 @@ class Demand:
                 self._read(child)
         elif element.tag in ("vehicle", "trip", "flow"):
             self._read_source(element)
+        else:  # SUMO acts on an element however deeply it is wrapped.
+            for child in element:
+                self._read(child)
 
     def _routes(self, element: Element) -> tuple[tuple[Route, float], ...]:
         if element.tag == "route":
