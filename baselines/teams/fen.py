@@ -34,12 +34,20 @@ class FEN(Switching):
         sub_policies: int = setting(4, 2, 10)
         epsilon: float = setting(0.1, 1e-6, 1e6)
         """ε in the fair-efficient reward."""
-        controller_rate: float = setting(0.04, 0, 1e6)
-        """The controller's learning rate, as a multiple of the sub-policies'."""
+        controller_rate: float = setting(0.1, 0, 1e6)
+        """The controller's learning rate, as a multiple of the first sub-policy's."""
+        diversity_rate: float = setting(0.15, 0, 1e6)
+        """That of the actors who learn the controller's probabilities. Faster ones learn to hold what leaders hold."""
         controller_epochs: int = setting(2, 1, 100)
 
-    defaults = {**Switching.defaults, "minibatches": (2, 2)}
-    search_space = {**Switching.search_space, "rollout_steps": "5,10,25,50", "controller_rate": "0.01..1:log"}
+    defaults = {**Switching.defaults, "minibatches": (2, 2), "entropy": (0.3, 0.3)}
+    search_space = {
+        **Switching.search_space,
+        "rollout_steps": "5,10,25,50",
+        "controller_rate": "0.01..1:log",
+        "entropy": "0.03..1:log",
+        "diversity_rate": "0.02..1:log",
+    }
     paper_settings = {**Switching.paper_settings, "n_envs": 1, "rollout_steps": 25, "sub_policies": 4, "epsilon": 0.1}
 
     def fair_efficient_reward(self, leads: np.ndarray, efficiency: np.ndarray) -> np.ndarray:
@@ -118,7 +126,8 @@ class FEN(Switching):
         return super().distribution(batch)
 
     def learning_rate(self, network: str) -> float:
-        return super().learning_rate(network) * (self.config.controller_rate if network == "controller" else 1)
+        rates = {f"{route}actor": self.config.diversity_rate for route in self.routes[1:]}
+        return super().learning_rate(network) * {**rates, "controller": self.config.controller_rate}.get(network, 1)
 
     @cached_property
     def fair_shares(self) -> tuple[np.ndarray, np.ndarray]:
