@@ -196,6 +196,7 @@ class CDQN(DQN):
 
     @dataclass(frozen=True)
     class Config(DQN.Config):
+        gamma: float = 0.99
         restart_every: int | None = 1000
 
     sees_accrued = True
