@@ -8,15 +8,14 @@ without branches moves every car with vector instructions. Place 0 holds a leade
 import numpy as np
 
 from fair_envs.core.streams import next_bits, uniform
+from fair_envs.envs.traffic.driving import FAR, MARGIN, ONE, ZERO, covered, dawdled, f32, noise, speed_covering
 from fair_envs.envs.traffic.junction import scenario
 from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at
 from fair_envs.envs.traffic.junction.scenario import LANES, PHASES
 from fair_envs.support.jit import inline, lean_kernel
 
-f32 = np.float32
 LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING = f32(5), f32(2.5), f32(2.6), f32(4.5), f32(0.5)
 STOP_LINE, STOP_SHORT, HALTING = f32(scenario.APPROACH_LENGTH), f32(1), f32(0.1)
-ZERO, ONE, FAR = f32(0), f32(1), f32(1e6)
 
 _PLACES = 48
 _FIELD = _PLACES * LANES
@@ -70,36 +69,31 @@ class Twin:
 
 @inline
 def _braking_distance(speed: f32) -> f32:
-    """Metres covered while losing BRAKING each second: the sum of the speeds that are still positive."""
-    short = max(ZERO, max(speed - BRAKING, f32(2) * speed - f32(3) * BRAKING))
-    return max(short, max(f32(3) * speed - f32(6) * BRAKING, f32(4) * speed - f32(10) * BRAKING))
+    """No car here brakes for more than four seconds, and trying each is quicker than finding the right one."""
+    short = max(ZERO, max(covered(speed, BRAKING, ONE), covered(speed, BRAKING, f32(2))))
+    return max(short, max(covered(speed, BRAKING, f32(3)), covered(speed, BRAKING, f32(4))))
+
+
+@inline
+def _covering(metres: f32, seconds: int) -> f32:
+    return speed_covering(metres, BRAKING, f32(seconds), ONE)
 
 
 @inline
 def _stopping_speed(room: f32) -> f32:
     """The inverse: the highest speed for this second after which the car can stop within `room`."""
-    room -= f32(0.001)
-    slow = min(room, min((room + BRAKING) * f32(1 / 2), (room + f32(3) * BRAKING) * f32(1 / 3)))
-    fast = min((room + f32(6) * BRAKING) * f32(1 / 4), (room + f32(10) * BRAKING) * f32(1 / 5))
-    return max(ZERO, min(slow, fast))
+    room -= MARGIN
+    slow = min(room, min(_covering(room, 1), _covering(room, 2)))
+    return max(ZERO, min(slow, min(_covering(room, 3), _covering(room, 4))))
 
 
 @inline
 def _approach_speed(distance: f32, limit: f32) -> f32:
     """The highest speed from which the car is down to `limit` by the second it covers `distance`."""
     one = min(limit + BRAKING, distance)
-    two = min(limit + f32(2) * BRAKING, (distance + BRAKING) * f32(1 / 2))
-    three = min(limit + f32(3) * BRAKING, (distance + f32(3) * BRAKING) * f32(1 / 3))
+    two = min(limit + f32(2) * BRAKING, _covering(distance, 1))
+    three = min(limit + f32(3) * BRAKING, _covering(distance, 2))
     return max(max(limit, one), max(two, three))
-
-
-@inline
-def _noise(counter: int) -> f32:
-    """A number in [0, 1) from a 32-bit hash, which unlike a stream needs no order among the cars."""
-    bits = np.uint32(np.uint32(counter) * np.uint32(0x9E3779B1))
-    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
-    bits = np.uint32(np.uint32(bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
-    return f32(np.int32(bits >> np.uint32(8))) * f32(2.0**-24)
 
 
 @inline
@@ -121,8 +115,7 @@ def _drive(road: np.ndarray, span: int, green: int, yellow: int, salt: int) -> N
         allowed = _approach_speed(distance, road[TURN_SPEED + car]) if position <= turn_end else FAR
         wanted = min(min(speed + ACCELERATION, road[TOP_SPEED + car]), max(allowed, speed - BRAKING))
         wanted = min(wanted, _stopping_speed(room))
-        dawdled = wanted - DAWDLING * min(wanted, ACCELERATION) * _noise(salt + leader)
-        road[NEXT_SPEED + car] = max(dawdled, min(wanted, speed - BRAKING))
+        road[NEXT_SPEED + car] = dawdled(wanted, speed, ACCELERATION, BRAKING, DAWDLING, noise(salt + leader))
     # Only now do cars move: each must react to where its leader was, not to where it will be.
     for leader in range(span):
         car = leader + LANES
