@@ -10,7 +10,7 @@ import fair_envs
 SCENES = {
     "species": ("fair/SpeciesConservation-v0", {}, "introduce-and-protect", 22),
     "traffic": ("fair/TrafficLight-v0", {}, "fixed-cycle", 92),
-    "network": ("fair/TrafficLight-v0", {"network": "cologne1"}, "max-pressure", 60),
+    "network": ("fair/TrafficLight-v0", {"network": "cologne1"}, "existing-plan", 64),
     "datacenter": ("fair/DataCenter-v0", {}, "random", 12),
     "taxi": ("fair/Taxi-v0", {}, "worst-off-first", 112),
     "random-mdp": ("fair/RandomMDP-v0", {}, "greedy", 40),

@@ -9,6 +9,7 @@ from fair_envs.core.users import listed
 from fair_envs.envs.traffic.network import options
 from fair_envs.envs.traffic.network.dynamics import Network
 from fair_envs.envs.traffic.network.files import absolute, named_files
+from fair_envs.envs.traffic.network.inputs import seconds
 from fair_envs.envs.traffic.network.layout import Layout, Signal
 from fair_envs.envs.traffic.network.physics import Physics
 from fair_envs.envs.traffic.network.scenario import Scenario, read_scenario
@@ -51,7 +52,7 @@ def build_network(
     sumocfg, replaced = named_files(*files)
     for name, second in (("begin", begin), ("end", end)):
         if second is not None:
-            replaced[name] = str(number(name, second, 0, 1e9))
+            replaced[name] = str(number(name, seconds(second, name) if isinstance(second, str) else second, 0, 1e9))
     with closing(Survey()) as survey:
         known = survey.options()
         given = options.typed(sumo_args, known, output_dir is not None)
@@ -80,7 +81,8 @@ def _controlled(wanted: Any, available: tuple[Signal, ...], scenario: Scenario) 
     if not available:
         raise ValueError("the network has no traffic signals, so there is nothing to control")
     by_name = {signal.name: signal for signal in available}
-    names = list(by_name) if wanted is None else [str(name) for name in np.atleast_1d(wanted)]
+    given = wanted.split(",") if isinstance(wanted, str) else wanted
+    names = list(by_name) if given is None else [str(name).strip() for name in np.atleast_1d(given)]
     if not names or len(set(names)) < len(names):
         raise ValueError(f"signals must name one signal or more, each once, not {wanted!r}")
     for name in names:
