@@ -27,7 +27,8 @@ LONG_RUNS = {"n_envs": 128}
 CELLS = [
     *(f"{agent}:{task}:600000" for task, agent in product(("jobs", "matthew", "datacenter-tiers"), AGENTS)),
     "SteeredIPPO:jobs-nash:600000",
-    *(f"{agent}:{task}:10000000" for task, agent in product(("jobs", "matthew"), ("SOTO", "FEN"))),
+    "SOTO:jobs:10000000",
+    "FEN:jobs:10000000",
 ]
 
 
