@@ -60,7 +60,7 @@ def comparison(study: Study, network: str) -> Comparison:
 @click.option(
     "--sumo-home", type=Path, help="Where netgenerate and the tools are. By default the eclipse-sumo package."
 )
-@click.option("--episodes", default=4, help="On SUMO. The twin runs twice as many.")
+@click.option("--episodes", default=4, help="On SUMO. The twin runs eight times as many.")
 @click.option("--folder", default="results/cities", type=Path, help="Empty it after a change to the code.")
 def main(networks: tuple[str, ...], generated: bool, sumo_home: Path | None, episodes: int, folder: Path) -> None:
     if generated:

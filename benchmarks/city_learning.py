@@ -83,11 +83,13 @@ class Study:
             agent = AGENTS[run.controller](ID, env_kwargs=twin, welfare=welfare, seeds=[seed], **run.settings)
             start = time.process_time()
             policy, seconds = agent.learn(self.steps).policy(), time.process_time() - start
+            if agent.steps + agent.config.n_envs <= self.steps:  # `learn` returns early when it is interrupted.
+                raise KeyboardInterrupt
             agent.save(self._path(run, seed), overwrite=True)
         options |= {"reward": "per_vehicle", **run.scored}
         sumo, twin_score = (
             fair_envs.evaluate(policy, ID, episodes=episodes, welfare=welfare, env_kwargs=options | {"simulator": name})
-            for name, episodes in (("sumo", self.episodes), ("fast", 2 * self.episodes))
+            for name, episodes in (("sumo", self.episodes), ("fast", 8 * self.episodes))
         )
         return {
             **{name: values.tolist() for name, values in sumo.episode_extras.items()},
