@@ -83,7 +83,7 @@ class Cake(fair_envs.Dynamics):
 
 
 fair_envs.register("test/Doors-v0", Doors, 20)
-fair_envs.register("test/Cake-v0", Cake, 50)
+fair_envs.register("test/GreedyCake-v0", Cake, 50)
 
 
 def returns(agent):
@@ -109,7 +109,7 @@ def test_controllers_reach_the_optimum_and_keep_to_their_masks(algorithm, share_
     ],
 )
 def test_only_the_fair_agents_hold_back_the_greedy_user(algorithm, welfare, share, settings):
-    agent = algorithm("test/Cake-v0", welfare=welfare, gamma=0, minibatches=1, hidden=16, **settings)
+    agent = algorithm("test/GreedyCake-v0", welfare=welfare, gamma=0, minibatches=1, hidden=16, **settings)
     (score,) = agent.learn(40_000).evaluate()
     assert score.mean.sum() > 0.85 and score.mean[0] / score.mean.sum() == pytest.approx(share, abs=0.07)
 
@@ -208,11 +208,11 @@ def test_who_fits_what():
 
 
 def test_the_leaderboard_counts_a_teams_steps():
-    task = leaderboard.Task("cake", "test/Cake-v0", best=None)
+    task = leaderboard.Task("cake", "test/GreedyCake-v0", best=None)
     job = leaderboard.Job(task, [0, 1], 256, SMALL)
     policies = SOTO.entry()(job)
     assert job.progress(1)[0] == 256
-    assert fair_envs.evaluate(policies[1](), "test/Cake-v0").mean.sum() > 0.5
+    assert fair_envs.evaluate(policies[1](), "test/GreedyCake-v0").mean.sum() > 0.5
 
 
 def test_routed_networks_serve_and_learn_from_their_own_rows():

@@ -187,7 +187,8 @@ def test_the_reference_results_are_whole_and_current():
     configs = {name: Entry(name).config for name in {result.agent for result in trained}}
     for result in trained:
         assert len(result.seeds) == 10
-        assert all(configs[result.agent].get(key, value) == value for key, value in result.config.items()), result.agent
+        now = {key: x["continuing"] if isinstance(x, dict) else x for key, x in configs[result.agent].items()}
+        assert all(now.get(key, value) == value for key, value in result.config.items()), result.agent
     assert len(trained) == 6 * 8 + 7 * 11 * 2
 
 

@@ -88,6 +88,7 @@ def _range(text: str, default: Any) -> Range:
     low, high = ends
     if not -math.inf < low < high < math.inf or ("log" in marks and low <= 0):
         raise ValueError("a range must rise, and a logarithmic one must be above 0")
+    default = next(iter(default.values()), None) if isinstance(default, dict) else default  # One for each kind of task.
     is_whole = type(default) is int or (type(low) is type(high) is int and not isinstance(default, float))
     if "int" in marks or (is_whole and "float" not in marks and not low % 1 and not high % 1):
         return Range(math.ceil(low), math.floor(high), "log" in marks, True)

@@ -175,7 +175,9 @@ class _Search:
     def propose(self) -> None:
         """A baseline's defaults go first, so that tuning never ends below them."""
         if self.entry.is_baseline and not self.trials:
-            trial: dict[str, Any] | None = {name: self.entry.config[name] for name in self.space}
+            defaults = {name: self.entry.config[name] for name in self.space}
+            # A default that depends on the task is left for the agent to pick.
+            trial: dict[str, Any] | None = {name: x for name, x in defaults.items() if not isinstance(x, dict | None)}
         else:
             trial = self._suggestion()
         if trial is None:
@@ -188,7 +190,10 @@ class _Search:
         """Settings that no trial has had, if the space has any left."""
         optuna, scores = self.optuna, self.scores()
         distributions = {name: axis.distribution(optuna) for name, axis in self.space.items()}
-        points = [{name: axis.drawn(trial[name]) for name, axis in self.space.items()} for trial in self.trials]
+        points = [
+            {name: axis.drawn(trial[name]) if name in trial else None for name, axis in self.space.items()}
+            for trial in self.trials
+        ]
         inside = [(point, score) for point, score in zip(points, scores, strict=True) if None not in point.values()]
         size = math.prod(axis.size for axis in self.space.values())
         if len(inside) >= size:
@@ -240,7 +245,7 @@ class _Search:
         writer.writerow(["trial", "score", *map(spreadsheet_safe, [*self.space, *headings]), "error"])
         for index in np.argsort(-scores, kind="stable"):
             rows = [self.row(file) for file in self.files[index]]
-            values = [self.trials[index][name] for name in self.space]
+            values = [self.trials[index].get(name, "default") for name in self.space]
             figures = [
                 scores[index],
                 *values,
