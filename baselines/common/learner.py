@@ -188,7 +188,7 @@ class Learner(ABC):
 
 def _overrides_the_loss(agent: type) -> bool:
     """Whether a user's class replaces a method that a loss may call, without promising `static_loss`."""
-    shipped = [cls for cls in agent.__mro__ if cls.__module__.partition(".")[0] in ("baselines", "abc", "builtins")]
+    shipped = [cls for cls in agent.__mro__ if cls.__module__.startswith("baselines.") or cls in (ABC, object)]
     return any(
         name not in _OUTSIDE_THE_LOSS and any(name in vars(parent) for parent in shipped)
         for cls in agent.__mro__

@@ -114,7 +114,10 @@ def test_a_subclass_runs_its_own_python_at_every_update():
         def loss(self, batch):
             return super().loss(batch)
 
-    for algorithm in (Counting, Promised):
+    made_at_run_time = type(
+        "Made", (DQN,), {"target": lambda self, batch: calls.append(self.steps) or DQN.target(self, batch)}
+    )
+    for algorithm in (Counting, Promised, made_at_run_time):
         calls.clear()
         algorithm(Share, learning_starts=10).learn(20)
         assert calls == [10, 12, 14, 16, 18]
