@@ -81,7 +81,7 @@ class View:
 
 
 def first_row(facts: dict[str, np.ndarray]) -> dict[str, Any]:
-    return {name: values[0].copy() for name, values in facts.items()}
+    return {name: values[0].copy() if values.ndim > 1 else values[0] for name, values in facts.items()}
 
 
 def not_started() -> Exception:

@@ -65,6 +65,7 @@ class Junction(Dynamics):
         self.readings = np.zeros((num_envs, scenario.READINGS, LANES))
         self.observations = np.zeros((num_envs, PHASES + 3 * LANES), np.float32)
         self.rewards = np.zeros((num_envs, len(APPROACHES)))
+        self.jams = np.zeros(num_envs, bool)
 
     def reset(self, rows: np.ndarray) -> None:
         self.physics.reset(rows, derive(self.streams[rows], np.ones(len(rows), np.int64)))
@@ -97,7 +98,8 @@ class Junction(Dynamics):
 
     def jammed(self) -> np.ndarray:
         """Whether some lane has more than 16 waiting cars."""
-        return self.observations[:, PHASES + LANES : PHASES + 2 * LANES].max(axis=1) > _JAM
+        _find_jams(self.observations, self.jams)
+        return self.jams
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.BY_NAME
@@ -157,3 +159,11 @@ def _measure(
             seen[PHASES + LANES + lane] = (reading[scenario.QUEUE, lane] + line) / CAR_SCALE
             seen[PHASES + 2 * LANES + lane] = wait / WAIT_SCALE
     return longest
+
+
+@lean_kernel
+def _find_jams(observations: np.ndarray, jams: np.ndarray) -> None:
+    for row in range(len(jams)):
+        jams[row] = False
+        for column in range(PHASES + LANES, PHASES + 2 * LANES):
+            jams[row] |= observations[row, column] > _JAM
