@@ -1,7 +1,4 @@
-"""The twin of a city beside bare libsumo, and how its cost grows with the network.
-
-python benchmarks/city_speed.py
-"""
+"""The twin of a city beside bare libsumo, and how its cost grows with the network."""
 
 import copy
 import tempfile
@@ -12,7 +9,7 @@ from xml.etree import ElementTree
 import gymnasium as gym
 import libsumo
 import numpy as np
-from timing import HEADER, Row, Work, rates
+from timing import Row, Work, rates
 
 import fair_envs  # noqa: F401
 from fair_envs.envs.traffic.network.files import bundled_networks
@@ -98,7 +95,3 @@ def cities() -> Iterator[Row]:
         one, lanes, cars = rates(small, more_lanes, twin(sumocfg=config, net_file=net, route_file=trips)[0], rounds=2)
     yield Row("`cologne8` (twin) with ten times the lanes, and the same cars", "`cologne8`", lanes, one, target=0.5)
     yield Row("`cologne8` (twin) with ten times the lanes, signals and cars", "`cologne8`", cars, one, target=0.08)
-
-
-if __name__ == "__main__":
-    print(HEADER, *cities(), sep="\n")

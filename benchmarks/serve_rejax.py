@@ -9,12 +9,14 @@ from other_process import serve
 from timing import repeated
 
 SETTINGS = {
-    "DQN": {"num_envs": 1, "batch_size": 64, "fill_buffer": 1, "buffer_size": 100_000, "target_update_freq": 200},
+    "DQN": {"num_envs": 1, "batch_size": 64, "fill_buffer": 1, "target_update_freq": 200},
     "PPO": {"num_envs": 10, "num_steps": 128, "num_epochs": 4, "num_minibatches": 4, "max_grad_norm": 0.5},
 }
 
 if __name__ == "__main__":
     name, seeds, steps = map(ast.literal_eval, sys.argv[1:])
+    if name == "DQN":  # It slows down with the size of its replay, so it gets no more than the run needs.
+        SETTINGS[name]["buffer_size"] = steps
     algorithm = getattr(rejax, name).create(
         env="CartPole-v1",
         total_timesteps=steps,

@@ -14,6 +14,7 @@ SECTIONS = {
     "growth": "env_rows",
     "teams": "env_rows",
     "sumo": "sumo_rows",
+    "cities": "city_speed",
     "agents": "agent_rows",
     "own_code": "agent_rows",
     "rejax": "agent_rows",

@@ -1,6 +1,8 @@
 """The figures of docs/teams.md, in Markdown. Run it again and it goes on where it stopped.
 
-python benchmarks/team_figures.py FOLDER [AGENT:TASK:STEPS ...]
+python benchmarks/team_figures.py FOLDER [AGENT:TASK:STEPS[:TRIALS] ...]
+
+With TRIALS, the settings come from a search of that many trials on that task, on seed 100.
 """
 
 import json
@@ -11,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import baselines
+from fair_envs import leaderboard
 from fair_envs.support.files import write_text
 from fair_envs.welfare import G3F, Nash
 
@@ -29,10 +32,21 @@ CELLS = [
     "SteeredIPPO:jobs-nash:600000",
     "SOTO:jobs:10000000",
     "FEN:jobs:10000000",
+    "SOTO:matthew:10000000",
+    "FEN:matthew:10000000",
+    "SOTO:jobs:600000:38",
+    "FEN:jobs:600000:32",
 ]
 
 
-def figures(run: Path, name: str, task: str, steps: int) -> list[list[float]]:
+def searched(folder: Path, name: str, task: str, steps: int, trials: int) -> dict:
+    env, welfare = TASKS[task]
+    goal = leaderboard.Task(task, env, welfare=welfare or "g3f", ex_post=True, episodes=10, best=None)
+    best = leaderboard.tune(name.lower(), goal, trials=trials, steps=steps, seeds=[100], workers=1, out=folder)
+    return best[name.lower()]
+
+
+def figures(run: Path, name: str, task: str, steps: int, trials: int = 0) -> list[list[float]]:
     """For each seed: the ex-post welfare, the total, the CV and the first user's share."""
     if (stored := run / "figures.json").exists():
         return json.loads(stored.read_text())
@@ -40,6 +54,8 @@ def figures(run: Path, name: str, task: str, steps: int) -> list[list[float]]:
         agent = baselines.load(run)
     else:
         (env, welfare), settings = TASKS[task], LONG_RUNS if steps > 10**6 else {}
+        if trials:
+            settings = searched(run / "tuning", name, task, steps, trials)
         agent = getattr(baselines, name)(env, welfare=welfare, seeds=SEEDS.get(steps, 3), **settings)
     if not agent.steps or not agent.finished:
         agent.learn(None if agent.planned_steps else steps, out=run)
@@ -54,8 +70,9 @@ def main(folder: str, *cells: str) -> None:
     print("| Task | Agent | Steps | Ex-post welfare | Worst seed | Total | CV | First user's share |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     for cell in cells or CELLS:
-        name, task, steps = cell.split(":")
-        found = np.array(figures(Path(folder, f"{name}_{task}_{steps}"), name, task, int(steps)))
+        name, task, steps, *trials = cell.split(":")
+        found = np.array(figures(Path(folder, cell.replace(":", "_")), name, task, int(steps), *map(int, trials)))
+        name += "".join(f", after {count} trials" for count in trials)
         (welfare, total, cv, share), error = found.mean(axis=0), found[:, 0].std(ddof=1) / len(found) ** 0.5
         print(
             f"| {task} | {name} | {int(steps):,} | {welfare:.3f} ± {error:.3f} | {found[:, 0].min():.3f} "
