@@ -42,3 +42,10 @@ def test_a_format_1_result():
     result = read(STORED / "format-1-result.json")
     assert (result.task.name, result.agent) == ("datacenter-tiers", "max-min")
     assert result.scores()[0].welfare == pytest.approx(0.372, abs=5e-4)
+
+
+def test_a_teams_checkpoint():
+    team = load(STORED / "format-3-steered-ippo")
+    expected = np.loadtxt(STORED / "format-3-steered-ippo" / "returns.txt")
+    np.testing.assert_allclose(team.evaluate(4)[1].returns, expected, atol=1e-6)
+    assert team.learn(64).steps == 664
