@@ -56,9 +56,9 @@ class Network(nn.Module, ABC):
     def describe(self) -> dict[str, Any]:
         """What a checkpoint records, to notice that it is loaded into another network."""
 
+    @abstractmethod
     def can_replay(self) -> bool:
         """Whether its operations can be recorded once and replayed."""
-        return False
 
     def shaped(self, outputs: Tensor) -> Tensor:
         if not self.units.size:

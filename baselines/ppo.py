@@ -179,13 +179,17 @@ class PPO(Agent):
         inputs, items = self.encoder.size, config.n_envs * config.rollout_steps
         self.actor = self.add_network("actor", inputs, self.head.outputs, batch=items)
         self.critic = self.add_network("critic", inputs, self.users, units=self.scale.units, batch=items)
+        self.check_sequences()
+        self.recent = np.zeros((seeds, self.users + 1))
+        """The current policy's mean reward for each user, then its episode endings, per step."""
+        self.latest_weights = np.tile(self.welfare.p, (seeds, 1))
+
+    def check_sequences(self) -> None:
+        config = self.config
         if self.actor.state_size and config.rollout_steps % min(config.rollout_steps, config.sequence_steps):
             raise ValueError(
                 f"a recurrent network needs rollout_steps to be a multiple of sequence_steps ({config.sequence_steps})"
             )
-        self.recent = np.zeros((seeds, self.users + 1))
-        """The current policy's mean reward for each user, then its episode endings, per step."""
-        self.latest_weights = np.tile(self.welfare.p, (seeds, 1))
 
     def user_weights(self, rewards: np.ndarray) -> np.ndarray:
         return self.latest_weights.copy()

@@ -46,7 +46,7 @@ class Stacked(Network):
         modules = [_built(build, inputs, self.raw_outputs, seed, salt) for seed in seeds]
         self._template = (modules[0],)  # In a tuple, so that its own parameters are not this module's.
         self.state_size = getattr(modules[0], "state_size", 0)
-        tensors = [{**dict(module.named_parameters()), **dict(module.named_buffers())} for module in modules]
+        tensors = list(map(_named_tensors, modules))
         self.trained = {name: tuple(part.shape) for name, part in tensors[0].items() if part.requires_grad}
         self.fixed = [name for name in tensors[0] if name not in self.trained]
         if not self.trained:
@@ -180,7 +180,7 @@ class Stacked(Network):
 
     def module(self, index: int = 0) -> nn.Module:
         module = copy.deepcopy(self._template[0]).eval()
-        own = {**dict(module.named_parameters()), **dict(module.named_buffers())}
+        own = _named_tensors(module)
         for name, part in self._tensors().items():
             own[name].data.copy_(part[index])
         return module
@@ -188,6 +188,10 @@ class Stacked(Network):
     def describe(self) -> dict[str, Any]:
         layers = [type(part).__name__ for part in self._template[0].modules()]
         return {"parameters": {name: list(shape) for name, shape in self.trained.items()}, "layers": layers[1:]}
+
+
+def _named_tensors(module: nn.Module) -> dict[str, Tensor]:
+    return {**dict(module.named_parameters()), **dict(module.named_buffers())}
 
 
 def _built(build: Builder, inputs: int, outputs: int, seed: int, salt: int) -> nn.Module:

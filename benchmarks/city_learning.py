@@ -83,7 +83,7 @@ class Study:
             agent = AGENTS[run.controller](ID, env_kwargs=twin, welfare=welfare, seeds=[seed], **run.settings)
             start = time.process_time()
             policy, seconds = agent.learn(self.steps).policy(), time.process_time() - start
-            if agent.steps + agent.config.n_envs <= self.steps:  # `learn` returns early when it is interrupted.
+            if agent.interrupted:
                 raise KeyboardInterrupt
             agent.save(self._path(run, seed), overwrite=True)
         options |= {"reward": "per_vehicle", **run.scored}

@@ -163,12 +163,8 @@ class IPPO(PPO):
         self.add_networks()
 
     def add_networks(self) -> None:
-        config = self.config
         self.add_actor_critic("", self.encoder.size)
-        if self.actor.state_size and config.rollout_steps % min(config.rollout_steps, config.sequence_steps):
-            raise ValueError(
-                f"a recurrent network needs rollout_steps to be a multiple of sequence_steps ({config.sequence_steps})"
-            )
+        self.check_sequences()
 
     def add_actor_critic(self, prefix: str, inputs: int, more_for_actor: int = 0) -> None:
         self.add_network(f"{prefix}actor", inputs + more_for_actor, self.head.outputs, batch=self.items)

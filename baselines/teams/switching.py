@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from baselines.common.batches import one_hot
 from baselines.common.config import setting
 from baselines.common.rollout import Rollout
 from baselines.networks import Network
@@ -92,7 +93,7 @@ def _picked(inputs: np.ndarray, rows: np.ndarray, first: int, last: int, width: 
 
 def standardised_by_route(advantages: Tensor, routes: Tensor, count: int) -> Tensor:
     """(S, B): each actor's advantages, scaled by their own mean and deviation."""
-    member = (routes.unsqueeze(1) == torch.arange(count, device=routes.device).unsqueeze(1)).float()
+    member = one_hot(routes.unsqueeze(1), count)
     shares = member / member.sum(2, keepdim=True).clamp(min=1)
     centred = advantages - (member * (shares * advantages.unsqueeze(1)).sum(2, keepdim=True)).sum(1)
     variances = (shares * centred.square().unsqueeze(1)).sum(2, keepdim=True)

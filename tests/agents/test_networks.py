@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from modules import Gated
 from torch import nn
 from torch.testing import assert_close
 
@@ -112,18 +113,6 @@ def test_stacked_modules_learn_as_each_would_alone(build):
     for index, module in enumerate(modules):
         acting = torch.from_numpy(network.of_seed(index).predict(seen[[index]].numpy()))
         assert_close(acting[0], module.eval()(seen[index]), atol=tolerance, rtol=0)
-
-
-class Gated(nn.Module):
-    state_size = 4
-
-    def __init__(self, inputs, outputs):
-        super().__init__()
-        self.cell, self.head = nn.GRUCell(inputs, 4), nn.Linear(4, outputs)
-
-    def forward(self, inputs, state):
-        state = self.cell(inputs, state)
-        return self.head(state), state
 
 
 def test_a_recurrent_module_forgets_where_an_episode_begins():

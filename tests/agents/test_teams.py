@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from gymnasium import spaces
+from modules import Gated
 from numpy.testing import assert_allclose, assert_array_equal
 from torch import nn
 from toys import Relay
@@ -159,20 +160,8 @@ def test_unlike_agents_reach_their_own_largest_actions(env, best):
     assert_allclose(agent.evaluate(5)[0].mean, best, rtol=0.15)
 
 
-class Remembers(nn.Module):
-    state_size = 4
-
-    def __init__(self, inputs, outputs):
-        super().__init__()
-        self.cell, self.last = nn.GRUCell(inputs, 4), nn.Linear(4, outputs)
-
-    def forward(self, inputs, state):
-        state = self.cell(inputs, state)
-        return self.last(state), state
-
-
 @pytest.mark.parametrize(
-    ("algorithm", "network"), [(IPPO, Remembers), (SteeredIPPO, Remembers), (SOTO, nn.Linear), (FEN, nn.Linear)]
+    ("algorithm", "network"), [(IPPO, Gated), (SteeredIPPO, Gated), (SOTO, nn.Linear), (FEN, nn.Linear)]
 )
 def test_a_subclass_with_its_own_loss_and_network(algorithm, network, tmp_path):
     class Mine(algorithm):
@@ -194,7 +183,7 @@ def test_a_subclass_with_its_own_loss_and_network(algorithm, network, tmp_path):
 
 def test_refusals_name_their_cause():
     with pytest.raises(ValueError, match="SOTO switches between networks, so they cannot be recurrent"):
-        SOTO(JOBS, network=Remembers)
+        SOTO(JOBS, network=Gated)
     with pytest.raises(ValueError, match=r"trained as 4 agents with 13 inputs .* has 5 agents"):
         fair_envs.evaluate(IPPO(JOBS).policy(), JOBS, env_kwargs={"n_agents": 5})
     with pytest.raises(ValueError, match="gamma"):
