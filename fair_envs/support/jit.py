@@ -29,6 +29,18 @@ def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     return njit(inline="always", error_model="numpy")(function)
 
 
+def routine(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A part of a large lean kernel. LLVM inlines it, which for nested parts compiles far faster than `inline`."""
+    return njit(
+        forceinline=True,
+        error_model="numpy",
+        fastmath={"contract", "arcp", "nsz"},
+        _nrt=False,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+    )(function)
+
+
 def _cached(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     compiled = njit(error_model="numpy", **options)(function)
     compiled._cache = KernelCache(compiled)

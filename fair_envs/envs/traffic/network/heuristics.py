@@ -168,7 +168,7 @@ def _fitting_steps(junctions: Junctions, signal: int, rules: Any) -> np.ndarray:
     greens, flows = greens[links].toarray(), (junctions.demand @ junctions.spread)[links]
     greens[greens == _YIELDING] = _YIELDING_IN_A_CYCLE
     same_lane = (junctions.link_lanes[links] @ junctions.link_lanes[links].T).toarray()
-    least = -(-(rules.change + max(rules.min_green, 1)) // rules.step)
+    least = rules.turn // rules.step
 
     def delay(steps: np.ndarray) -> float:
         shown, cycle = greens[:, steps > 0], steps.sum() * rules.step

@@ -26,7 +26,7 @@ _BUILT_IN_TYPES = {
 _VEHICLES = {"vehicle", "trip", "flow"}
 _DEMAND = {*_VEHICLES, "person", "personFlow", "container", "containerFlow", "interval"}
 _READ_THEIR_FILE = {"rerouter", "variableSpeedSign", "calibrator"}
-_OUTPUT_PARAMETERS = {"device.ssm.file", "device.toc.file"}
+OUTPUT_PARAMETERS = {"device.ssm.file", "device.toc.file"}
 _DAY = 86_400.0
 
 
@@ -73,7 +73,7 @@ def _outputs(element: Element) -> Iterator[tuple[Element, str]]:
         for attribute in ("file", "output", "dest"):
             if inner.get(attribute) and not (attribute == "file" and inner.tag in _READ_THEIR_FILE):
                 yield inner, attribute
-        if inner.tag == "param" and inner.get("key") in _OUTPUT_PARAMETERS:
+        if inner.tag == "param" and inner.get("key") in OUTPUT_PARAMETERS:
             yield inner, "value"
         elif inner.tag == "tlLogic":
             yield from ((parameter, "value") for parameter in inner.findall("param[@key='file']"))

@@ -107,7 +107,7 @@ class Layout:
     def _kind_numbers(self) -> dict[str, int]:
         return dict(self.kinds)
 
-    def kind_of(self, type_id: str, vehicle_class: str = "") -> int:
+    def kind_of(self, type_id: str) -> int:
         # SUMO names a type that it has copied for one vehicle "type@vehicle".
         numbers = self._kind_numbers
         return numbers.get(type_id, numbers.get(type_id.partition("@")[0], self.kind_count - 1))

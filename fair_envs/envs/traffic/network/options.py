@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from fair_envs.envs.traffic.network.files import existing
-from fair_envs.envs.traffic.network.inputs import parse
+from fair_envs.envs.traffic.network.inputs import OUTPUT_PARAMETERS, parse
 
 
 class Option(NamedTuple):
@@ -35,7 +35,6 @@ _REFUSED = {
 }
 _INPUTS = re.compile(r"net-file|.*-files|.*input-file|astar\..*|phemlight-path")
 _LOGS = ("log", "message-log", "error-log")
-_UNTYPED_OUTPUTS = ("device.ssm.file", "device.toc.file")
 _NEUTRAL_SECTIONS = ("configuration", "report", "traci_server", "mesoscopic", "random_number", "gui_only")
 _NEUTRAL = re.compile(
     r"time-to-teleport.*|max-num-teleports|max-depart-delay|(intermodal-)?collision\.(action|stoptime)"  # Lose cars.
@@ -49,7 +48,7 @@ def use_of(option: Option) -> Use:
     name = option.name
     if name in _REFUSED:
         return Use.REFUSED
-    if name in _LOGS or name in _UNTYPED_OUTPUTS:
+    if name in _LOGS or name in OUTPUT_PARAMETERS:
         return Use.OUTPUT
     if option.section in _NEUTRAL_SECTIONS or _NEUTRAL.fullmatch(name):
         return Use.NEUTRALISED

@@ -4,7 +4,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from fair_envs.envs.traffic.network.layout import HALTING as HALTING
 from fair_envs.support.jit import inline
 
 CONTROLLED, EXISTING_PLAN, ACTUATED = 0, -101, -102
@@ -20,7 +19,7 @@ class Readings(NamedTuple):
     """One step's measurements, in float64 arrays that are zero when the step starts.
 
     A vehicle's *target* is what its route meets next at a controlled signal, and its *kind* is its group among
-    the users; `Layout` numbers both. It *waits* while it is below HALTING and not at a planned stop, or is due
+    the users; `Layout` numbers both. It *waits* while it is below `layout.HALTING` and not at a planned stop, or is due
     and cannot enter.
     """
 

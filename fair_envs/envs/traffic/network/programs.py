@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from itertools import product
 
+STATIC, RAIL_SIGNAL, RAIL_CROSSING, ACTUATED_PROGRAM, NEMA = range(5)
+"""SUMO's numbers for its types of program."""
+ACTUATED_GREEN = (5.0, 50.0)
+"""The least and the most seconds of a green that has no range of its own, as netconvert sets them."""
+
 _RED_FOR_YELLOW = str.maketrans("yYu", "rrr")
 _STRENGTH = "rsgG"
 

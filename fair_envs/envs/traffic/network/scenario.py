@@ -1,6 +1,5 @@
 """A user's files and options, as a scenario that is safe to hand to SUMO."""
 
-import hashlib
 import math
 import os
 import re
@@ -17,6 +16,7 @@ from fair_envs.envs.traffic.junction.scenario import HOUR
 from fair_envs.envs.traffic.network.inputs import REROUTING, Contents, seconds, write_copy
 from fair_envs.envs.traffic.network.options import Option, Use, refuse_unsupported, use_of
 from fair_envs.envs.traffic.sumo_pool import FORCED_ARGUMENTS
+from fair_envs.support.inputs import checksum
 
 Pairs = tuple[tuple[str, str], ...]
 _XML_INPUTS = ("net-file", "route-files", "additional-files")
@@ -136,7 +136,7 @@ def read_scenario(given: Mapping[Option, str], sumocfg: Path | None) -> Scenario
         output_settings=tuple(taken(Use.OUTPUT_SETTING).items()),
         unsafe=frozenset(contents.unsafe),
         files=files,
-        digest="".join(map(_digest, files)),
+        digest="".join(map(checksum, files)),
         begin=begin,
         end=end,
         vehicle_types=tuple(contents.types().items()),
@@ -169,11 +169,6 @@ def _arguments(settings: Mapping[str, str]) -> tuple[str, ...]:
 
 def _paths(value: str) -> list[Path]:
     return [Path(name) for name in value.split(",") if name]
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _remove(folder: Path, owner: int) -> None:

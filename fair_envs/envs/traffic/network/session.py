@@ -9,7 +9,7 @@ from itertools import count, pairwise
 from pathlib import Path
 
 from fair_envs.envs.traffic.network.layout import Layout
-from fair_envs.envs.traffic.network.programs import is_steady
+from fair_envs.envs.traffic.network.programs import ACTUATED_GREEN, ACTUATED_PROGRAM, STATIC, is_steady
 from fair_envs.envs.traffic.network.scenario import Scenario
 from fair_envs.envs.traffic.network.tracking import Tracker
 from fair_envs.envs.traffic.sumo_session import Session, libsumo, running_program
@@ -22,9 +22,6 @@ _LOST_VEHICLES = re.compile(
     r"|not be able to depart|not allowed to depart|[Dd]iscard|aborted waiting).*)",
     re.MULTILINE,
 )
-_STATIC, _ACTUATED = 0, 3
-_ACTUATED_GREEN = (5, 50)
-"""The least and the most seconds of a green that has no range of its own, as netconvert sets them."""
 
 
 class NetworkSession(Session):
@@ -78,13 +75,15 @@ class NetworkSession(Session):
         """Put SUMO's gap actuation on each fixed program. One that adapts already is left as it is."""
         for signal in self.layout.signals:
             program = running_program(signal)
-            if program.type == _STATIC:
+            if program.type == STATIC:
                 phases = []
                 for phase in program.phases:
                     has_range = phase.minDur < phase.maxDur or not is_steady(phase.state)
-                    least, most = (phase.minDur, phase.maxDur) if has_range else _ACTUATED_GREEN
+                    least, most = (phase.minDur, phase.maxDur) if has_range else ACTUATED_GREEN
                     phases.append(trafficlight.Phase(least, phase.state, least, most, phase.next))
-                trafficlight.setProgramLogic(signal, trafficlight.Logic("fair-envs actuated", _ACTUATED, 0, phases))
+                trafficlight.setProgramLogic(
+                    signal, trafficlight.Logic("fair-envs actuated", ACTUATED_PROGRAM, 0, phases)
+                )
 
     def trips(self) -> object:
         return self.tracker.trips()

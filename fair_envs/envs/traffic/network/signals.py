@@ -33,6 +33,8 @@ class _Rules(NamedTuple):
     min_green: int
     max_red: int
     """0 for no limit."""
+    turn: int
+    """The seconds of a phase's shortest turn, its change included, in whole steps."""
 
 
 class Signals:
@@ -45,12 +47,12 @@ class Signals:
         served: Any = np.isin(greens, (_MAJOR, _MINOR)).any(axis=0)
         change = timing.yellow + timing.all_red
         min_green = 0 if min_green is None else whole_number("min_green_seconds", min_green, 0, _LONGEST_LIMIT)
+        turn = -(-(change + max(min_green, 1)) // timing.step) * timing.step
         if max_red is not None:
-            turn = -(-(change + max(min_green, 1)) // timing.step) * timing.step
             least = int(counts.max() - 1) * turn + change
             name = f"max_red_seconds, which must leave time for the {counts.max()} phases of a signal,"
             max_red = whole_number(name, max_red, max(least, 1), max(least, _LONGEST_LIMIT))
-        self.rules = _Rules(greens, starts, counts, served, timing.step, change, min_green, max_red or 0)
+        self.rules = _Rules(greens, starts, counts, served, timing.step, change, min_green, max_red or 0, turn)
         self.is_limited = bool(min_green or max_red)
         self.modes = np.full(num_envs, _UNDECIDED)
         self.phases = np.zeros((num_envs, len(counts)), np.int64)
@@ -130,13 +132,12 @@ def _is_permitted(
     rules: tuple, signal: int, old: int, new: int, held: int, reds: np.ndarray, scratch: np.ndarray
 ) -> bool:
     """Whether `new` keeps the least green, and leaves time to serve the longest reds in turn."""
-    greens, link_starts, phase_counts, served, step, change, min_green, max_red = rules
+    greens, link_starts, phase_counts, served, step, change, min_green, max_red, turn = rules
     if 0 < held < min_green:
         return new == old
     if not max_red:
         return True
     first, last, phases = link_starts[signal], link_starts[signal + 1], phase_counts[signal]
-    turn = -(-(change + max(min_green, 1)) // step) * step
     for link in range(first, last):
         scratch[link] = reds[link]
     stay = step if held else -(-max(min_green, 1) // step) * step
@@ -162,7 +163,7 @@ def _switch(
     scratch: np.ndarray,
     lights: np.ndarray,
 ) -> None:
-    greens, link_starts, phase_counts, served, step, change, min_green, max_red = rules
+    greens, link_starts, phase_counts, served, step, change, min_green, max_red, turn = rules
     for row in range(len(asked)):
         for signal in range(asked.shape[1]):
             old, new, first, last = (

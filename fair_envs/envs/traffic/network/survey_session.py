@@ -9,11 +9,10 @@ from pathlib import Path
 from fair_envs.envs.traffic.network.inputs import parse
 from fair_envs.envs.traffic.network.layout import Link, Signal
 from fair_envs.envs.traffic.network.options import Option
-from fair_envs.envs.traffic.network.programs import green_phases, ring_pairs
+from fair_envs.envs.traffic.network.programs import NEMA, RAIL_CROSSING, RAIL_SIGNAL, green_phases, ring_pairs
 from fair_envs.envs.traffic.sumo_session import Session, libsumo, running_program
 
 lane, simulation, trafficlight, vehicle = libsumo.lane, libsumo.simulation, libsumo.trafficlight, libsumo.vehicle
-_RAIL_SIGNAL, _RAIL_CROSSING, _NEMA = 1, 2, 4
 _ENOUGH_VEHICLES = 100_000
 
 
@@ -58,9 +57,9 @@ class SurveySession(Session):
 def _signal(name: str) -> Signal | None:
     """None for one that runs by itself: a rail signal, a level crossing, or one that is switched off."""
     program = running_program(name)
-    if program.type in (_RAIL_SIGNAL, _RAIL_CROSSING):
+    if program.type in (RAIL_SIGNAL, RAIL_CROSSING):
         return None
-    if program.type == _NEMA:
+    if program.type == NEMA:
         greens = ring_pairs({phase.name: phase.state for phase in program.phases}, dict(program.subParameter))
     else:
         greens = green_phases([phase.state for phase in program.phases])

@@ -9,7 +9,6 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from fair_envs.envs.traffic.driving import FAR, HALF, ONE, ZERO, f32
-from fair_envs.envs.traffic.network.twin.lanes import routine
 from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
@@ -32,6 +31,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     WORD_BLOCKS,
     Road,
 )
+from fair_envs.support.jit import routine
 
 EXISTS, SLEEPS, IS_NEAR_THE_END, HAS_CROSSED, REVIEWS = range(5)
 _ZEROS = WAIT

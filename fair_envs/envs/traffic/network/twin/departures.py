@@ -14,7 +14,6 @@ from fair_envs.envs.traffic.network.twin.lanes import (
     neighbours,
     note_speed,
     rear,
-    routine,
 )
 from fair_envs.envs.traffic.network.twin.right_of_way import is_major_link
 from fair_envs.envs.traffic.network.twin.tables import (
@@ -40,7 +39,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     City,
     Road,
 )
-from fair_envs.support.jit import inline, kernel
+from fair_envs.support.jit import inline, kernel, routine
 
 _TRIES = 10
 """The random places that `departPos="random_free"` tries each second."""

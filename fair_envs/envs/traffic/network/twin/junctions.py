@@ -1,7 +1,7 @@
 """What a car near the end of its lane sees: leaders on later lanes, lines that hold it, and crossing traffic."""
 
 from fair_envs.envs.traffic.driving import FAR, HALF, ONE, ZERO, f32, safe_speed
-from fair_envs.envs.traffic.network.twin.lanes import NONE, STOP_SHORT, follow_node, leaver_clear, rear, routine
+from fair_envs.envs.traffic.network.twin.lanes import NONE, STOP_SHORT, follow_node, leaver_clear, rear
 from fair_envs.envs.traffic.network.twin.right_of_way import (
     ALL_WAY,
     HALTING,
@@ -47,6 +47,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     City,
     Road,
 )
+from fair_envs.support.jit import routine
 
 ASLEEP = f32(2) * FAR
 """The ALERT_AT of a car that stands at a red light, and need not look again until the lights change."""

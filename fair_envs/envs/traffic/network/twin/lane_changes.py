@@ -12,7 +12,6 @@ from fair_envs.envs.traffic.network.twin.lanes import (
     neighbours,
     note_speed,
     rear,
-    routine,
     space,
 )
 from fair_envs.envs.traffic.network.twin.tables import (
@@ -39,6 +38,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     City,
     Road,
 )
+from fair_envs.support.jit import routine
 
 _FORESIGHT_RIGHT, _FORESIGHT_LEFT = f32(10), f32(20)
 """How many seconds before its lane ends a driver must leave it."""

@@ -1,10 +1,8 @@
 """Keeping each lane's list of cars, and finding a car's neighbours."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from fair_envs.envs.traffic.driving import FAR, ZERO, braking_distance, f32
 from fair_envs.envs.traffic.network.twin.tables import (
@@ -37,23 +35,12 @@ from fair_envs.envs.traffic.network.twin.tables import (
     City,
     Road,
 )
+from fair_envs.support.jit import routine
 
 NONE: Any = np.uint32(0)
 _LEAVER_METRES = f32(2.5)
 STOP_SHORT = f32(1)
 """How far before a red light a car stops."""
-
-
-def routine(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A part of the stepping kernel. LLVM inlines it, which for nested parts compiles far faster than `inline`."""
-    return njit(
-        forceinline=True,
-        error_model="numpy",
-        fastmath={"contract", "arcp", "nsz"},
-        _nrt=False,
-        no_cpython_wrapper=True,
-        no_cfunc_wrapper=True,
-    )(function)
 
 
 @routine

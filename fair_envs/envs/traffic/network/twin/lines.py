@@ -17,7 +17,6 @@ from fair_envs.envs.traffic.network.twin.blocks import (
     toggle,
 )
 from fair_envs.envs.traffic.network.twin.departures import choose_lane, insert
-from fair_envs.envs.traffic.network.twin.lanes import routine
 from fair_envs.envs.traffic.network.twin.right_of_way import HALTING
 from fair_envs.envs.traffic.network.twin.routing import quickest_route
 from fair_envs.envs.traffic.network.twin.tables import (
@@ -27,6 +26,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     Road,
     Traffic,
 )
+from fair_envs.support.jit import routine
 
 _QUEUE_JUMPERS = 8
 """How far down a line of waiting vehicles one may be and still take a lane that those before it pass over."""

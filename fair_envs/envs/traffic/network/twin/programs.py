@@ -5,22 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.envs.traffic.network.programs import is_steady
+from fair_envs.envs.traffic.network.programs import (
+    ACTUATED_GREEN,
+    ACTUATED_PROGRAM,
+    RAIL_CROSSING,
+    RAIL_SIGNAL,
+    STATIC,
+    is_steady,
+)
 from fair_envs.envs.traffic.network.twin import tables
-from fair_envs.envs.traffic.network.twin.lanes import routine
 from fair_envs.envs.traffic.network.twin.roads import Lane, Link, Roads
 from fair_envs.envs.traffic.network.twin.tables import BEHIND, LENGTH, ODOMETER, POSITION, SERIAL, SPEED, City, Road
+from fair_envs.support.jit import routine
 
-_STATIC, _RAIL_SIGNAL, _RAIL_CROSSING, _ACTUATED = range(4)
 _MAX_GAP, _LOOP_SECONDS, _PASSING_SECONDS, _CAR_METRES = 3.0, 2.0, 1.9, 7.5
-_ACTUATED_GREEN = (5.0, 50.0)
 
 
 def unmodelled(program: Mapping[str, Any]) -> str | None:
     """What the twin lacks to run this program."""
-    if program["type"] > _ACTUATED:
+    if program["type"] > ACTUATED_PROGRAM:
         return "signal programs other than static and actuated"
-    if program["type"] == _ACTUATED and (
+    if program["type"] == ACTUATED_PROGRAM and (
         program["parameters"] or any(len(phase[4]) > 1 for phase in program["phases"])
     ):
         return "actuated programs with parameters or a choice of next phase"
@@ -38,11 +43,11 @@ def program_tables(
                 served[link.signal[0]].setdefault(lane, []).append(link)
     rows, phases, loops, letters = [], [], [], ""  # type: ignore[var-annotated]
     for signal, program in programs.items():
-        if program["type"] in (_RAIL_SIGNAL, _RAIL_CROSSING):  # No train ever comes.
+        if program["type"] in (RAIL_SIGNAL, RAIL_CROSSING):  # No train ever comes.
             program = program | {
                 "phases": [(program["state"], 1, 1, 1, ())],
                 "phase": 0,
-                "type": _STATIC,
+                "type": STATIC,
                 "switch": np.inf,
             }
         ever_major = {link for phase in program["phases"] for link, letter in enumerate(phase[0]) if letter == "G"}
@@ -50,10 +55,10 @@ def program_tables(
         for forced in (False, True):
             firsts.append(len(phases))
             for index, (state, seconds, shortest, longest, following) in enumerate(program["phases"]):
-                if program["type"] == _STATIC and not forced:
+                if program["type"] == STATIC and not forced:
                     shortest = longest = seconds
-                elif program["type"] == _STATIC and shortest >= longest and is_steady(state):
-                    shortest, longest = _ACTUATED_GREEN
+                elif program["type"] == STATIC and shortest >= longest and is_steady(state):
+                    shortest, longest = ACTUATED_GREEN
                 first_loop = len(loops)
                 if shortest < longest:
                     loops += _loops(state, shortest, served[signal], ever_major, roads)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fair_envs.envs.traffic.driving import HALF, ONE, ZERO, f32, noise
 from fair_envs.envs.traffic.network import layout
-from fair_envs.envs.traffic.network.twin.lanes import rear, routine, space
+from fair_envs.envs.traffic.network.twin.lanes import rear, space
 from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
@@ -26,6 +26,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     City,
     Road,
 )
+from fair_envs.support.jit import routine
 
 HALTING = f32(layout.HALTING)
 RED, _RED_YELLOW, YELLOW, _MAJOR_YELLOW, STOP_SIGN, ALL_WAY, _EQUAL = map(ord, "ruyYsw=")

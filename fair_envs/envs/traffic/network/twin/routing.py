@@ -12,9 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from fair_envs.envs.traffic.network.twin.lanes import routine
 from fair_envs.envs.traffic.network.twin.roads import Link, Roads
 from fair_envs.envs.traffic.network.twin.tables import AHEAD, ON, SPEED, City, Road
+from fair_envs.support.jit import routine
 
 SAMPLE_SECONDS, SAMPLES = 10, 18
 _CANDIDATES, _JAMS = 8, 32

@@ -28,7 +28,7 @@ from fair_envs.envs.traffic.network.twin.blocks import (
 )
 from fair_envs.envs.traffic.network.twin.junctions import ASLEEP, look_ahead, serve_stop
 from fair_envs.envs.traffic.network.twin.lane_changes import review_lane
-from fair_envs.envs.traffic.network.twin.lanes import join, leave, note_speed, rear, routine
+from fair_envs.envs.traffic.network.twin.lanes import join, leave, note_speed, rear
 from fair_envs.envs.traffic.network.twin.lines import let_in, line_up, read_lines
 from fair_envs.envs.traffic.network.twin.programs import run_programs
 from fair_envs.envs.traffic.network.twin.right_of_way import HALTING, RED
@@ -72,7 +72,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     Road,
     Traffic,
 )
-from fair_envs.support.jit import lean_kernel
+from fair_envs.support.jit import lean_kernel, routine
 
 
 @lean_kernel
