@@ -23,7 +23,11 @@ def heuristics(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> d
 
 def heuristic(env: EnvSource, name: str, *, env_kwargs: Mapping[str, Any] | None = None, **settings: Any) -> Policy:
     """For example, `heuristic("fair/TrafficLight-v0", "max-pressure", hold=2)`."""
-    known = heuristics(env, env_kwargs)
+    return build_heuristic(heuristics(env, env_kwargs), name, **settings)
+
+
+def build_heuristic(known: Mapping[str, Callable[..., Policy]], /, name: str, **settings: Any) -> Policy:
+    """One of those that `heuristics` gave, without making the env again."""
     build = known[choice("heuristic", name, known)]
     refuse_unknown(f"the heuristic {name}", build, settings)
     return build(**settings)

@@ -10,7 +10,7 @@ from fair_envs.core.dynamics import Recipe
 from fair_envs.core.policy import Policy
 from fair_envs.core.registration import fast_options
 from fair_envs.core.streams import env_seeds
-from fair_envs.evaluation.heuristics import heuristic, heuristics
+from fair_envs.evaluation.heuristics import build_heuristic, heuristic, heuristics
 from fair_envs.evaluation.rollouts import evaluate_all, play
 from fair_envs.support.options import whole_number
 from fair_envs.views.batch import EnvSource, describe, make_batch, make_one
@@ -59,7 +59,8 @@ class _Search:
         self.episodes, self.seed, self.generations, self.population = episodes, seed, generations, population
 
     def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
-        policies = [heuristic(self.env, env_kwargs=self.options, **recipe) for recipe in recipes]
+        known = heuristics(self.env, self.options)
+        policies = [build_heuristic(known, **recipe) for recipe in recipes]
         scores = evaluate_all(
             policies, self.env, episodes=self.episodes, seed=self.seed, welfare=self.welfare, env_kwargs=self.options
         )

@@ -28,6 +28,7 @@ from fair_envs.leaderboard.constants import changed_constants
 from fair_envs.views.stored import as_json
 
 SHIPPED = ("fair_envs", "baselines")
+SIMULATING = ("numpy", "numba", "gymnasium", "libsumo", "torch")
 MAX_SOURCE_BYTES = 50_000_000
 _NO_EFFECT_ON_RESULTS = ("cli", "paper", "leaderboard")
 _TRAINING = ("leaderboard/run/job.py", "leaderboard/run/counting.py", "leaderboard/run/training.py")
@@ -159,6 +160,15 @@ class Code:
                 self._follow(node.module or "")
         names = (getattr(node, "attr", None) or getattr(node, "id", "") for node in nodes)
         self._note_variables(names, (node.value for node in nodes if isinstance(node, ast.Constant)))
+
+
+def versions(libraries: Iterable[str]) -> dict[str, str]:
+    """Of those that are installed."""
+    found = {}
+    for library in libraries:
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
 
 
 def module_name(source: str) -> str:

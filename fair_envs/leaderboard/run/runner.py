@@ -6,14 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 from filelock import Timeout
 from tqdm import tqdm
 
-from fair_envs.leaderboard.fingerprints import shipped_digest
+from fair_envs.leaderboard.fingerprints import SIMULATING, shipped_digest, versions
 from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.run.experiments import (
     Experiment,
@@ -30,8 +29,6 @@ from fair_envs.leaderboard.run.pools import LocalPool, Outcome, RayPool
 from fair_envs.leaderboard.suites import TaskChoice, select
 from fair_envs.support.files import refuse_unwritable
 from fair_envs.support.options import number, whole_number
-
-_SIMULATING = ("numpy", "numba", "gymnasium", "libsumo", "torch")
 
 
 def run(
@@ -79,10 +76,7 @@ class Runner(ExitStack):
         self.folder, self.ray, self.progress, self._policy = folder, ray, progress, (retry_failed, rerun_changed)
         self.workers = None if workers is None else whole_number("workers", workers, 1, 10_000)
         self.time_limit = number("time_limit", time_limit, 0.001, 1e6)
-        self._platform = {"fair_envs": shipped_digest("fair_envs")}
-        for library in _SIMULATING:
-            with suppress(PackageNotFoundError):
-                self._platform[library] = version(library)
+        self._platform = {"fair_envs": shipped_digest("fair_envs"), **versions(SIMULATING)}
         self._waiting: deque[PendingResult] = deque()
         self._running: dict[Future[Outcome], PendingResult] = {}
 

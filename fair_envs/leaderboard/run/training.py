@@ -8,9 +8,8 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ import numpy as np
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.constants import set_constants
-from fair_envs.leaderboard.fingerprints import Source, shipped_digest
+from fair_envs.leaderboard.fingerprints import SIMULATING, Source, shipped_digest, versions
 from fair_envs.leaderboard.results import SeedResult, welfare_where_defined
 from fair_envs.leaderboard.run.job import Job
 from fair_envs.leaderboard.run.pools import Outcome, Work
@@ -26,17 +25,13 @@ from fair_envs.leaderboard.run.user_files import Reads, Snapshot
 from fair_envs.support.inputs import changes
 from fair_envs.welfare import Welfare, to_dict
 
-_LIBRARIES = ("fair-envs", "numpy", "numba", "gymnasium", "libsumo", "torch")
 _FAILURES = (Exception, SystemExit)
 
 
 class Trainer:
     def __init__(self, sources: Mapping[str, Source]) -> None:
         faulthandler.enable()
-        self.versions = {"python": sys.version.split()[0]}
-        for library in _LIBRARIES:
-            with suppress(PackageNotFoundError):
-                self.versions[library] = version(library)
+        self.versions = {"python": sys.version.split()[0], **versions(["fair-envs", *SIMULATING])}
         self.reads = Reads({source.path for source in sources.values()})
         self.snapshot = Snapshot(sources)
         self.digests: dict[str, str] = {}

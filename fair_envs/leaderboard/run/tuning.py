@@ -262,13 +262,13 @@ def _conclude(searches: list[_Search], folder: Path) -> SettingsByAgent:
         write_text(search.path.with_suffix(".csv"), search.table())
         scores, name = search.scores(), search.entry.name
         failed = [seed for files in search.files for file in files for seed in file.result.seeds if seed.error]
-        broken = sum(any(file.result.failures for file in files) for files in search.files)
+        sound = [index for index, files in enumerate(search.files) if not any(file.result.failures for file in files)]
+        broken = len(scores) - len(sound)
         if broken == len(scores):
             hopeless.append((name, failed[0]))
             continue
         if broken:
             warnings.warn(f"{broken} of {len(scores)} trials of {name} failed: {failed[0].error}", stacklevel=3)
-        sound = [index for index, files in enumerate(search.files) if not any(file.result.failures for file in files)]
         best[name] = {**search.entry.settings, **search.trials[max(sound, key=lambda index: scores[index])]}
     path, stored = folder / "best.json", {}
     with FileLock(folder / "results" / ".locks" / path.name):
