@@ -258,3 +258,14 @@ def test_the_rules_see_past_short_lanes_and_do_not_lock_up(observation):
 def test_bad_options_are_named(options, cause, mixed):
     with pytest.raises(ValueError, match=cause):
         gym.make(ID, **mixed, **options)
+
+
+@pytest.mark.parametrize("simulator", ["sumo", "fast"])
+def test_a_reset_reports_nothing_of_the_episode_before(simulator, tmp_path):
+    env = fair_envs.parallel_env(ID, sumocfg=scenario(tmp_path), simulator=simulator)
+    env.reset(seed=0)
+    for _ in range(25):
+        before = env.step(dict.fromkeys(env.agents, 0))[4][env.agents[0]]
+    after = env.reset(seed=0)[1][env.agents[0]]
+    env.close()
+    assert before["halted"].any() and not after["halted"].any() and not np.any(after["waiting_outside"])

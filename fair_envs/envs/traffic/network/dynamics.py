@@ -99,6 +99,7 @@ class Network(Dynamics):
         self.physics.reset(rows, self.streams[rows])
         self.signals.reset(rows)
         self.observations[rows] = self.rewards[rows] = self.episode_sums[rows] = 0
+        self.step_sums[rows] = self.waiting_outside[rows] = self.halted[rows] = 0
         self.observations[np.ix_(rows, self.observation.starts[:-1])] = 1
 
     def step(self, actions: np.ndarray) -> np.ndarray:
@@ -179,7 +180,7 @@ class Network(Dynamics):
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.traffic.network.rendering import draw_network
 
-        waiting = self.step_sums[row, WAITED, :-1] / self.step_seconds * self.episode_sums[row, WAITED].any()
+        waiting = self.step_sums[row, WAITED, :-1] / self.step_seconds
         if self.groups.are_vehicles:
             waiting = np.nan_to_num(self.extras(np.array([row]))["waiting_by_user"][0])
         return draw_network(self.scenario, self.layout, self.groups, *self.physics.picture(row), waiting)
