@@ -53,3 +53,10 @@ def test_a_team_is_cut_together():
     ends = [set(env.step(dict.fromkeys(env.agents, 0))[3].values()) for _ in range(3)]
     assert ends == [{False}, {False}, {True}] and not env.agents
     parallel_api_test(env)
+
+
+def test_the_step_that_restarts_a_team_pays_no_user():
+    teams = with_restarts(fair_envs.parallel_vec("fair/DataCenter-v0", 1), every=3)
+    teams.reset(seed=0)
+    paid = [teams.step(np.full((1, 16, 1), 0.2))[4]["user_rewards"].any() for _ in range(4)]
+    assert paid == [True, True, True, False] and not teams.own_rewards().any()
