@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 from baselines.common import checkpoint, migrations, state
+from baselines.common.watching import EVALUATIONS
 from baselines.stacked import Builder
 from fair_envs.support.inputs import changes, pinned
 from fair_envs.views.batch import EnvSource
@@ -49,6 +50,8 @@ def save(agent: Any, folder: Path, overwrite: bool) -> None:
         "data": {name: value for name, value in data.items() if value != agent.as_built.get(name)},
     }
     agent.saves.append(str(header["run_id"]))
+    if checkpoint.holds_a_run(folder) and not len(agent.curves.eval_steps):
+        (folder / EVALUATIONS).unlink(missing_ok=True)  # The replaced run's.
     checkpoint.write(folder, header, agent.saved_arrays())
     agent.curves.write(folder, agent.seeds, agent.facts.users)
 

@@ -15,6 +15,8 @@ from fair_envs.support.errors import needs_extra
 from fair_envs.support.files import write_text
 from fair_envs.support.text import one_line, spreadsheet_safe
 
+EVALUATIONS = "eval_curves.csv"
+
 
 @dataclass(frozen=True)
 class Report:
@@ -80,7 +82,7 @@ class Curves:
         _write_table(folder / "curves.csv", users, seeds, self.steps, self.rewards)
         if len(self.eval_steps):
             values = np.dstack([self.eval_welfare, self.eval_returns])
-            _write_table(folder / "eval_curves.csv", ["welfare", *users], seeds, self.eval_steps, values)
+            _write_table(folder / EVALUATIONS, ["welfare", *users], seeds, self.eval_steps, values)
 
 
 def _write_table(path: Path, names: Sequence[str], seeds: Sequence[int], steps: np.ndarray, values: np.ndarray) -> None:

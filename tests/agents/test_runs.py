@@ -168,3 +168,9 @@ def test_a_run_remembers_its_file_and_notices_a_change(tmp_path, monkeypatch):
         load(run)
     cli(f"{train} --resume --env traffic=../moved/flows.csv")
     assert load(run).env_kwargs["traffic"] == str(tmp_path / "moved" / "flows.csv")
+
+
+def test_a_replaced_run_leaves_no_evaluation_curve_behind(tmp_path):
+    A2C(MDP, env_kwargs=SHORT).learn(100, eval_every=50, out=tmp_path)
+    A2C(MDP).save(tmp_path, overwrite=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["checkpoint.npz", "curves.csv"]
