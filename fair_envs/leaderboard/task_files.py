@@ -111,6 +111,8 @@ class _Source:
         for key in together.keys() - {"env"}:
             together[key] = {**getattr(task, key), **together[key]}
         options = [option for key in together.keys() - {"env"} for option in together[key]]
+        if together and "entitlements" in given:  # The base's may not fit the new env's users.
+            together["entitlements"] = None
         try:
             task = task.replace(**together)
             task.facts  # noqa: B018 - this makes the env.

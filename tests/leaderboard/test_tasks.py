@@ -156,3 +156,10 @@ def test_a_tasks_file_finds_its_inputs_beside_it_and_can_move(tmp_path):
     shutil.copytree(tmp_path / "a b", tmp_path / "moved")
     text = 'env = "fair/DataCenter-v0"\nenv_kwargs.traffic = "flows.csv"'
     assert identity(tmp_path / "a b", text) == identity(tmp_path / "moved", text)
+
+
+def test_a_file_can_give_its_base_other_users(tmp_path):
+    text = '[four]\nbase = "matthew"\nenv_kwargs = { n_agents = 4 }\nentitlements = [2, 1, 1, 1]'
+    (tmp_path / "four.toml").write_text(text)
+    (task,) = select(str(tmp_path / "four.toml"))
+    assert task.welfare.p.tolist() == pytest.approx([0.4, 0.2, 0.2, 0.2])
