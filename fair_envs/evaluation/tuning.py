@@ -11,8 +11,8 @@ from fair_envs.core.policy import Policy
 from fair_envs.core.registration import fast_options
 from fair_envs.core.streams import env_seeds
 from fair_envs.evaluation.heuristics import build_heuristic, heuristic, heuristics
-from fair_envs.evaluation.rollouts import evaluate_all, play
-from fair_envs.support.options import whole_number
+from fair_envs.evaluation.rollouts import CRITERIA, evaluate_all, play
+from fair_envs.support.options import choice, number, whole_number
 from fair_envs.views.batch import EnvSource, describe, make_batch, make_one
 from fair_envs.views.view import View
 from fair_envs.welfare import G3F, Welfare
@@ -28,12 +28,14 @@ def tune(
     seed: int = 1,
     generations: int = 40,
     population: int = 64,
+    criterion: str | None = None,
+    gamma: float = 0.99,
 ) -> Recipe:
     """What the domain's own tuner finds, on its fast simulator. `fair_envs.heuristic(env, **recipe)` builds it.
 
     Rules are compared on the evaluation episodes of `seed`, so score the winner under another.
     """
-    search = _Search(env, env_kwargs, welfare, ex_post, episodes, seed, generations, population)
+    search = _Search(env, env_kwargs, welfare, ex_post, episodes, seed, generations, population, criterion, gamma)
     with closing(make_one(env, search.options)) as made:
         view = made.unwrapped
         return view.dynamics.tune(search) if isinstance(view, View) else {"name": "random"}
@@ -50,19 +52,30 @@ class _Search:
         seed: int,
         generations: int,
         population: int,
+        criterion: str | None = None,
+        gamma: float = 0.99,
     ) -> None:
         self.env, self.options = env, {**(env_kwargs or {}), **fast_options(env)}
         self.facts = describe(env, self.options)
         self.welfare = G3F(self.facts.entitlements) if welfare is None else welfare
         self.welfare.check_users(self.facts.users)
         self.ex_post = self.facts.ex_post if ex_post is None else ex_post
+        self.criterion = choice("criterion", criterion or self.facts.criterion, CRITERIA)
+        self.gamma = number("gamma", gamma, 0, 1)
         self.episodes, self.seed, self.generations, self.population = episodes, seed, generations, population
 
     def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
         known = heuristics(self.env, self.options)
         policies = [build_heuristic(known, **recipe) for recipe in recipes]
         scores = evaluate_all(
-            policies, self.env, episodes=self.episodes, seed=self.seed, welfare=self.welfare, env_kwargs=self.options
+            policies,
+            self.env,
+            episodes=self.episodes,
+            seed=self.seed,
+            welfare=self.welfare,
+            env_kwargs=self.options,
+            criterion=self.criterion,
+            gamma=self.gamma,
         )
         return recipes[int(np.argmax([score.ex_post_welfare if self.ex_post else score.welfare for score in scores]))]
 
@@ -79,8 +92,10 @@ class _Search:
                 # Every candidate meets the same episodes, so that luck does not decide among them.
                 seeds = env_seeds(self.seed, generation * episodes + np.arange(episodes), evaluation=False)
                 policy = build(**{setting: np.exp(candidates).repeat(episodes, axis=0)})
-                totals, lengths, _ = play(policy, envs, seeds * population)
-                returns = totals / lengths[:, None] if facts.criterion == "average" else totals
+                totals, lengths, _ = play(
+                    policy, envs, seeds * population, self.gamma if self.criterion == "discounted" else None
+                )
+                returns = totals / lengths[:, None] if self.criterion == "average" else totals
                 returns = returns.reshape(population, episodes, -1)
                 judged = returns if self.ex_post else returns.mean(axis=1, keepdims=True)
                 self.welfare.check_utilities(judged, facts.users)

@@ -96,8 +96,9 @@ def _measure(task: Task, objective: Welfare, anchor: str | float) -> dict[str, A
         mean = optimum(task.env, welfare=objective, env_kwargs=options).mean
         return {"recipe": recipe, "mean": mean.tolist(), "welfare": float(task.welfare(mean))}
     if recipe["name"] == "tuned":
-        search = {"ex_post": ex_post, "episodes": task.episodes, "seed": task.evaluation_seed + 1}
-        recipe = tune(task.env, welfare=objective, env_kwargs=options, **search)  # type: ignore[arg-type]
+        search: dict[str, Any] = {"ex_post": ex_post, "episodes": task.episodes, "seed": task.evaluation_seed + 1}
+        search |= {"criterion": task.facts.criterion, "gamma": task.gamma}
+        recipe = tune(task.env, welfare=objective, env_kwargs=options, **search)
     (score,) = task.evaluate([build_policy(task, objective, recipe)])
     measured = {"recipe": recipe, "mean": score.mean.tolist(), "welfare": score.objective}
     return {**measured, "returns": score.returns.tolist()} if ex_post else measured

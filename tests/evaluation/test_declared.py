@@ -14,6 +14,8 @@ import fair_envs
 from fair_envs.cli import main
 from fair_envs.evaluation.rollouts import evaluation_seeds
 from fair_envs.evaluation.tuning import tune
+from fair_envs.leaderboard import Task
+from fair_envs.leaderboard.anchors import _measure
 from fair_envs.views.batch import describe
 from fair_envs.welfare import MaxMin
 
@@ -106,3 +108,40 @@ def test_the_tuner_and_the_optimum_are_the_domains():
     cases = [(CAKE, {}), ("fair/MatthewEffect-v0", {}), ("fair/DataCenter-v0", {"traffic": "bursty"})]
     assert [describe(*case).has_optimum for case in cases] == [True, False, False]
     assert tune("fair/JobScheduling-v0", episodes=3)["name"] == "take-turns"
+
+
+class Orchard(fair_envs.Dynamics):
+    """Picking pays 1 at once. Waiting pays 3 at the second and last step."""
+
+    users = ("owner",)
+
+    def __init__(self, num_envs):
+        super().__init__(num_envs)
+        self.observation_space, self.action_space = spaces.Box(0, 1, (1,)), spaces.Discrete(2)
+        self.reward_space, self.late = spaces.Box(0, 3, (1,), np.float64), np.zeros((num_envs, 1), np.float32)
+
+    def reset(self, rows):
+        self.late[rows] = 0
+
+    def step(self, waits):
+        rewards = np.where(self.late, 3.0 * waits[:, None], 1.0 - waits[:, None])
+        self.late[:] = 1
+        return rewards
+
+    def observe(self):
+        return self.late
+
+    def heuristics(self):
+        return {"rule": lambda waits=0: lambda seen: np.full(len(seen), waits)}
+
+    def tune(self, search):
+        return search.best_of([{"name": "rule", "waits": waits} for waits in (0, 1)])
+
+
+fair_envs.register("test/Orchard-v0", Orchard, 2)
+
+
+@pytest.mark.parametrize(("options", "best"), [({}, 1.5), ({"criterion": "discounted", "gamma": 0.1}, 1)])
+def test_a_tasks_best_is_searched_under_the_tasks_criterion(options, best):
+    task = Task("orchard", "test/Orchard-v0", best="tuned", **options)
+    assert _measure(task, task.welfare, "tuned")["welfare"] == pytest.approx(best)
