@@ -64,7 +64,7 @@ class Study:
         return self.folder / f"{name}-{run.controller}-{hashlib.sha256(key.encode()).hexdigest()[:10]}"
 
     def _result(self, run: Run, seed: int) -> dict[str, list]:
-        path = self._path(run, seed).with_suffix(".json")
+        path = Path(f"{self._path(run, seed)}.json")
         if not path.exists():
             write_text(path, json.dumps({"run": asdict(run), "seed": seed, "figures": self._measure(run, seed)}))
         return json.loads(path.read_text())["figures"]
