@@ -1,0 +1,1 @@
+"""Other packages' agents as leaderboard entries. Each takes a job, as any user's agent does."""

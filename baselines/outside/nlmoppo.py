@@ -1,0 +1,148 @@
+"""morl-baselines' NLMOPPO, trained on the task's welfare."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from baselines.outside.common import ScaledEnvs, lean_torch, rollout_shape, with_defaults
+from fair_envs.core.policy import Policy, StatefulPolicy
+from fair_envs.core.streams import sample
+from fair_envs.support.errors import needs_extra
+from fair_envs.support.options import flag, whole_number
+
+with needs_extra("morl"):
+    from morl_baselines.single_policy.ser import nl_mo_ppo
+
+
+class NLMOPPO:
+    """morl-baselines' PPO for a non-linear utility: advantages count by its gradient at the first state's values."""
+
+    libraries = ("morl_baselines",)
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "num_envs": 16,
+        "num_steps": 16,
+        "num_minibatches": 1,
+        "update_epochs": 8,
+        "learning_rate": 3e-3,
+        "anneal_lr": True,
+        "gamma": 0.95,
+        "gae_lambda": 0.9,
+        "norm_adv": False,
+        "clip_coef": 0.2,
+        "clip_vloss": True,
+        "ent_coef": 0.001,
+        "vf_coef": 0.5,
+        "max_grad_norm": 0.5,
+        "target_kl": None,
+        "mc_k": 32,
+        "deterministic": False,
+    }
+    search_space: ClassVar[Mapping[str, str]] = {
+        "learning_rate": "1e-3..1e-2:log",
+        "gamma": "0.8,0.9,0.95,0.99",
+        "num_steps": "8,16,32",
+        "update_epochs": "4,8",
+        "ent_coef": "3e-4..0.05:log",
+        "norm_adv": "true,false",
+    }
+
+    def __init__(self, job: Any) -> None:
+        self.job, self.settings = job, with_defaults("nlmoppo", self.defaults, job.settings)
+        self.deterministic = flag("deterministic", self.settings.pop("deterministic"))
+        count, steps = rollout_shape(job, self.settings, "num_envs", "num_steps")
+        # A minibatch of one step has no deviation, and its advantage would be NaN.
+        minibatches = whole_number("num_minibatches", self.settings["num_minibatches"], 1, count * steps // 2)
+        if count * steps % (count * steps // minibatches) == 1:
+            raise ValueError(f"num_minibatches={minibatches} leaves one step of a rollout's {count * steps} over")
+        self.envs = _Envs(job, count, self.settings["gamma"])
+        self.settings["num_steps"] = steps
+
+    def learn(self, steps: int) -> None:
+        with lean_torch():
+            self.model = _Model(0, self.envs, total_timesteps=steps, device="cpu", seed=self.job.seed, **self.settings)
+            self.envs.critic = self.model.agent.get_value
+            self.model.train(None, self.utility)
+
+    def utility(self, values: Tensor) -> Tensor:
+        """Only its gradient is used, so the welfare's tangent stands in for it. Users' own functions are in NumPy."""
+        returns = self.envs.unscaled(values.detach().numpy()[None])
+        if self.job.facts.criterion == "average":
+            returns *= 1 - self.envs.gamma
+        return values @ values.new_tensor(self.job.welfare.weights(returns)[0])
+
+    def policy(self) -> Policy:
+        return _Policy(self.model.agent, self.envs, self.deterministic)
+
+    @staticmethod
+    def fits(facts: Any) -> bool:
+        return isinstance(facts.action_space, spaces.Discrete)
+
+
+class _Model(nl_mo_ppo.NLMOPPO):
+    def reset_agent(self, pref_dim: int) -> None:
+        super().reset_agent(pref_dim)
+        self.optimizer = torch.optim.Adam(self.agent.parameters(), self.learning_rate, eps=1e-5, fused=True)
+
+    def update(self) -> Any:
+        self.init_obs = self.envs.first_inputs(len(self.init_obs))
+        return super().update()
+
+    def policy_evaluate(self, *arguments: Any, **options: Any) -> None:
+        """`train` would end with 100 episodes that the budget has no room for."""
+
+
+class _Envs(ScaledEnvs):
+    """NLMOPPO takes every ending for a termination, so a step that is cut short is also paid the next state's value."""
+
+    critic: Any
+
+    def __init__(self, job: Any, count: int, gamma: float) -> None:
+        super().__init__(job, count, gamma)
+        self.firsts: list[Any] = []
+        self.accrued, self.discounts = np.zeros((count, len(job.facts.users))), np.ones((count, 1))
+
+    def reset(self, seed: int) -> tuple[np.ndarray, dict]:
+        self.firsts.append(self.envs.reset()[0])
+        return self.inputs(self.firsts[-1], self.num_envs, learn=True), {}
+
+    def first_inputs(self, count: int) -> Tensor:
+        """The episodes' first states, on the present scale."""
+        return torch.from_numpy(np.concatenate([self.inputs(first, self.num_envs) for first in self.firsts])[:count])
+
+    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]:
+        inputs, rewards, ended, cut, last = self.advance(actions + self.single_action_space.start)
+        self.accrued += self.discounts * rewards
+        self.discounts *= self.gamma
+        if ended.any():
+            with torch.no_grad():
+                values = self.critic(torch.from_numpy(last[cut]), torch.from_numpy(self.accrued[cut]))
+            rewards[cut] += self.gamma * values.numpy()
+            self.accrued[ended], self.discounts[ended] = 0, 1
+        return inputs, rewards, ended & ~cut, cut, {}
+
+
+class _Policy(StatefulPolicy):
+    """The actor also observes the discounted reward so far."""
+
+    def __init__(self, agent: Any, envs: _Envs, deterministic: bool) -> None:
+        super().__init__()
+        self.agent, self.envs, self.deterministic = agent, envs, deterministic
+
+    def reset(self, seeds: Sequence[int]) -> None:
+        super().reset(seeds)
+        self.earned = np.zeros((len(seeds), self.agent.num_objectives))
+
+    def observe(self, rewards: np.ndarray) -> None:
+        self.earned += self.envs.gamma ** (self.steps - 1) * self.envs.scaled(rewards)
+
+    @torch.inference_mode()
+    def act(self, observations: Any) -> np.ndarray:
+        no_preference = np.zeros_like(self.earned)
+        inputs = np.hstack([self.envs.inputs(observations, len(self.earned)), self.earned, no_preference], dtype="f")
+        logits = self.agent.actor(torch.from_numpy(inputs))
+        choices = logits.argmax(1).numpy() if self.deterministic else sample(self.streams, logits.softmax(1).numpy())
+        return choices + self.envs.single_action_space.start

@@ -1,0 +1,152 @@
+"""Stable-Baselines3's PPO, trained on the entitlement-weighted reward."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from gymnasium import spaces
+
+from baselines.outside.common import ScaledEnvs, lean_torch, rollout_shape, with_defaults
+from fair_envs.core.policy import Policy, batch_size
+from fair_envs.support.errors import needs_extra
+from fair_envs.support.options import choice, flag
+
+with needs_extra("sb3"):
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.vec_env import VecEnv
+
+_ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
+
+
+class SB3PPO:
+    """Stable-Baselines3's PPO on p · r. It knows the entitlements, and nothing else of the welfare."""
+
+    libraries = ("stable_baselines3",)
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "n_envs": 16,
+        "n_steps": 16,
+        "batch_size": 128,
+        "n_epochs": 8,
+        "learning_rate": 3e-3,
+        "anneal_lr": True,
+        "gamma": 0.95,
+        "gae_lambda": 0.9,
+        "clip_range": 0.2,
+        "clip_range_vf": None,
+        "normalize_advantage": True,
+        "ent_coef": 0.003,
+        "vf_coef": 0.5,
+        "max_grad_norm": 0.5,
+        "target_kl": None,
+        "use_sde": False,
+        "sde_sample_freq": -1,
+        "net_arch": [64, 64],
+        "activation_fn": "tanh",
+        "log_std_init": -1.5,
+        "deterministic": False,
+    }
+    search_space: ClassVar[Mapping[str, str]] = {
+        "learning_rate": "1e-3..1e-2:log",
+        "gamma": "0.8,0.9,0.95,0.99",
+        "n_steps": "8,16,32",
+        "n_epochs": "4,8",
+        "ent_coef": "0.001..0.1:log",
+        "batch_size": "128,256",
+    }
+
+    def __init__(self, job: Any) -> None:
+        settings = with_defaults("sb3-ppo", self.defaults, job.settings)
+        count, steps = rollout_shape(job, settings, "n_envs", "n_steps")
+        self.envs = _WeightedEnvs(ScaledEnvs(job, count, settings["gamma"]), job.welfare.p)
+        self.deterministic = flag("deterministic", settings.pop("deterministic"))
+        rate, anneals = settings.pop("learning_rate"), flag("anneal_lr", settings.pop("anneal_lr"))
+        network = {
+            "net_arch": np.ravel(settings.pop("net_arch")).tolist(),
+            "activation_fn": _ACTIVATIONS[choice("activation_fn", settings.pop("activation_fn"), _ACTIVATIONS)],
+            "log_std_init": settings.pop("log_std_init"),
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        }
+        self.model = PPO(
+            "MlpPolicy",
+            self.envs,
+            learning_rate=(lambda remaining: rate * remaining) if anneals else rate,
+            n_steps=steps,
+            batch_size=min(settings.pop("batch_size"), count * steps),
+            policy_kwargs=network,
+            seed=job.seed,
+            device="cpu",
+            **settings,
+        )
+        self.model.set_logger(Logger(None, []))  # The default one makes a folder for every run.
+
+    def learn(self, steps: int) -> None:
+        rollout = self.model.n_envs * self.model.n_steps
+        with lean_torch():
+            self.model.learn(steps // rollout * rollout, log_interval=None)  # type: ignore[arg-type]
+
+    def policy(self) -> Policy:
+        """Continuous actions are the mean, as our own agents' are."""
+        deterministic = self.deterministic or isinstance(self.envs.action_space, spaces.Box)
+
+        @torch.inference_mode()
+        def act(observations: Any) -> np.ndarray:
+            inputs = torch.from_numpy(self.envs.scaled.inputs(observations, batch_size(observations)))
+            with lean_torch():
+                actions = self.model.policy.get_distribution(inputs).get_actions(deterministic)
+            return self.envs.env_actions(actions.numpy())
+
+        return act
+
+    @staticmethod
+    def fits(facts: Any) -> bool:
+        return isinstance(facts.action_space, spaces.Discrete | spaces.MultiDiscrete) or (
+            isinstance(facts.action_space, spaces.Box) and facts.action_space.is_bounded()
+        )
+
+
+class _WeightedEnvs(VecEnv):
+    """Choices count from 0, and continuous actions run from -1 to 1, as Stable-Baselines3 expects."""
+
+    def __init__(self, scaled: ScaledEnvs, p: np.ndarray) -> None:
+        self.scaled, self.p, self.space = scaled, p, scaled.single_action_space
+        actions: spaces.Space
+        if isinstance(self.space, spaces.Box):
+            actions = spaces.Box(-1, 1, (self.space.low.size,))
+        elif isinstance(self.space, spaces.MultiDiscrete):
+            actions = spaces.MultiDiscrete(self.space.nvec.ravel())
+        else:
+            actions = spaces.Discrete(self.space.n)
+        super().__init__(scaled.num_envs, scaled.single_observation_space, actions)
+
+    def env_actions(self, actions: np.ndarray) -> np.ndarray:
+        space, actions = self.space, actions.reshape(-1, *self.space.shape)
+        if isinstance(space, spaces.Box):
+            return (space.low + (actions + 1) / 2 * (space.high - space.low)).clip(space.low, space.high)
+        return actions + space.start
+
+    def reset(self) -> np.ndarray:
+        return self.scaled.start()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self.actions = self.env_actions(actions)
+
+    def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict]]:
+        inputs, rewards, ended, cut, last = self.scaled.advance(self.actions)
+        infos: list[dict] = [{}] * self.num_envs
+        for row in np.flatnonzero(cut):
+            infos[row] = {"terminal_observation": last[row], "TimeLimit.truncated": True}
+        return inputs, (rewards @ self.p).astype(np.float32), ended, infos
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[None]:
+        """Only the render mode is asked for."""
+        return [None] * self.num_envs
+
+    def close(self) -> None:
+        """The job closes its envs."""
+
+    def _unsupported(self, *arguments: Any, **options: Any) -> Any:
+        raise NotImplementedError("the rows of a vector env are not separate envs")
+
+    set_attr = env_method = env_is_wrapped = _unsupported
