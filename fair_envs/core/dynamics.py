@@ -20,6 +20,10 @@ Recipe = dict[str, Any]
 class Search(Protocol):
     """What `Dynamics.tune` may ask for. It knows the env, the welfare function and the episodes."""
 
+    @property
+    def entitlements(self) -> np.ndarray:
+        """The welfare function's."""
+
     def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
         """The recipe with the highest welfare."""
 

@@ -59,6 +59,7 @@ class _Search:
         self.facts = describe(env, self.options)
         self.welfare = G3F(self.facts.entitlements) if welfare is None else welfare
         self.welfare.check_users(self.facts.users)
+        self.entitlements = self.welfare.p
         self.ex_post = self.facts.ex_post if ex_post is None else ex_post
         self.criterion = choice("criterion", criterion or self.facts.criterion, CRITERIA)
         self.gamma = number("gamma", gamma, 0, 1)

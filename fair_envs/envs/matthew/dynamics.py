@@ -62,7 +62,14 @@ class MatthewEffect(ActingUsers):
 
     def tune(self, search: Search) -> Recipe:
         waits = [{"name": "leaders-wait", "lead": lead} for lead in (0, 1, 2, 3, 5, 8, 12, 20, 40)]
-        return search.best_of([{"name": "greedy"}, *waits])
+        shares = np.maximum(search.entitlements / search.entitlements.max(), 1e-3)
+        quotas = np.unique((shares / shares.min()) ** np.array([[0], [0.25], [0.4], [0.6], [1]]), axis=0).round(2)
+        posts = [
+            {"name": "posts", "handicap": handicap, "quotas": row}
+            for row in quotas.tolist()
+            for handicap in (0, 0.03, 0.06, 0.1, 0.2)
+        ]
+        return search.best_of([{"name": "greedy"}, *waits, *posts])
 
     def render(self, row: int) -> np.ndarray:
         from fair_envs.support.canvas import INK, SCENE, Canvas, colour
