@@ -28,10 +28,10 @@ class Played(NamedTuple):
     extras: dict[str, np.ndarray]
 
 
-def evaluation_seeds(seed: int, episodes: int) -> list[int]:
-    """One env seed for each episode. Agents never train on these."""
+def evaluation_seeds(seed: int, episodes: int, block: int = 0) -> list[int]:
+    """One env seed for each episode. Agents never train on these. Each `block` goes on where the one before ends."""
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
-    return env_seeds(whole_number("seed", seed, 0, 2**53), np.arange(count), evaluation=True)
+    return env_seeds(whole_number("seed", seed, 0, 2**53), block * count + np.arange(count), evaluation=True)
 
 
 def evaluate(
@@ -73,8 +73,12 @@ def evaluate_all(
     env_kwargs: Mapping[str, Any] | None = None,
     criterion: str | None = None,
     gamma: float = 0.99,
+    blocks: Sequence[int] | None = None,
 ) -> list[Score]:
-    """`evaluate` for several policies on the same episodes, starting the simulator once."""
+    """`evaluate` for several policies, starting the simulator once.
+
+    They meet the same episodes, unless `blocks` says which block of `episodes` each one meets.
+    """
     if not all(map(callable, policies)):
         raise ValueError("a policy must be callable: pass agent.policy(), or wrap a model in fair_envs.from_sb3")
     facts = describe(env, env_kwargs)
@@ -82,13 +86,13 @@ def evaluate_all(
     welfare.check_users(facts.users)
     criterion = choice("criterion", criterion or facts.criterion, CRITERIA)
     discount = number("gamma", gamma, 0, 1) if criterion == "discounted" else None
-    seeds = evaluation_seeds(seed, episodes)
-    scores = []
+    seeds = [evaluation_seeds(seed, episodes, block) for block in blocks or [0] * len(policies)]
+    scores: list[Score] = []
     # A policy may ask for fewer episodes at once. Those that ask alike share a batch.
     for limit, alike in groupby(policies, lambda policy: getattr(policy, "max_parallel", facts.max_parallel)):
-        with closing(make_batch(env, min(len(seeds), facts.max_parallel, limit), env_kwargs)) as envs:
+        with closing(make_batch(env, min(len(seeds[0]), facts.max_parallel, limit), env_kwargs)) as envs:
             for policy in alike:
-                totals, lengths, extras = play(policy, envs, seeds, discount)
+                totals, lengths, extras = play(policy, envs, seeds[len(scores)], discount)
                 returns = totals / lengths[:, None] if criterion == "average" else totals
                 scores.append(Score(returns, facts.users, welfare, criterion, discount, lengths, extras, facts.ex_post))
     return scores

@@ -35,6 +35,8 @@ def from_parallel(function: Callable[..., dict]) -> Policy:
 class _Attached:
     """Local observations are not part of the global one, so these policies read them from the env being played."""
 
+    observes = "local"
+
     def __init__(self, act: Callable[..., Any]) -> None:
         if not callable(act):
             raise ValueError(f"a policy must be callable, not {act!r}")

@@ -3,12 +3,13 @@
 `run` and `report` are functions here, so import from the packages of those names with `from ... import`.
 """
 
+from fair_envs.leaderboard.boards import headline
 from fair_envs.leaderboard.report.writing import frame, report
 from fair_envs.leaderboard.results import Result, read_folder
 from fair_envs.leaderboard.run.job import Job
 from fair_envs.leaderboard.run.runner import run
 from fair_envs.leaderboard.run.tuning import tune
-from fair_envs.leaderboard.suites import TASKS
+from fair_envs.leaderboard.suites import TASKS, TRACKS
 from fair_envs.leaderboard.tasks import Task
 
-__all__ = ["TASKS", "Job", "Result", "Task", "frame", "read_folder", "report", "run", "tune"]
+__all__ = ["TASKS", "TRACKS", "Job", "Result", "Task", "frame", "headline", "read_folder", "report", "run", "tune"]

@@ -1,27 +1,36 @@
 """A task's floor, blind optimum and best known, from the policies that its domain declares."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fair_envs.core.dynamics import Recipe
 from fair_envs.core.policy import Policy
-from fair_envs.evaluation.heuristics import heuristic, heuristics
+from fair_envs.evaluation.heuristics import build_heuristic
+from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.fingerprints import Code, shipped_digest
-from fair_envs.leaderboard.suites import shipped
+from fair_envs.leaderboard.results import welfare_where_defined
+from fair_envs.leaderboard.suites import SEEDS, shipped
 from fair_envs.leaderboard.tasks import Task, TaskRecord
 from fair_envs.support.files import write_text
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, named
 
 ANCHORS_FILE = Path(__file__).with_name("anchors.json")
+_EARLIER_FILE = ANCHORS_FILE.with_name("earlier_anchors.json")
+_FEWEST_SEARCH_EPISODES = 20
 Anchors = dict[str, Any]
 """Whether the best is "exact", and the "floor", the "best" and perhaps the "blind" optimum.
 
-Each has its "welfare". One that a policy reached also has its "recipe" and each user's "mean".
+Each has its "welfare". One that a policy reached also has its "recipe", or the "entry" and "budget" of a
+reference result; each user's "mean"; and the "returns" whose mean welfare it is. Where an entry has passed the
+domain's own policies, these are kept under "rules".
 """
 
 
@@ -31,9 +40,18 @@ def stored() -> dict[str, Anchors]:
     return json.loads(ANCHORS_FILE.read_text())
 
 
+@cache
+def _earlier() -> list[dict[str, Any]]:
+    """Each earlier version of a leaderboard "task", with its last "anchors". Results in format 1 hold none."""
+    return json.loads(_EARLIER_FILE.read_text())
+
+
 def of(record: TaskRecord) -> Anchors | None:
     """The leaderboard's best known can rise, and then it holds for older results too."""
-    return (shipped(record) and stored().get(record.name)) or record.anchors
+    if shipped(record) and record.name in stored():
+        return stored()[record.name]
+    identity = record.identity()
+    return next((old["anchors"] for old in _earlier() if old["task"] == identity), record.anchors)
 
 
 def find(task: Task, record: TaskRecord, folder: Path) -> Anchors | None:
@@ -64,55 +82,92 @@ def find(task: Task, record: TaskRecord, folder: Path) -> Anchors | None:
 
 
 def _has_policies(task: Task) -> bool:
-    return task.facts.has_optimum or len(heuristics(task.env, task.options(training=True))) > 1
+    return task.facts.has_optimum or len(task.heuristics) > 1
 
 
-def compute(task: Task) -> Anchors:
-    fair, blind = task.welfare, named("blind", task.welfare.p)
-    anchors = {"version": task.version, "exact": False, "floor": _measure(task, fair, task.floor)}
+def compute(task: Task, seeds: range = SEEDS) -> Anchors:
+    """Where seeds have episodes of their own, each policy is scored as an agent with these `seeds` would be."""
+    task = task.replace()  # What it has kept of its env may be of files that have changed since.
+    fair, blind, measure = task.welfare, named("blind", task.welfare.p), _Measurer(task, seeds)
+    anchors = {"version": task.version, "exact": False, "floor": measure(fair, task.floor)}
     if task.best != "auto":
-        return {**anchors, "best": _measure(task, fair, task.best)}  # type: ignore[arg-type]
+        return {**anchors, "best": measure(fair, task.best)}  # type: ignore[arg-type]
     if task.facts.has_optimum:
         with suppress(ValueError):  # It may be too large, or need another kind of welfare function.
-            found = {"blind": _measure(task, blind, "optimum"), "best": _measure(task, fair, "optimum")}
-            return {**anchors, "exact": _optimum_is_exact(task), **found}
-    return {**anchors, "blind": _measure(task, blind, "tuned"), "best": _measure(task, fair, "tuned")}
+            found = {"blind": measure(blind, "optimum"), "best": measure(fair, "optimum")}
+            return {**anchors, "exact": "returns" not in found["best"], **found}
+    return {**anchors, "blind": measure(blind, "tuned"), "best": measure(fair, "tuned")}
 
 
-def _optimum_is_exact(task: Task) -> bool:
-    return not task.facts.ex_post and task.facts.criterion == task.replace(criterion=None).facts.criterion
+class _Measurer:
+    def __init__(self, task: Task, seeds: range) -> None:
+        self.task, self.seeds = task, seeds if task.own_episodes else seeds[:1]
+        self.played: dict[str, dict[str, Any]] = {}
+
+    def __call__(self, objective: Welfare, anchor: str | float) -> dict[str, Any]:
+        # These load SciPy's solvers, which most workers never need.
+        from fair_envs.evaluation.optima import optimum
+        from fair_envs.evaluation.tuning import tune
+
+        if not isinstance(anchor, str):
+            return {"welfare": float(anchor)}
+        task, facts = self.task, self.task.facts
+        options, recipe = task.options(training=False), {"name": heuristic_named(task, anchor)}
+        if recipe["name"] == "tuned":
+            episodes = max(task.episodes, _FEWEST_SEARCH_EPISODES * task.own_episodes)
+            search: dict[str, Any] = {"ex_post": facts.ex_post, "episodes": episodes, "seed": task.evaluation_seed + 1}
+            search |= {"criterion": facts.criterion, "gamma": task.gamma}
+            recipe = tune(task.env, welfare=objective, env_kwargs=options, **search)
+        if recipe["name"] == "optimum" and facts.criterion == task.replace(criterion=None).facts.criterion:
+            mean = optimum(task.env, welfare=objective, env_kwargs=options).mean
+            exact = {"recipe": recipe, "mean": mean.tolist(), "welfare": float(task.welfare(mean))}
+            # No policy does better within episodes than the optimum does on average, so reaching it there is exact too.
+            if not facts.ex_post or np.isclose(self.play(objective, recipe)["welfare"], exact["welfare"], 1e-6):
+                return exact
+        return self.play(objective, recipe)
+
+    def play(self, objective: Welfare, recipe: Recipe) -> dict[str, Any]:
+        key = json.dumps([recipe, recipe["name"] == "optimum" and objective is self.task.welfare])
+        if key not in self.played:
+            policy = build_policy(self.task, objective, recipe)
+            scores = self.task.evaluate([policy] * len(self.seeds), self.seeds)
+            returns = np.array([score.returns for score in scores])
+            self.played[key] = {"recipe": recipe, **reached(returns, self.task.welfare, self.task.facts.ex_post)}
+        return self.played[key]
 
 
-def _measure(task: Task, objective: Welfare, anchor: str | float) -> dict[str, Any]:
-    # These load SciPy's solvers, which most workers never need.
-    from fair_envs.evaluation.optima import optimum
-    from fair_envs.evaluation.tuning import tune
+def reached(returns: np.ndarray, psi: Welfare, ex_post: bool) -> dict[str, Any]:
+    """An anchor's figures, from the returns of (seeds, episodes, users) where no two seeds share an episode."""
+    judged = returns.reshape(-1, psi.n_users) if ex_post else returns.mean(axis=1)
+    psi.check_utilities(judged)
+    noise = noise_of(returns, psi, ex_post=ex_post, own_episodes=True)
+    return {
+        "welfare": float(np.mean(psi(judged))),
+        **({"noise": noise} if np.isfinite(noise) else {}),
+        "mean": judged.mean(axis=0).tolist(),
+        "returns": [[float(f"{value:.10g}") for value in row] for row in judged.tolist()],
+    }
 
-    if not isinstance(anchor, str):
-        return {"welfare": float(anchor)}
-    options, ex_post = task.options(training=False), task.facts.ex_post
-    recipe = {"name": heuristic_named(task, anchor)}
-    if recipe["name"] == "optimum" and _optimum_is_exact(task):
-        mean = optimum(task.env, welfare=objective, env_kwargs=options).mean
-        return {"recipe": recipe, "mean": mean.tolist(), "welfare": float(task.welfare(mean))}
-    if recipe["name"] == "tuned":
-        search: dict[str, Any] = {"ex_post": ex_post, "episodes": task.episodes, "seed": task.evaluation_seed + 1}
-        search |= {"criterion": task.facts.criterion, "gamma": task.gamma}
-        recipe = tune(task.env, welfare=objective, env_kwargs=options, **search)
-    (score,) = task.evaluate([build_policy(task, objective, recipe)])
-    measured = {"recipe": recipe, "mean": score.mean.tolist(), "welfare": score.objective}
-    return {**measured, "returns": score.returns.tolist()} if ex_post else measured
+
+def noise_of(returns: np.ndarray, psi: Welfare, *, ex_post: bool, own_episodes: bool) -> float:
+    """`statistics.evaluation_noise` of a task's welfare."""
+    welfare = partial(welfare_where_defined, psi)
+    if ex_post:
+        return statistics.evaluation_noise(
+            welfare(returns)[..., None], lambda one: one[..., 0], own_episodes=own_episodes
+        )
+    return statistics.evaluation_noise(returns, welfare, own_episodes=own_episodes)
 
 
 def heuristic_named(task: Task, name: str) -> str:
-    return choice("heuristic", name, [*heuristics(task.env, task.options(training=True)), "optimum", "tuned"])
+    return choice("heuristic", name, [*task.heuristics, "optimum", "tuned"])
 
 
 def recipes(task: Task, anchors: Anchors | None) -> dict[str, Recipe]:
     """The entries that need no training: the domain's heuristics, and its "optimum" or the "tuned" one."""
-    found = {name: {"name": name} for name in heuristics(task.env, task.options(training=True))}
+    found = {name: {"name": name} for name in task.heuristics}
     if anchors and "blind" in anchors:
-        best = anchors["best"]["recipe"]
+        best = anchors.get("rules", anchors)["best"]["recipe"]
         found["optimum" if best["name"] == "optimum" else "tuned"] = best
     return found
 
@@ -122,9 +177,11 @@ class Heuristic:
     """A policy that needs no training, as an agent."""
 
     recipe: Recipe
+    batched = True
 
-    def __call__(self, job: Any) -> Policy:
-        return build_policy(job.task, job.welfare, {**self.recipe, **job.settings})
+    def __call__(self, job: Any) -> list[Callable[[], Policy]]:
+        policy = build_policy(job.task, job.welfare, {**self.recipe, **job.settings})
+        return [lambda: policy] * len(job.seeds)
 
 
 def build_policy(task: Task, welfare: Welfare, recipe: Recipe) -> Policy:
@@ -132,4 +189,4 @@ def build_policy(task: Task, welfare: Welfare, recipe: Recipe) -> Policy:
         from fair_envs.evaluation.optima import optimum
 
         return optimum(task.env, welfare=welfare, env_kwargs=task.env_kwargs).policy
-    return heuristic(task.env, env_kwargs=task.options(training=True), **recipe)
+    return build_heuristic(task.heuristics, **recipe)

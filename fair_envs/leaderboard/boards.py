@@ -1,16 +1,20 @@
 """One task's results: each agent's figures, and the scale on which they become scores."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fair_envs.leaderboard import anchors, statistics
 from fair_envs.leaderboard.results import Result, SeedResult, welfare_where_defined
 from fair_envs.leaderboard.statistics import Estimate
-from fair_envs.leaderboard.tasks import TaskRecord
+from fair_envs.leaderboard.suites import TASKS, domain_of
+from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, cv
 
 
@@ -100,6 +104,20 @@ class Scale:
             return np.where(np.asarray(welfare) < self.best, 0.0, 1.0)
         scores = (np.asarray(welfare) - self.floor) / (self.best - self.floor)
         return scores.clip(0) if self.is_relative else scores  # A welfare of minus infinity is the worst.
+
+
+def headline(scores: Mapping[Any, ArrayLike] | Iterable[tuple[str | Task | TaskRecord, ArrayLike]]) -> Estimate:
+    """What agents are ranked by: each run's score is clipped below at 0, and each domain counts once.
+
+    `scores` pairs each task, or a leaderboard task's name, with its seeds' scores. A task may come twice.
+    """
+    pairs = list(scores.items() if isinstance(scores, Mapping) else scores)
+    runs = [np.ravel(np.asarray(values, float)).clip(0) for _, values in pairs]
+    if not runs or not all(map(len, runs)):
+        raise ValueError("a headline needs at least one task, and a score on each")
+    domains = [domain_of(TASKS[choice("task", task, TASKS)] if isinstance(task, str) else task) for task, _ in pairs]
+    sizes = Counter(domains)
+    return statistics.mean(runs, [1 / sizes[domain] for domain in domains])
 
 
 def relative_scale(rows: Iterable[Row], whose: str = "shown") -> Scale:

@@ -15,7 +15,7 @@ from fair_envs.leaderboard.tasks import TaskRecord
 from fair_envs.support.files import write_text
 from fair_envs.welfare import Welfare, from_dict, named, to_dict
 
-FORMAT = 2
+FORMAT = 3
 REFERENCE_FOLDER = Path(__file__).with_name("reference")
 MAX_FILE_BYTES = 200_000_000
 
@@ -37,6 +37,8 @@ class SeedResult:
     """The means of the domain's further figures, such as delay."""
     own_welfare: dict[str, Any] | None = None
     """A user's own function's values, since a file holds no code: for the "mean", the "episodes" and the "curve"."""
+    observes: str = ""
+    """Whether the policy acts on "local" observations or the "global" one. Formats 1 and 2 do not say."""
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 Intervals are at 95%. Where the seeds cannot support one, there is none.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy  # Its parts load on first use, and workers never need them.
 
-_RESAMPLES = 2_000
+_RESAMPLES, _NOISE_RESAMPLES, _NOISE_GROUPS = 2_000, 400, 100
 FEWEST_SEEDS_FOR_IQM = 8
 
 
@@ -43,9 +43,30 @@ def _around(value: float, samples: Sequence[np.ndarray]) -> Estimate:
     return Estimate(value, value - error * factor, value + error * factor)
 
 
-def mean(tasks: Sequence[np.ndarray]) -> Estimate:
-    """Every task weighs the same, however many seeds it has."""
-    return _around(float(np.mean([task.mean() for task in tasks])), [task / len(tasks) for task in tasks])
+def mean(tasks: Sequence[np.ndarray], weights: Sequence[float] | None = None) -> Estimate:
+    """By default every task weighs the same, however many seeds it has."""
+    shares = np.ones(len(tasks)) if weights is None else np.array(weights)
+    parts = [task * share for task, share in zip(tasks, shares / shares.sum(), strict=True)]
+    return _around(float(np.average([task.mean() for task in tasks], weights=shares)), parts)
+
+
+def evaluation_noise(returns: np.ndarray, welfare: Callable[[np.ndarray], np.ndarray], *, own_episodes: bool) -> float:
+    """The standard error that the draw of the episodes gives the mean, over seeds, of the welfare of mean returns.
+
+    It is a bootstrap over the episodes of (seeds, episodes, users) `returns`, with the policies held fixed.
+    """
+    seeds, episodes, _ = returns.shape
+    if not seeds or episodes < 2:
+        return np.nan
+    if (size := episodes // _NOISE_GROUPS) > 1:  # Means of groups give the same answer in less memory.
+        episodes //= size
+        returns = returns[:, : episodes * size].reshape(seeds, episodes, size, -1).mean(axis=2)
+    # Drawing one fewer than there are makes the variance of a mean unbiased.
+    counts = np.random.default_rng(0).multinomial(
+        episodes - 1, np.full(episodes, 1 / episodes), (seeds if own_episodes else 1, _NOISE_RESAMPLES)
+    )
+    with np.errstate(invalid="ignore"):
+        return float(welfare(counts @ returns / (episodes - 1)).mean(axis=0).std(ddof=1))
 
 
 def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:

@@ -1,4 +1,7 @@
-"""The leaderboard's own tasks, and the sets of them that are ranked. Any change to a task needs a new `version`."""
+"""The leaderboard's own tasks, and the tracks in which they are ranked.
+
+Any change to a task needs a new `version`, and its old anchors then move to `earlier_anchors.json`.
+"""
 
 import os
 import re
@@ -13,8 +16,9 @@ from fair_envs.support.options import choice
 BUDGETS = (60_000, 600_000)
 SEEDS = range(10)
 
-_Task = partial(Task, criterion="average", ex_post=False)
+_Task = partial(Task, criterion="average", ex_post=False, own_episodes=True, version=2)
 """Stating these lets a report recognise a task without making its env."""
+_TeamTask = partial(_Task, ex_post=True)
 
 
 def _species(name: str, response: str, otters: int, description: str) -> Task:
@@ -37,7 +41,7 @@ def _traffic(name: str, env: str, episodes: int, demand: str) -> Task:
 
 
 def _datacenter(name: str, **options: Any) -> Task:
-    return _Task(name, "fair/DataCenter-v0", (5, *[1] * 15), episodes=5, **options)
+    return _TeamTask(name, "fair/DataCenter-v0", (5, *[1] * 15), episodes=5, **options)
 
 
 _SPECIES = (
@@ -47,12 +51,13 @@ _SPECIES = (
     _species("species-predation", "hyperbolic-1", 9, "The otters' appetite levels off as abalone grow dense."),
 )
 _TRAFFIC = (
-    _traffic("traffic-north", "fair/TrafficLight-v0", 8, "Demand is steady."),
+    _traffic("traffic-north", "fair/TrafficLight-v0", 5, "Demand is steady."),
     _traffic("traffic-day", "fair/TrafficLightNonStationary-v0", 2, "Demand changes over a day."),
 )
-_TABULAR = (
-    _Task("taxi", "fair/Taxi-v0", (1, 1, 1), floor="drive-empty", welfare="g3f:0.25", episodes=10),
-    _Task("random-mdp", "fair/RandomMDP-v0", (3, 3, 3, 3, 1, 1, 1, 1)),
+_TAXI = _Task("taxi", "fair/Taxi-v0", (1, 1, 1), floor="drive-empty", welfare="g3f:0.25", episodes=10)
+# The optimum ties several users, so any error in their means lowers its welfare. This many steps make that small.
+_RANDOM_MDP = _Task(
+    "random-mdp", "fair/RandomMDP-v0", (3, 3, 3, 3, 1, 1, 1, 1), env_kwargs={"max_episode_steps": 10_000}, episodes=128
 )
 _DATACENTER = (
     _datacenter("datacenter-tiers", floor="aimd", welfare="g3f:0.8"),
@@ -62,31 +67,51 @@ _DATACENTER = (
         description="It has the paper's traffic pattern and reward.",
     ),
 )
-_MATTHEW = _Task("matthew", "fair/MatthewEffect-v0", (*[3] * 5, *[1] * 5))
+_JOBS = _TeamTask("jobs", "fair/JobScheduling-v0", (1, 1, 1, 1), version=1)
+_MATTHEW = _TeamTask("matthew", "fair/MatthewEffect-v0", (12, 12, *[1] * 8), welfare="g3f:0.8", floor="greedy")
 
 
 @dataclass(frozen=True)
-class Suite:
-    """Tasks that are ranked together."""
+class Track:
+    """Tasks that are ranked together, by domain."""
 
-    tasks: tuple[Task, ...]
-    title: str
-    """What follows the number of tasks in a heading."""
+    domains: dict[str, tuple[Task, ...]]
+    seeds: range = SEEDS
+    """Those of the reference results, on whose episodes the anchors are measured."""
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return tuple(task for tasks in self.domains.values() for task in tasks)
 
 
-SUITES = {
-    "discrete": Suite((*_SPECIES, *_TRAFFIC, *_TABULAR), "discrete-action tasks"),
-    "all": Suite((*_SPECIES, *_TRAFFIC, *_TABULAR, *_DATACENTER, _MATTHEW), "leaderboard tasks"),
+TRACKS = {
+    "controller": Track({"species": _SPECIES, "traffic": _TRAFFIC, "taxi": (_TAXI,), "random-mdp": (_RANDOM_MDP,)}),
+    "teams": Track({"datacenter": _DATACENTER, "jobs": (_JOBS,), "matthew": (_MATTHEW,)}),
 }
-TASKS = {task.name: task for task in SUITES["all"].tasks}
+TASKS = {task.name: task for track in TRACKS.values() for task in track.tasks}
+_DOMAINS = {name: tasks for track in TRACKS.values() for name, tasks in track.domains.items()}
 GROUPS = {
-    "species": _SPECIES,
-    "traffic": _TRAFFIC,
-    "datacenter": _DATACENTER,
-    **{name: suite.tasks for name, suite in SUITES.items()},
+    **{name: tasks for name, tasks in _DOMAINS.items() if name not in TASKS},
+    **{name: track.tasks for name, track in TRACKS.items()},
+    "discrete": TRACKS["controller"].tasks,
+    "all": tuple(TASKS.values()),
 }
 
 TaskChoice = Iterable[str | os.PathLike | Task] | str | os.PathLike | Task | None
+
+
+def track_of(name: str) -> str:
+    """The track that has a task of this name, or else nothing."""
+    return next((title for title, track in TRACKS.items() if TASKS.get(name) in track.tasks), "")
+
+
+def domain_of(task: Task | TaskRecord) -> str:
+    """Tasks on one env share a domain, as do the leaderboard's tasks that are listed under one."""
+    alike = [(ours.name, name) for name, tasks in _DOMAINS.items() for ours in tasks if ours.env == task.env]
+    if alike:
+        return dict(alike).get(task.name, alike[0][1])
+    # Functions that make different envs can have one name, but not one digest.
+    return f"{task.env} {task.code}".strip() if isinstance(task, TaskRecord) else str(task.env)
 
 
 def shipped(record: TaskRecord) -> Task | None:
@@ -96,7 +121,7 @@ def shipped(record: TaskRecord) -> Task | None:
 
 
 def select(tasks: TaskChoice) -> list[Task]:
-    """`Task`s, tasks files, and the leaderboard's tasks by name, by domain ("species") or by suite ("discrete")."""
+    """`Task`s, tasks files, and the leaderboard's tasks by name, by domain ("species") or by track ("teams")."""
     from fair_envs.leaderboard.task_files import read_tasks
 
     chosen: dict[str, Task] = {}

@@ -22,7 +22,7 @@ from fair_envs.welfare import Welfare
 
 MAX_BYTES = 1_000_000
 _KEYS = [*inspect.signature(Task).parameters, "base", "sweep"]
-_NUMBERS = ("episodes", "evaluation_seed", "version", "gamma", "ex_post", "floor", "best")
+_NUMBERS = ("episodes", "own_episodes", "evaluation_seed", "version", "gamma", "ex_post", "floor", "best")
 _OPTIONS = ("env_kwargs", "training_kwargs")
 
 

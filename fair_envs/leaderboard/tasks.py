@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -14,6 +14,7 @@ import numpy as np
 
 from fair_envs.core.registration import domain_of, fast_options, is_domain, register
 from fair_envs.core.users import Entitlements, anonymous_users, normalise_entitlements
+from fair_envs.evaluation.heuristics import heuristics
 from fair_envs.evaluation.rollouts import CRITERIA, MAX_EPISODES, evaluate_all
 from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.fingerprints import Code, Named, is_plain, portable
@@ -38,6 +39,7 @@ class TaskRecord:
     criterion: str = "average"
     gamma: float | None = None
     ex_post: bool = False
+    own_episodes: bool = False
     code: str = ""
     """A digest of the env's and the welfare function's code, where that is the user's."""
     files: list[list[str]] = field(default_factory=list)
@@ -61,6 +63,8 @@ class Task:
 
     What is left out is the env's own: its `entitlements`, its `criterion` ("average", "total" or "discounted") and
     whether welfare is taken `ex_post`, in each episode. `training_kwargs` override `env_kwargs` while training.
+    Every run is scored on the same `episodes`. With `own_episodes` each training seed has that many of its own,
+    the same for every agent, so that an agent's mean rests on more episodes at no more cost.
     A score is 0 at `floor` and 1 at `best`. Each is a heuristic's name or a welfare. By default `best` is the
     domain's exact optimum or its tuned heuristic; with `None`, or an outside env, agents are scaled by each other.
     """
@@ -75,6 +79,7 @@ class Task:
         env_kwargs: Mapping[str, Any] | None = None,
         training_kwargs: Mapping[str, Any] | None = None,
         episodes: int = 20,
+        own_episodes: bool = False,
         evaluation_seed: int = 2023,
         criterion: str | None = None,
         gamma: float = 0.99,
@@ -96,6 +101,7 @@ class Task:
         self.env_kwargs, self.training_kwargs = pinned(env_kwargs or {})[0], pinned(training_kwargs or {})[0]
         self._given.update(env_kwargs=self.env_kwargs, training_kwargs=self.training_kwargs)
         self.episodes = whole_number("episodes", episodes, 1, MAX_EPISODES)
+        self.own_episodes = flag("own_episodes", own_episodes)
         self.evaluation_seed = whole_number("evaluation_seed", evaluation_seed, 0, 2**52)
         self.version, self.gamma = whole_number("version", version, 0, 10**9), number("gamma", gamma, 0, 1)
         self._criterion = criterion and choice("criterion", criterion, CRITERIA)
@@ -159,13 +165,18 @@ class Task:
         criterion = self._criterion or own.criterion
         return dataclasses.replace(own, entitlements=self.welfare.p, criterion=criterion, ex_post=ex_post)
 
+    @cached_property
+    def heuristics(self) -> dict[str, Callable[..., Any]]:
+        """The functions that build the env's hand-designed policies."""
+        return heuristics(self.env, self.options(training=True))
+
     def options(self, *, training: bool) -> dict[str, Any]:
         """What the env is made with."""
         shares = {"entitlements": self.welfare.p} if is_domain(self.env) else {}
         return {**self.env_kwargs, **(self.training_kwargs if training else {}), **shares}
 
-    def evaluate(self, policies: list[Any]) -> list[Score]:
-        """Score policies on the task's own episodes."""
+    def evaluate(self, policies: list[Any], seeds: Sequence[int] | None = None) -> list[Score]:
+        """Score policies on the task's episodes: those of their training `seeds`, or else those of seed 0."""
         scores = evaluate_all(
             policies,
             self.env,
@@ -175,6 +186,7 @@ class Task:
             env_kwargs=self.options(training=False),
             criterion=self.facts.criterion,
             gamma=self.gamma,
+            blocks=seeds if self.own_episodes else None,
         )
         return [dataclasses.replace(score, ex_post=self.facts.ex_post) for score in scores]
 
@@ -229,7 +241,7 @@ class Task:
                 key: {option: located(value) for option, value in portable(getattr(self, key)).items()}
                 for key in ("env_kwargs", "training_kwargs")
             },
-            **{key: getattr(self, key) for key in ("episodes", "evaluation_seed", "version")},
+            **{key: getattr(self, key) for key in ("episodes", "own_episodes", "evaluation_seed", "version")},
             "criterion": self._criterion or self.facts.criterion,
             "ex_post": self.facts.ex_post if self._ex_post is None else self._ex_post,
         }
@@ -259,7 +271,10 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "floor": (str | Real, "a heuristic's name or a number"),
     "best": (str | Real | None, "a heuristic's name or a number"),
 }
-_LEAVE_THE_SCALE = {"name", "description", "version", "episodes", "evaluation_seed", "training_kwargs", "floor", "best"}
+_LEAVE_THE_SCALE = {
+    *("name", "description", "version", "training_kwargs", "floor", "best"),
+    *("episodes", "own_episodes", "evaluation_seed"),
+}
 
 
 def _with_entitlements(function: Welfare, shares: np.ndarray) -> Welfare:

@@ -11,11 +11,23 @@ from stored_results import CONFLICT, NASTY, store
 
 from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, anchors
-from fair_envs.leaderboard.report import figures, tables
+from fair_envs.leaderboard.report import figures, standings, tables
 from fair_envs.leaderboard.report.wording import number_format
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, read
+from fair_envs.leaderboard.run.experiments import Entry, PreparedTask
 
 STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.fixture
+def reference(tmp_path_factory, monkeypatch):
+    """Stands in for the reference results."""
+    folder = tmp_path_factory.mktemp("reference")
+    for name, mean in (("species-conflict", 0.45), ("taxi", 0.5), ("traffic-north", -4)):
+        task = PreparedTask(TASKS[name])
+        for agent, budget in (("ppo", 60_000), ("dqn", 60_000), ("random", 0)):
+            store(folder, agent, [mean, mean + 0.01], task.record, budget, task.task.facts.users)
+    monkeypatch.setattr(standings, "REFERENCE_FOLDER", folder)
 
 
 def test_welfare_is_taken_per_seed_and_can_be_changed_afterwards(tmp_path):
@@ -41,7 +53,7 @@ def test_more_episodes_do_not_narrow_an_interval(tmp_path):
     assert few.high - few.low == pytest.approx(many.high - many.low)
 
 
-def test_gaps_are_shown_and_budgets_are_ranked_apart(tmp_path):
+def test_gaps_are_shown_and_budgets_are_ranked_apart(tmp_path, reference):
     floor, best = (anchors.stored()[CONFLICT.name][key]["welfare"] for key in ("floor", "best"))
     store(tmp_path, "whole", [[floor] * 2, [best] * 2])
     store(tmp_path, "flaky", [[0.6, 0.6], None])
@@ -87,17 +99,17 @@ def test_one_name_for_two_experiments_is_not_ranked(other, gap, tmp_path):
     assert standing.gaps == [f"{gap} between tasks"]
 
 
-def test_scoring_again_is_announced_and_does_not_depend_on_who_is_shown(tmp_path):
+def test_scoring_again_is_announced_and_does_not_depend_on_who_is_shown(tmp_path, reference):
     store(tmp_path, "mine", [[0.3, 0.4]])
     for welfare in ("blind", "nash"):
         scores = [leaderboard.frame(tmp_path, welfare=welfare, agents="mine", reference=on).score[0] for on in (0, 1)]
         assert scores[0] == scores[1] < 1
     built = leaderboard.report(welfare="nash", steps=60_000)
     assert re.search("scored again, with the welfare function nash.*Left out: .*traffic-north", tables.text(built))
-    assert built.rankings[0].title == "60,000 steps, 6 of the 8 discrete-action tasks"
+    assert built.rankings[0].title == "60,000 steps, 2 of the 8 tasks of the controller track"
 
 
-def test_filters_choose_what_is_ranked(tmp_path):
+def test_filters_choose_what_is_ranked(tmp_path, reference):
     store(tmp_path, "ppo", [[0.3, 0.4]])
     built = leaderboard.report(tmp_path, tasks="Species-Conflict", agents=["PPO, dqn", "heuristics"], steps=60_000)
     (ranking,) = built.rankings
@@ -177,7 +189,6 @@ def test_a_format_1_result_opens_whole():
 
 def test_the_reference_results_are_whole_and_current():
     from fair_envs.leaderboard.report.wording import about_agent
-    from fair_envs.leaderboard.run.experiments import Entry
 
     results, problems = leaderboard.read_folder(REFERENCE_FOLDER)
     assert not problems and not any(result.failures for result in results)

@@ -109,7 +109,9 @@ TYPED = {
     "quoted": CLEAN.replace("50", '"50"').replace("true", '"yes"').replace("[3, 1]", '"3:1"'),
     "named": CLEAN.replace("[3, 1]", '{ Otters = "75%", abalone = "25%" }'),
     "subtable": CLEAN.replace("env_kwargs = {", "[reef.env_kwargs]\n").replace("}", ""),
-    "base": CLEAN.replace('env = "fair/SpeciesConservation-v0"', 'base = "species-otters"'),
+    "base": CLEAN.replace(
+        'env = "fair/SpeciesConservation-v0"', 'base = "species-otters"\nversion = 1\nown_episodes = false'
+    ),
 }
 WRONG = [
     ('"nash"', "nash", "line 3"),

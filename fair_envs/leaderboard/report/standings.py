@@ -16,7 +16,7 @@ from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.boards import Board, Row
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, read_folder
 from fair_envs.leaderboard.statistics import Estimate
-from fair_envs.leaderboard.suites import GROUPS, SUITES, TASKS, TaskChoice, choices, is_tasks_file, select, shipped
+from fair_envs.leaderboard.suites import GROUPS, TASKS, TRACKS, TaskChoice, choices, is_tasks_file, select, shipped
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, from_dict, named
@@ -126,7 +126,7 @@ class Leaderboard:
             own = [board for board in boards if any(r.budget == budget and not r.is_reference for r in board.rows)]
             groups = [boards] if self.tasks_were_chosen else [own]
             if not self.tasks_were_chosen:
-                groups += [[board for board in boards if shipped(board.task) in s.tasks] for s in SUITES.values()]
+                groups += [[board for board in boards if shipped(board.task) in s.tasks] for s in TRACKS.values()]
             for index, group in enumerate(groups):
                 if group and group not in groups[:index]:
                     ranking = Ranking(budget, group, _scope(group, is_suite=index > 0))
@@ -147,11 +147,11 @@ class Leaderboard:
 
 def _scope(boards: list[Board], is_suite: bool) -> str:
     tasks = {shipped(board.task) for board in boards}
-    for suite in sorted(SUITES.values(), key=lambda suite: len(suite.tasks)):
+    for name, suite in TRACKS.items():
         if tasks == set(suite.tasks):
-            return f"the {len(tasks)} {suite.title}"
+            return f"the {name} track"
         if is_suite and tasks < set(suite.tasks):
-            return f"{len(tasks)} of the {len(suite.tasks)} {suite.title}"
+            return f"{len(tasks)} of the {len(suite.tasks)} tasks of the {name} track"
     names = [board.title for board in boards]
     return ", ".join(names) if len(names) <= 4 else f"{len(names)} tasks from {names[0]} to {names[-1]}"
 

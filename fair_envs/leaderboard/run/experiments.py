@@ -11,10 +11,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from fair_envs.evaluation.heuristics import heuristics
 from fair_envs.leaderboard import anchors
 from fair_envs.leaderboard.entries import load_agent, registered
-from fair_envs.leaderboard.fingerprints import SHIPPED, Code, is_plain, portable
+from fair_envs.leaderboard.fingerprints import SHIPPED, Code, Named, is_plain, portable
 from fair_envs.leaderboard.suites import TASKS
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import choice, plain, whole_number
@@ -62,15 +61,18 @@ class Entry:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        """Its settings as a file holds them. A baseline's defaults are spelled out."""
+        """Its settings as a file holds them, with its defaults spelled out."""
         if self.is_baseline:
             return portable({"agent": self.own_name, **self.agent.config(self.settings)})
-        return portable(self.settings)
+        defaults = getattr(self.agent, "defaults", None)
+        return portable({**(defaults if isinstance(defaults, Mapping) else {}), **self.settings})
 
     @cached_property
     def code(self) -> Code:
         objects = {key: value for key, value in self.settings.items() if not is_plain(value)}
-        return Code(self.agent, objects, own=[self._package])
+        # Our own files count by one digest and are not searched for imports, so these entries name their libraries.
+        libraries = getattr(self.agent, "libraries", ()) if self._package in SHIPPED else ()
+        return Code(self.agent, objects, *map(Named, libraries), own=[self._package])
 
     def fits(self, task: Task) -> bool:
         return not hasattr(self.agent, "fits") or bool(self.agent.fits(task.facts))
@@ -143,7 +145,7 @@ def plan(
         if entry.fits(task.task)
         for budget in budgets
     ]
-    untrained = [experiment for name, spec in rules for experiment in _heuristics(spec, name, tasks, shared)]
+    untrained = [experiment for name, spec in rules for experiment in _heuristics(spec, name, tasks, seeds, shared)]
     unused = shared.keys() - {key for experiment in untrained for key in experiment.entry.settings}
     if untrained and unused and not entries:
         names = ", ".join(dict.fromkeys(experiment.entry.name for experiment in untrained))
@@ -175,22 +177,22 @@ def _is_heuristic(spec: Any) -> bool:
 
 
 def _heuristics(
-    spec: str, name: str | None, tasks: list[PreparedTask], settings: Mapping[str, Any]
+    spec: str, name: str | None, tasks: list[PreparedTask], seeds: tuple[int, ...], settings: Mapping[str, Any]
 ) -> list[Experiment]:
-    """One heuristic or all "heuristics". Each takes those of the settings that it has."""
+    """One heuristic or all "heuristics". Each takes the settings that it has, and meets every seed's episodes."""
     known = {found for task in tasks for found in task.recipes} | {"heuristics"}
     if plain(spec) not in map(plain, known):  # It may belong to a task that was not chosen.
         known.update(*(anchors.recipes(task, anchors.stored().get(task.name)) for task in TASKS.values()))
     spec = choice("agent", spec, [*sorted(registered()), *sorted(known)])
     experiments = []
     for task in tasks:
-        builders = heuristics(task.task.env, task.task.options(training=True))
+        builders = task.task.heuristics
         for rule, recipe in task.recipes.items():
             if spec in (rule, "heuristics"):
                 options = inspect.signature(builders[rule]).parameters if rule in builders else {}
                 taken = {key: value for key, value in settings.items() if key in options}
                 entry = Entry(anchors.Heuristic(recipe), name if name and spec == rule else rule, taken)
-                experiments.append(Experiment(task, entry, 0, (0,)))
+                experiments.append(Experiment(task, entry, 0, seeds if task.task.own_episodes else (0,)))
     return experiments
 
 

@@ -7,10 +7,10 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,9 +23,15 @@ from fair_envs.leaderboard.run.job import Job
 from fair_envs.leaderboard.run.pools import Outcome, Work
 from fair_envs.leaderboard.run.user_files import Reads, Snapshot
 from fair_envs.support.inputs import changes
+from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, to_dict
 
 _FAILURES = (Exception, SystemExit)
+
+
+class _Scored(NamedTuple):
+    score: Score
+    observes: str
 
 
 class Trainer:
@@ -57,7 +63,7 @@ def _results(work: Work) -> list[SeedResult]:
         return [SeedResult(seed, **_failure(error)) for seed in work.seeds]
     try:
         with closing(job):
-            scores = _scores(job, _train(agent, job))
+            scores = _scores(job, _train(agent, job), job.seeds)
     except _FAILURES as error:
         scores = [error] * len(work.seeds)
     seconds, results = round((time.perf_counter() - start) / len(work.seeds), 3), []
@@ -65,7 +71,7 @@ def _results(work: Work) -> list[SeedResult]:
         steps, curve_steps, rewards = job.progress(index)
         curve = _rounded(rewards, 4)
         try:
-            outcome = _figures(score, curve) if isinstance(score, Score) else _failure(score)
+            outcome = _figures(*score, curve) if isinstance(score, _Scored) else _failure(score)
         except _FAILURES as error:
             outcome = _failure(error)
         results.append(SeedResult(seed, steps, seconds, curve_steps=curve_steps, curve_rewards=curve, **outcome))
@@ -90,21 +96,26 @@ def _train(agent: Any, job: Job) -> list[Callable[[], Policy]]:
     return builders
 
 
-def _scores(job: Job, builders: list[Callable[[], Policy]]) -> list[Score | BaseException]:
+def _scores(job: Job, builders: list[Callable[[], Policy]], seeds: Sequence[int]) -> list[_Scored | BaseException]:
     """All the seeds share one simulator, unless one of them fails."""
     try:
-        scores = job.task.evaluate([build() for build in builders])
+        policies = [build() for build in builders]
+        views = [choice("observes", getattr(policy, "observes", "global"), ("local", "global")) for policy in policies]
+        scores = job.task.evaluate(policies, seeds)
         job.check()
     except _FAILURES as error:
-        return [error] if len(builders) == 1 else [_scores(job, [build])[0] for build in builders]
-    return list(scores)
+        if len(builders) == 1:
+            return [error]
+        return [_scores(job, [build], [seed])[0] for build, seed in zip(builders, seeds, strict=True)]
+    return list(map(_Scored, scores, views))
 
 
-def _figures(score: Score, curve: list[list[float]]) -> dict[str, Any]:
+def _figures(score: Score, observes: str, curve: list[list[float]]) -> dict[str, Any]:
     psi, returns = score.welfare_function, _rounded(score.returns, 10)
     if score.ex_post:
         psi.check_utilities(score.returns, score.users)
-    figures = {"returns": returns, "extras": {name: np.asarray(value).tolist() for name, value in score.extras.items()}}
+    extras = {name: np.asarray(value).tolist() for name, value in score.extras.items()}
+    figures = {"returns": returns, "extras": extras, "observes": observes}
     if not to_dict(psi).get("custom"):
         return figures
     own: dict[str, Any] = {
