@@ -20,7 +20,7 @@ class ScaledEnvs:
 
     def __init__(self, job: Any, count: int, gamma: float) -> None:
         facts, self.gamma = job.facts, number("gamma", gamma, 0, 0.9999)
-        self.envs, self.num_envs = job.make_batch(count, restarts=True), count
+        self.envs, self.num_envs = job.make_vec(count, "Disabled", restarts=True), count
         self.encoder = Encoder(facts.observation_space, facts.can_jam, Config.integer_levels)
         self.normaliser = Normaliser(1, self.encoder.standardised)
         self.scale = RewardScale(1, len(facts.users), gamma, Config.value_scale)

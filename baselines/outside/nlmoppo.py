@@ -83,6 +83,8 @@ class NLMOPPO:
 
 
 class _Model(nl_mo_ppo.NLMOPPO):
+    init_obs: Tensor
+
     def reset_agent(self, pref_dim: int) -> None:
         super().reset_agent(pref_dim)
         self.optimizer = torch.optim.Adam(self.agent.parameters(), self.learning_rate, eps=1e-5, fused=True)
