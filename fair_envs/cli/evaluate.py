@@ -10,6 +10,8 @@ import numpy as np
 from fair_envs.cli import parsing
 from fair_envs.support.options import choice
 
+_HEADLINES = ("welfare", "ex_post_welfare", "objective")
+
 
 @click.command("eval")
 @click.argument("runs", nargs=-1, required=True, metavar="RUN...")
@@ -110,7 +112,7 @@ def _sound_policies(run: str, agent: Any, welfare: Any) -> dict[int, Any]:
 def _summary(run: str, scores: dict[int | None, Any], diverged: list[int]) -> dict[str, Any]:
     return {
         "run": run,
-        "welfare": sum(score.welfare for score in scores.values()) / len(scores),
+        **{name: sum(getattr(score, name) for score in scores.values()) / len(scores) for name in _HEADLINES},
         "mean": np.mean([score.mean for score in scores.values()], axis=0).tolist(),
         "extras": {
             name: np.mean([score.extras[name] for score in scores.values()], axis=0).tolist()

@@ -1,6 +1,7 @@
 """Options as people type them."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -17,7 +18,8 @@ def settings(pairs: Iterable[str]) -> dict[str, Any]:
     parsed = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))
-        key = key.lower().replace("-", "_")
+        # Gamma and GAMMA are gamma, but K and T_max are names of their own.
+        key = (key.lower() if re.match("[A-Z][a-z]|[^a-z]{2,}$", key) else key).replace("-", "_")
         if not equals or not key:
             raise ValueError(f"expected KEY=VALUE, got {pair!r}")
         if key in parsed:
@@ -29,12 +31,12 @@ def settings(pairs: Iterable[str]) -> dict[str, Any]:
 def welfare(name: str | None, shares: str | None, users: tuple[str, ...], base: Any, default_shares: Any = None) -> Any:
     """The function that the options ask for. What they leave out comes from `base`."""
     from fair_envs.core.users import normalise_entitlements
-    from fair_envs.welfare import from_dict, named, to_dict
+    from fair_envs.welfare.names import from_dict, named, named_with, to_dict
 
     if shares is None:
         return named(name, base.p if base else default_shares) if name else base
     p = normalise_entitlements(shares, users)
-    return named(name, p) if name else from_dict(to_dict(base), p)
+    return named_with(name, p) if name else from_dict(to_dict(base), p)
 
 
 def env_id(text: str) -> str:

@@ -37,6 +37,14 @@ def named(name: str, p: ArrayLike) -> Welfare:
     return Nash(p) if kind == "nash" else Utilitarian(p if kind == "utilitarian" else np.ones(users))
 
 
+def named_with(name: str, p: ArrayLike) -> Welfare:
+    """`named`, for normalised entitlements that were asked for, and so must not be dropped."""
+    function = named(name, p)
+    if not np.allclose(function.p, p):
+        raise ValueError(f"{name} counts all users equally, so it cannot take entitlements; use g3f or utilitarian")
+    return function
+
+
 def to_dict(welfare: Welfare) -> dict[str, Any]:
     """A user's own function is recorded by name only, because loading must never run code."""
     stored: dict[str, Any] = {"kind": type(welfare).__name__, "p": welfare.p.tolist()}

@@ -99,6 +99,8 @@ def test_run_report_and_paper(tmp_path):
         ("train dqn datacenter --out run", "use PPO"),
         (f"train dqn {SPECIES} --entitlements otters=1,whales=2 --out run", "whales"),
         (f"train dqn {SPECIES} --entitlements 0,7;0,3 --out run", "decimals with a point"),
+        (f"train dqn {SPECIES} --welfare maxmin --entitlements 9,1 --out run", "cannot take entitlements"),
+        ("eval taken --welfare ggf --entitlements 9,1", "cannot take entitlements"),
         (f"train dqn {SPECIES} --env colour=red --out run", "no option 'colour'"),
         ("train dqn fruit-tree-v0 --env colour=red --out run", "colour"),
         (f"train dqn {SPECIES} --env noise --out run", "KEY=VALUE"),
@@ -121,6 +123,16 @@ def test_a_mistake_gets_one_line(line, cause):
     call(f"train dqn {SPECIES} --steps 1 --out taken")
     (message,) = call(line, status=1).splitlines()
     assert message.startswith("Error: ") and cause in message
+
+
+def test_keys_lose_their_capitals_unless_they_are_symbols():
+    typed = ["Learning-Rate=1", "N_STEP=2", "K=3", "T_max=4", "numEnvs=5"]
+    assert parsing.settings(typed) == {"learning_rate": 1, "n_step": 2, "K": 3, "T_max": 4, "numEnvs": 5}
+
+
+def test_json_gives_the_figure_that_a_domain_is_judged_by():
+    (run,) = json.loads(call("eval greedy --on jobscheduling --welfare maxmin --json"))["runs"]
+    assert run["objective"] == run["ex_post_welfare"] == 0 < run["welfare"]  # One agent an episode takes it all.
 
 
 @pytest.mark.parametrize("text", ["60000", "60,000", "60_000", "6e4", "60K", "0.06m"])
