@@ -124,6 +124,31 @@ def test_a_signals_own_reward_is_the_waiting_in_front_of_it(simulator, users, mi
     assert_allclose(np.mean(own, axis=0), [edges["hill"] + edges["short"], edges["mill"] + edges["middle"]])
 
 
+@both
+@pytest.mark.parametrize("observation", ["lanes", "movements"])
+def test_coupled_signals_see_each_other_and_share_their_pay_and_their_blocking(simulator, observation, tmp_path):
+    options = {"sumocfg": scenario(tmp_path), "simulator": simulator, "observation": observation}
+    (tmp_path / NET.name).write_text(NET.read_text().replace('via=":first_3_0"', 'via=":first_3_0" keepClear="0"'))
+    # The street between the signals is 239 m long.
+    apart, coupled = (
+        fair_envs.parallel_env(ID, agent_reward="own", couple_metres=metres, blocking_cost=7, **options)
+        for metres in (200, 250)
+    )
+    apart.reset(seed=0), coupled.reset(seed=0)
+    for _ in range(25):
+        (seen, pay, *_), (both_seen, both_pay, *_) = (env.step({"first": 1, "second": 0}) for env in (apart, coupled))
+        cars = coupled.dynamics.physics.picture(0)[0]
+        blocking = sum(lane.startswith((":first", ":second")) and speed < 0.1 for lane, _, speed, _ in cars)
+        assert_allclose([*both_pay.values()], pay["first"] + pay["second"] - 7 * blocking)
+        for one, other in (("first", "second"), ("second", "first")):
+            assert_array_equal(both_seen[one], [*seen[one], *seen[other]])
+            assert both_seen[one] in coupled.observation_space(one)
+        assert_array_equal(apart.state(), coupled.state())
+        assert_array_equal(apart.dynamics.rewards, coupled.dynamics.rewards)
+    apart.close(), coupled.close()
+    assert blocking > 0
+
+
 @pytest.mark.parametrize("step", ["1", "0.5"])
 def test_delay_equals_tripinfo(step, tmp_path):
     stop = (
@@ -251,6 +276,8 @@ def test_the_rules_see_past_short_lanes_and_do_not_lock_up(observation):
         ({"users": "colour"}, "vehicle_class"),
         ({"all_red_seconds": 7}, "all_red_seconds"),
         ({"min_green_seconds": 30, "max_red_seconds": 40}, "max_red_seconds.* from 43"),
+        ({"couple_metres": -1}, "couple_metres must be a number from 0"),
+        ({"blocking_cost": 100}, "needs couple_metres"),
         ({"observation": "pixels"}, "lanes, movements"),
         ({"simulator": "fast", "output_dir": "out"}, "output_dir needs"),
     ],

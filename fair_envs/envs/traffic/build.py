@@ -39,6 +39,8 @@ def traffic_light(
     all_red_seconds: int | None = None,
     sumo_args: str | Sequence[str] | None = None,
     output_dir: PathLike | None = None,
+    couple_metres: float | None = None,
+    blocking_cost: float | None = None,
 ) -> Dynamics:
     simulator, reward = choice("simulator", simulator, SIMULATORS), choice("reward", reward, REWARDS)
     timing, files = scenario.timing(step_seconds, yellow_seconds), (network, sumocfg, net_file, route_file)
@@ -53,6 +55,8 @@ def traffic_light(
         "all_red_seconds": all_red_seconds,
         "sumo_args": sumo_args,
         "output_dir": output_dir,
+        "couple_metres": couple_metres,
+        "blocking_cost": blocking_cost,
     }
     if any(file is not None for file in files):
         from fair_envs.envs.traffic.network.build import build_network

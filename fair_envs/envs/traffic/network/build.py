@@ -7,6 +7,7 @@ import numpy as np
 
 from fair_envs.core.users import listed
 from fair_envs.envs.traffic.network import options
+from fair_envs.envs.traffic.network.coupling import checked_blocking_cost, couple
 from fair_envs.envs.traffic.network.dynamics import Network
 from fair_envs.envs.traffic.network.files import absolute, named_files
 from fair_envs.envs.traffic.network.inputs import seconds
@@ -37,6 +38,8 @@ def build_network(
     min_green_seconds: int | None = None,
     max_red_seconds: int | None = None,
     all_red_seconds: int = 0,
+    couple_metres: float = 0,
+    blocking_cost: float = 0,
     sumo_args: Any = (),
     output_dir: Any = None,
 ) -> Network:
@@ -45,6 +48,7 @@ def build_network(
     name = "all_red_seconds, which with the yellow must leave some of a step green,"
     all_red = whole_number(name, all_red_seconds, 0, step_seconds - yellow_seconds - 1)
     timing = Timing(step_seconds, yellow_seconds, all_red)
+    blocking_cost = checked_blocking_cost(blocking_cost, couple_metres)
     if output_dir is not None:
         if simulator == "fast":
             raise ValueError('the twin writes none of SUMO\'s outputs, so output_dir needs simulator="sumo"')
@@ -63,7 +67,7 @@ def build_network(
             given |= options.configured(sumocfg, known, given)
         scenario = read_scenario(given, sumocfg)
         available, lanes = survey.network(scenario)
-    layout = Layout(_controlled(signals, available, scenario), sees_movements)
+    layout = couple(Layout(_controlled(signals, available, scenario), sees_movements), lanes, couple_metres)
     edges = {lane.rpartition("_")[0] for lane in lanes}
     groups, layout = assign_users(users, layout, dict(scenario.vehicle_types), edges)
     lights = Signals(num_envs, layout, timing, min_green_seconds, max_red_seconds)
@@ -74,7 +78,7 @@ def build_network(
         from fair_envs.envs.traffic.network.twin import Twin
 
         physics = Twin(num_envs, scenario, layout, timing)
-    return Network(physics, lights, scenario, layout, groups, reward)
+    return Network(physics, lights, scenario, layout, groups, reward, blocking_cost)
 
 
 def _controlled(wanted: Any, available: tuple[Signal, ...], scenario: Scenario) -> tuple[Signal, ...]:

@@ -12,6 +12,7 @@ from gymnasium import spaces
 from scipy import sparse
 
 from fair_envs.core.dynamics import Agents, Dynamics, Recipe, Search
+from fair_envs.envs.traffic.network.coupling import Coupling
 from fair_envs.envs.traffic.network.heuristics import by_name
 from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.observations import Lanes, Movements
@@ -31,6 +32,7 @@ from fair_envs.envs.traffic.network.users import Users
 from fair_envs.support.jit import kernel, lean_kernel
 
 MOST_NEIGHBOURS = 8
+_HALTED_ON_LANE = 1
 
 
 class Network(Dynamics):
@@ -40,14 +42,21 @@ class Network(Dynamics):
     is an approach or a class of vehicles. Observation: for each signal, its phase and its lanes or movements.
     Options: `network`, `sumocfg`, `net_file`, `route_file`, `simulator`, `users`, `reward`, `observation`, `signals`,
     `begin`, `end`, `step_seconds`, `yellow_seconds`, `all_red_seconds`, `min_green_seconds`, `max_red_seconds`,
-    `sumo_args` and `output_dir`.
+    `couple_metres`, `blocking_cost`, `sumo_args` and `output_dir`.
     """
 
     description = "Signals in a road network. The users are its approaches or classes of vehicles, and waiting costs."
     commands = (EXISTING_PLAN, ACTUATED)
 
     def __init__(
-        self, physics: Physics, signals: Signals, scenario: Scenario, layout: Layout, users: Users, reward: str
+        self,
+        physics: Physics,
+        signals: Signals,
+        scenario: Scenario,
+        layout: Layout,
+        users: Users,
+        reward: str,
+        blocking_cost: float,
     ) -> None:
         super().__init__(count := len(signals.phases))
         self.physics, self.signals, self.scenario, self.layout, self.groups = physics, signals, scenario, layout, users
@@ -55,12 +64,13 @@ class Network(Dynamics):
         self.step_seconds = signals.rules.step
         self.horizon = math.ceil((scenario.end - scenario.begin) / self.step_seconds)
         self.observation = (Movements if layout.sees_movements else Lanes)(layout)
+        self.coupling = Coupling(layout, self.observation.starts, blocking_cost) if layout.couples else None
         self.paid = LOST if reward == "delay" else WAITED
         rates = self._arrival_rates() if reward == "per_vehicle" else np.ones(len(self.users))
         self.divisors = -self.step_seconds * np.where(rates > 0, rates, 1)
         self._declare_spaces()
         cells = (layout.target_count, layout.kind_count)
-        shapes = (3, *cells), (4, *cells), (3, len(layout.lanes)), (len(layout.approaches),)
+        shapes = (3, *cells), (4, *cells), (3, len(layout.measured_lanes)), (len(layout.approaches),)
         self.readings = Readings(*(np.zeros((count, *shape)) for shape in shapes))
         self.observations = np.zeros((count, self.observation.starts[-1]), np.float32)
         self.rewards = np.zeros((count, len(self.users)))
@@ -78,7 +88,7 @@ class Network(Dynamics):
         np.add.at(meets, (layout.target_signals[:, None], self.groups.owners), 1)
         self.agents = Agents(
             layout.signals,
-            [spaces.Box(0, np.inf, (size,)) for size in np.diff(starts)],
+            [spaces.Box(0, np.inf, (size,)) for size in (self.coupling.sizes if self.coupling else np.diff(starts))],
             [spaces.Discrete(count) for count in phases],
             are_users=False,
             serves=meets[:-1, :-1] / meets[:-1, :-1].sum(axis=0).clip(1),
@@ -127,12 +137,19 @@ class Network(Dynamics):
     def observe(self) -> np.ndarray:
         return self.observations
 
+    def observe_agents(self) -> np.ndarray:
+        return self.team.split(self.observations[:, self.coupling.columns] if self.coupling else self.observations)
+
     def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-        """Each signal answers for the vehicles that meet it next."""
+        """Each signal answers for the vehicles that meet it next, and for those of the signals coupled to it."""
         prices = np.broadcast_to(weights / self.divisors, rewards.shape) * (rewards != 0)  # Ended rows get none.
         own = np.zeros(self.signals.phases.shape)
         _pay_signals(self.readings.sums, self.paid, self.groups.owners, self.layout.target_signals, prices, own)
-        return own
+        if not self.coupling:
+            return own
+        serves, prices = self.team.serves, weights / self.divisors * rewards.any(axis=1, keepdims=True)
+        per_vehicle = self.step_seconds * prices @ serves.T / serves.sum(axis=1).clip(1e-12)
+        return self.coupling.pay(own, self.readings.lanes[:, _HALTED_ON_LANE], per_vehicle)
 
     def action_masks(self) -> np.ndarray | None:
         return self.signals.masks() if self.signals.is_limited else None

@@ -24,6 +24,8 @@ class Signal(NamedTuple):
     greens: tuple[str, ...]
     links: tuple[Link, ...]
     """Those for vehicles: a pedestrian crossing has a light, and no link here."""
+    inner_lanes: tuple[str, ...] = ()
+    """Those that its links take through the junction."""
 
     @property
     def lanes(self) -> list[str]:
@@ -49,6 +51,8 @@ class Layout:
     kinds: tuple[tuple[str, int], ...] = ()
     """The kind of each vehicle type, where users are vehicles. Any other type is of the last kind."""
     kind_count: int = 1
+    couples: tuple[tuple[int, int], ...] = ()
+    """The pairs of signals that see each other and share their pay."""
 
     @cached_property
     def signals(self) -> tuple[str, ...]:
@@ -63,6 +67,15 @@ class Layout:
     def lanes(self) -> tuple[str, ...]:
         """Those that are observed."""
         return () if self.sees_movements else tuple(lane for signal in self.controlled for lane in signal.lanes)
+
+    @cached_property
+    def coupled(self) -> list[int]:
+        return sorted({signal for pair in self.couples for signal in pair})
+
+    @cached_property
+    def measured_lanes(self) -> tuple[str, ...]:
+        """`lanes`, and then the coupled signals' inner lanes."""
+        return self.lanes + tuple(lane for signal in self.coupled for lane in self.controlled[signal].inner_lanes)
 
     @cached_property
     def approaches(self) -> tuple[str, ...]:

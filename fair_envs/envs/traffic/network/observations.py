@@ -80,7 +80,7 @@ def _write_lanes(
         observed = observations[row]
         _start_row(observed, phases[row], starts)
         for measure, scale in enumerate((CAR_SCALE, CAR_SCALE, WAIT_SCALE)):
-            for lane in range(lanes.shape[2]):
+            for lane in range(lane_columns.shape[1]):
                 observed[lane_columns[measure, lane]] = lanes[row, measure, lane] / scale
         for target in range(len(target_columns)):
             for kind in range(seen.shape[3]):

@@ -29,7 +29,7 @@ class Readings(NamedTuple):
     seen: np.ndarray
     """(N, 4, targets, kinds), at the step's end: what `see` makes of every vehicle, those outside too."""
     lanes: np.ndarray
-    """(N, 3, lanes), at the step's end: each of `Layout.lanes`' cars, halted cars and summed waiting seconds."""
+    """(N, 3, lanes), at the step's end: the cars, halted cars and summed waiting on `Layout.measured_lanes`."""
     halted: np.ndarray
     """(N, approaches), at the step's end: the halted cars on the edge itself."""
 

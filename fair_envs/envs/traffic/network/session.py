@@ -58,7 +58,7 @@ class NetworkSession(Session):
         numbers = array("d", tracker.waited + tracker.lost + tracker.joined)
         numbers.extend(map(_raw.edge_getLastStepHaltingNumber, self.layout.approaches))
         for measure in _LANE_MEASURES:
-            numbers.extend(map(measure, self.layout.lanes))
+            numbers.extend(map(measure, self.layout.measured_lanes))
         numbers.extend(tracker.sightings() if self.layout.sees_movements else tracker.waiting_by_cell)
         losses = _LOST_VEHICLES.findall(self.printed())
         if tracker.dropped:

@@ -14,6 +14,7 @@ from fair_envs.envs.traffic.sumo_session import Session, libsumo, running_progra
 
 lane, simulation, trafficlight, vehicle = libsumo.lane, libsumo.simulation, libsumo.trafficlight, libsumo.vehicle
 _ENOUGH_VEHICLES = 100_000
+_NEXT_INNER_LANE = 4
 
 
 class SurveySession(Session):
@@ -63,10 +64,15 @@ def _signal(name: str) -> Signal | None:
         greens = ring_pairs({phase.name: phase.state for phase in program.phases}, dict(program.subParameter))
     else:
         greens = green_phases([phase.state for phase in program.phases])
-    links = tuple(
-        Link(light, source, lane.getEdgeID(source), lane.getEdgeID(target))
-        for light, shared in enumerate(trafficlight.getControlledLinks(name))
-        for source, target, _ in shared
-        if not source.startswith(":")
-    )
-    return Signal(name, greens, links) if greens and links else None
+    links, inner_lanes = [], []
+    for light, shared in enumerate(trafficlight.getControlledLinks(name)):
+        for source, target, via in shared:
+            if not source.startswith(":"):
+                links.append(Link(light, source, lane.getEdgeID(source), lane.getEdgeID(target)))
+                inner_lanes += _way_through(via)
+    return Signal(name, greens, tuple(links), tuple(inner_lanes)) if greens and links else None
+
+
+def _way_through(via: str) -> list[str]:
+    """A link's inner lanes from `via` on. A turn that waits inside the junction has two."""
+    return [via, *_way_through(lane.getLinks(via)[0][_NEXT_INNER_LANE])] if via else []

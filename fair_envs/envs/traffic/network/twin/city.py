@@ -66,7 +66,7 @@ def read_model(scenario: Scenario, layout: Layout) -> Model:
         demand = Demand(files, scenario.begin, end, options)
         types, trips, routes, paths, sources, choices = Trips(demand, plans, survey, layout.kind_of).tables()
     parts: tuple[Any, ...] = (
-        *roads.tables(_numbered(layout.lanes), _numbered(layout.approaches)),
+        *roads.tables(_numbered(layout.measured_lanes), _numbered(layout.approaches)),
         *plans.tables(),
         types,
         trips,

@@ -187,7 +187,7 @@ class Roads:
             yields = sum({foe.bit for _, foe in lane.yields})
             merges = sum({self.lanes[conflict[3]].bit for conflict in lane.conflicts if conflict[4] == tables.MERGES})
             merges |= sum({before.bit for before, foe in lane.yields if foe.bit & merges})
-            measured = (-1 if lane.junction else observed.get(lane.id, -1), approach.get(lane, -1))
+            measured = (observed.get(lane.id, -1) if self.by_id.get(lane.id) is lane else -1, approach.get(lane, -1))
             lanes.append(
                 (
                     lane.bit,
