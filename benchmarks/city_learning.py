@@ -10,6 +10,7 @@ import json
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,17 @@ from fair_envs.welfare import G3F
 ID = "fair/TrafficLight-v0"
 CITIES = ("cologne1", "cologne3", "cologne8", "ingolstadt1", "ingolstadt7", "ingolstadt21")
 RULES = ("existing-plan", "actuated", "fixed-cycle", "max-pressure")
-AGENTS = {"ippo": IPPO, "steered-ippo": SteeredIPPO}
+SETTINGS: dict[str, Any] = {
+    **{"share_weights": False, "team_share": 0.2, "hidden": 64, "layers": 2},
+    **{"n_envs": 32, "rollout_steps": 32, "epochs": 2, "minibatches": 4, "restarts": True},
+    **{"gamma": 0.9, "gae_lambda": 0.8, "clip": 0.2, "entropy": 0.01},
+    **{"learning_rate": 3e-3, "max_grad_norm": 0.5, "huber": True, "value_scale": 10.0},
+}
+"""All that the figures depend on, so that they outlast a change of the agents' defaults."""
+STEERING = {"entropy": 0.03, "steering_steps": 5000}
+AGENTS = {"ippo": partial(IPPO, **SETTINGS), "steered-ippo": partial(SteeredIPPO, **SETTINGS | STEERING)}
+COUPLING = {"ingolstadt21": {"couple_metres": 50, "blocking_cost": 200}}
+"""For agents only. It changes what each signal sees and is paid, and neither the traffic nor the score."""
 LOCKED_UP = 0.15
 """An episode has locked up if more than this part of its trips are unfinished."""
 
@@ -112,9 +123,8 @@ def delay(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     """Median (and mean) seconds of delay."""
     for city in cities or CITIES:
         row = {"City": city, **{rule: _spread(study.results(Run(rule, {"network": city}))["delay"]) for rule in RULES}}
-        free, limited = (
-            study.results(Run("ippo", {"network": city}, scored=more)) for more in ({}, {"max_red_seconds": 120})
-        )
+        env = {"network": city, **COUPLING.get(city, {})}
+        free, limited = (study.results(Run("ippo", env, scored=more)) for more in ({}, {"max_red_seconds": 120}))
         yield row | {
             "IPPO": _spread(free["delay"]),
             "locked up": _locked(free),
