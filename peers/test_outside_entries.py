@@ -104,6 +104,9 @@ def test_settings_and_their_space(entry):
         trained(entry, TASKS["taxi"], 600, **{name: axis.samples[end] for name, axis in space.items()})
     with pytest.raises(ValueError, match="has no option 'log'; its options are: "):
         trained(entry, TASKS["taxi"], 600, log=True)
+    for key, value in {"learning_rate": -1, "anneal_lr": "maybe", "target_kl": "low", "gamma": 1}.items():
+        with pytest.raises(ValueError, match=f"{key} must be"):
+            trained(entry, TASKS["taxi"], 600, **{key: value})
 
 
 @pytest.mark.parametrize(

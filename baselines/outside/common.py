@@ -12,7 +12,7 @@ from torch.distributions import Distribution
 from baselines.common.config import Config
 from baselines.common.features import Encoder
 from baselines.common.scales import Normaliser, RewardScale, normalise
-from fair_envs.support.options import number, whole_number
+from fair_envs.support.options import flag, number, whole_number
 
 
 class ScaledEnvs:
@@ -66,7 +66,7 @@ class ScaledEnvs:
 
 def rollout_shape(job: Any, settings: dict[str, Any], envs_key: str, steps_key: str) -> tuple[int, int]:
     """Take the number of envs and a rollout's steps out of the settings, and fit them to the budget."""
-    envs, steps = (whole_number(key, settings.pop(key), 1, 100_000) for key in (envs_key, steps_key))
+    envs, steps = settings.pop(envs_key), settings.pop(steps_key)
     size = min(envs * steps, job.budget)
     envs = min(envs, size) if job.facts.max_parallel > 2 else 1  # Where each env is a process, one will do.
     return envs, size // envs
@@ -75,7 +75,20 @@ def rollout_shape(job: Any, settings: dict[str, Any], envs_key: str, steps_key: 
 def with_defaults(name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     for key in given.keys() - defaults.keys():
         raise ValueError(f"{name} has no option {key!r}; its options are: {', '.join(defaults)}")
-    return {**defaults, **given}
+    return {**defaults, **{key: _like(defaults[key], key, value) for key, value in given.items()}}
+
+
+def _like(default: Any, key: str, value: Any) -> Any:
+    """The packages check little, so a value must be of its default's kind, and negative only if that is."""
+    if isinstance(default, bool):
+        return flag(key, value)
+    if isinstance(default, int):
+        return whole_number(key, value, min(default, 1), 10**6)
+    if isinstance(default, float) or (default is None and value is not None):
+        return number(key, value, -1e6 if default and default < 0 else 0, 1e6)
+    if isinstance(default, list):
+        return [_like(default[0], key, part) for part in np.ravel(value).tolist()]
+    return value
 
 
 @contextmanager

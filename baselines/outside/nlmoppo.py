@@ -12,7 +12,7 @@ from baselines.outside.common import ScaledEnvs, lean_torch, rollout_shape, with
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import sample
 from fair_envs.support.errors import needs_extra
-from fair_envs.support.options import flag, whole_number
+from fair_envs.support.options import whole_number
 
 with needs_extra("morl"):
     from morl_baselines.single_policy.ser import nl_mo_ppo
@@ -52,7 +52,7 @@ class NLMOPPO:
 
     def __init__(self, job: Any) -> None:
         self.job, self.settings = job, with_defaults("nlmoppo", self.defaults, job.settings)
-        self.deterministic = flag("deterministic", self.settings.pop("deterministic"))
+        self.deterministic = self.settings.pop("deterministic")
         count, steps = rollout_shape(job, self.settings, "num_envs", "num_steps")
         # A minibatch of one step has no deviation, and its advantage would be NaN.
         minibatches = whole_number("num_minibatches", self.settings["num_minibatches"], 1, count * steps // 2)

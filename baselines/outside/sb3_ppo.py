@@ -10,7 +10,7 @@ from gymnasium import spaces
 from baselines.outside.common import ScaledEnvs, lean_torch, rollout_shape, with_defaults
 from fair_envs.core.policy import Policy, batch_size
 from fair_envs.support.errors import needs_extra
-from fair_envs.support.options import choice, flag
+from fair_envs.support.options import choice
 
 with needs_extra("sb3"):
     from stable_baselines3 import PPO
@@ -60,10 +60,10 @@ class SB3PPO:
         settings = with_defaults("sb3-ppo", self.defaults, job.settings)
         count, steps = rollout_shape(job, settings, "n_envs", "n_steps")
         self.envs = _WeightedEnvs(ScaledEnvs(job, count, settings["gamma"]), job.welfare.p)
-        self.deterministic = flag("deterministic", settings.pop("deterministic"))
-        rate, anneals = settings.pop("learning_rate"), flag("anneal_lr", settings.pop("anneal_lr"))
+        self.deterministic = settings.pop("deterministic")
+        rate, anneals = settings.pop("learning_rate"), settings.pop("anneal_lr")
         network = {
-            "net_arch": np.ravel(settings.pop("net_arch")).tolist(),
+            "net_arch": settings.pop("net_arch"),
             "activation_fn": _ACTIVATIONS[choice("activation_fn", settings.pop("activation_fn"), _ACTIVATIONS)],
             "log_std_init": settings.pop("log_std_init"),
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
