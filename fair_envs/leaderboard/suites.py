@@ -5,9 +5,11 @@ Any change to a task needs a new `version`, and its old anchors then move to `ea
 
 import os
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from fair_envs.leaderboard.tasks import Task, TaskRecord
@@ -44,6 +46,21 @@ def _datacenter(name: str, **options: Any) -> Task:
     return _TeamTask(name, "fair/DataCenter-v0", (5, *[1] * 15), episodes=5, **options)
 
 
+def _city(name: str, entitlements: Sequence[int], welfare: str, description: str, **options: Any) -> Task:
+    return _Task(
+        name,
+        "fair/TrafficLight-v0",
+        entitlements,
+        welfare=welfare,
+        floor="max-pressure",
+        env_kwargs={**options, "observation": "movements", "reward": "per_vehicle"},
+        training_kwargs={"simulator": "fast"},
+        episodes=3,
+        version=1,
+        description=f"{description} Agents train on the twin and are scored on SUMO.",
+    )
+
+
 _SPECIES = (
     _species("species-otters", "linear-3", 9, "The ecology is the paper's."),
     _species("species-abalone", "linear-3", 1, "The ecology is the paper's."),
@@ -69,6 +86,26 @@ _DATACENTER = (
 )
 _JOBS = _TeamTask("jobs", "fair/JobScheduling-v0", (1, 1, 1, 1), version=1)
 _MATTHEW = _TeamTask("matthew", "fair/MatthewEffect-v0", (12, 12, *[1] * 8), welfare="g3f:0.8", floor="greedy")
+_SIDE_STREETS = (0, 2, 11, 13)
+"""Of cologne8's approaches, the four that cross the road 186623965."""
+_CITIES = (
+    _city(
+        "cologne8",
+        [20 if approach in _SIDE_STREETS else 1 for approach in range(27)],
+        "g3f:0.9",
+        "Eight signals in Cologne. The four side streets that cross one main road are favoured.",
+        network="cologne8",
+    ),
+    _city("ingolstadt7", [1] * 21, "g3f:0.7", "Seven signals in Ingolstadt.", network="ingolstadt7"),
+    _city(
+        "ingolstadt7-transit",
+        (40, 1),
+        "g3f",
+        "Seven signals in Ingolstadt, where 38 of 3,031 vehicles are buses.",
+        network="ingolstadt7",
+        users="vehicle_class",
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +115,12 @@ class Track:
     domains: dict[str, tuple[Task, ...]]
     seeds: range = SEEDS
     """Those of the reference results, on whose episodes the anchors are measured."""
+    extra: str = ""
+    """The package, and the extra of the same name, that its envs need. Reports do not."""
+
+    @property
+    def can_run(self) -> bool:
+        return not self.extra or find_spec(self.extra.replace("-", "_")) is not None
 
     @property
     def tasks(self) -> tuple[Task, ...]:
@@ -87,6 +130,7 @@ class Track:
 TRACKS = {
     "controller": Track({"species": _SPECIES, "traffic": _TRAFFIC, "taxi": (_TAXI,), "random-mdp": (_RANDOM_MDP,)}),
     "teams": Track({"datacenter": _DATACENTER, "jobs": (_JOBS,), "matthew": (_MATTHEW,)}),
+    "cities": Track({"cities": _CITIES}, range(5), extra="sumo-rl"),
 }
 TASKS = {task.name: task for track in TRACKS.values() for task in track.tasks}
 _DOMAINS = {name: tasks for track in TRACKS.values() for name, tasks in track.domains.items()}
@@ -132,13 +176,26 @@ def select(tasks: TaskChoice) -> list[Task]:
             found = read_tasks(part, TASKS)
         else:
             name = choice("task", part, [*TASKS, *GROUPS])
-            found = GROUPS.get(name) or [TASKS[name]]
+            found = _runnable(name)
         for task in found:
             if chosen.setdefault(task.name, task) is not task:
                 raise ValueError(f"two different tasks are named {task.name!r}")
     if not chosen:
         raise ValueError(f"no task was named; choose from {', '.join([*TASKS, *GROUPS])}")
     return list(chosen.values())
+
+
+def _runnable(name: str) -> list[Task]:
+    """The tasks of a name. "all" goes on without a track whose extra is missing."""
+    tasks = list(GROUPS.get(name) or [TASKS[name]])
+    for title, track in TRACKS.items():
+        if set(tasks) & set(track.tasks) and not track.can_run:
+            advice = f'needs {track.extra} for its networks: run pip install ".[{track.extra}]" in the fair-envs folder'
+            if name != "all":
+                raise ImportError(f"the {title} track {advice}")
+            warnings.warn(f"the {title} track is left out, because it {advice}", stacklevel=4)
+            tasks = [task for task in tasks if task not in track.tasks]
+    return tasks
 
 
 def is_tasks_file(part: Any) -> bool:
