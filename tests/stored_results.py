@@ -16,13 +16,15 @@ NASTY = [
 ]
 
 
-def store(folder, agent, means, task=CONFLICT, budget=60_000, users=("otters", "abalone"), config=None, **more):
+def store(
+    folder, agent, means, task=CONFLICT, budget=60_000, users=("otters", "abalone"), config=None, observes="", **more
+):
     """One seed for each mean, or each list of episodes. `None` is a seed that failed. Curves rise to the mean."""
     seeds = [SeedResult(seed, error="it broke") for seed in range(len(means))]
     for seed, mean in enumerate(means):
         if mean is not None:
             returns = np.broadcast_to(mean, (task.episodes, len(users)))
             curve = {"curve_steps": [budget // 2, budget], "curve_rewards": np.outer([0.5, 1], returns[0]).tolist()}
-            seeds[seed] = SeedResult(seed, returns=returns.tolist(), **curve)
+            seeds[seed] = SeedResult(seed, returns=returns.tolist(), observes=observes, **curve)
     result = Result(task, agent, budget, config or {}, list(users), {}, seeds, **more)
     result.write(folder / file_name(task.name, agent, budget))

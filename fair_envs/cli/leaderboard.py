@@ -31,7 +31,7 @@ _job_options = _together(
     click.option(
         "--tasks",
         multiple=True,
-        help="Tasks, domains (species, traffic, datacenter), suites (discrete, all) or .toml files.  [default: all]",
+        help="Tasks, tracks (controller, teams, cities), domains (such as species) or .toml files.  [default: all]",
     ),
     click.option(
         "--steps",
@@ -142,7 +142,7 @@ def tune(
     multiple=True,
     help="A .html, .md, .csv, .tex, .pdf, .png or .svg file. Repeatable.  [default: print]",
 )
-@click.option("--tasks", multiple=True, help="Only these tasks, domains or suites, ranked together.")
+@click.option("--tasks", multiple=True, help="Only these tasks, domains or tracks, ranked together.")
 @click.option("--agents", multiple=True, help="Only these agents.")
 @click.option("--steps", type=parsing.Count(), multiple=True, help="Only this budget. Repeatable.")
 @parsing.welfare_option
@@ -158,8 +158,8 @@ def report(
 ) -> None:
     """Rank the results in these folders beside the reference results.
 
-    A file named seeds.csv or curves.csv gets tidy data. A picture named ranking, curves, users or tradeoff holds
-    that figure alone.
+    A file named seeds.csv, curves.csv or headline.csv gets tidy data. A picture named ranking, curves, users or
+    tradeoff holds that figure alone.
 
     \b
     Examples:

@@ -54,6 +54,11 @@ def of(record: TaskRecord) -> Anchors | None:
     return next((old["anchors"] for old in _earlier() if old["task"] == identity), record.anchors)
 
 
+def source(anchor: dict[str, Any]) -> str:
+    """The name of the entry or heuristic that reached an anchor."""
+    return anchor.get("entry") or anchor.get("recipe", {}).get("name", "as given")
+
+
 def find(task: Task, record: TaskRecord, folder: Path) -> Anchors | None:
     """A user's task is measured once, and its anchors are kept in `folder`."""
     if (ours := shipped(record)) and record.name in stored():

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fair_envs.leaderboard import anchors, statistics
 from fair_envs.leaderboard.results import Result, SeedResult, welfare_where_defined
 from fair_envs.leaderboard.statistics import Estimate
-from fair_envs.leaderboard.suites import TASKS, domain_of
+from fair_envs.leaderboard.suites import TASKS, TRACKS, domain_of, shipped, track_of
 from fair_envs.leaderboard.tasks import Task, TaskRecord
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, cv
@@ -37,6 +37,7 @@ class Row:
             user = result.users[returns[index].min(axis=0).argmin()]
             self.failures[seeds[index].seed] = f"the welfare function cannot take the negative return of {user}"
         self.seeds = [seed for seed, is_kept in zip(seeds, kept, strict=True) if is_kept]
+        self._returns = returns[kept]
         self.means, self.ex_ante, self.ex_post = returns[kept].mean(axis=1), ex_ante[kept], ex_post[kept]
         """Each has a row for each of `seeds`. The welfare function is applied before seeds are averaged."""
         self.scores = self.ex_post if result.task.ex_post else self.ex_ante
@@ -53,6 +54,14 @@ class Row:
             "total": self.means.sum(axis=1),
         }
         return {name: float(values.mean()) if self.seeds else np.nan for name, values in parts.items()}
+
+    @cached_property
+    def noise(self) -> float:
+        """The standard error that the draw of the evaluation episodes gives its welfare."""
+        task = self.result.task
+        if self.psi is None or not self.seeds:
+            return np.nan
+        return anchors.noise_of(self._returns, self.psi, ex_post=task.ex_post, own_episodes=task.own_episodes)
 
     @cached_property
     def extras(self) -> dict[str, float]:
@@ -83,6 +92,12 @@ class Row:
             steps = np.unique(steps)
             values = [np.interp(steps, grid, value) for grid, value in zip(grids, values, strict=True)]
         return np.vstack([steps, statistics.bands(np.array(values))])
+
+
+def observes(rows: Iterable[Row]) -> str:
+    """It is "local" only if every run acts on local observations. Older results do not say."""
+    seen = {seed.observes for row in rows for seed in row.seeds}
+    return "local" if seen == {"local"} else "global" * ("global" in seen)
 
 
 def _own(seed: SeedResult) -> dict[str, Any]:
@@ -144,6 +159,16 @@ class Board:
     def title(self) -> str:
         return f"{self.task.name} ({self.variant})" if self.variant else self.task.name
 
+    @cached_property
+    def track(self) -> str:
+        """The leaderboard's track, where this is the current version of one of its tasks."""
+        return track_of(self.task.name) if shipped(self.task) else ""
+
+    @cached_property
+    def is_for_teams(self) -> bool:
+        """Whether it matters which observations an entry acts on."""
+        return bool(self.track and TRACKS[self.track].has_teams) or any(observes([row]) == "local" for row in self.rows)
+
     @property
     def entitlements(self) -> np.ndarray:
         return self.psi.p if self.psi else np.array(self.task.welfare["p"])
@@ -156,12 +181,12 @@ class Board:
     def scale(self) -> Scale:
         if self.anchors:
             floor, best = (self._welfare(self.anchors[key]) for key in ("floor", "best"))
-            names = [self.anchors[key].get("recipe", {}).get("name", "as given") for key in ("floor", "best")]
+            names = [anchors.source(self.anchors[key]) for key in ("floor", "best")]
             if self.rescored:
                 rivals = [self._welfare(self.anchors.get("blind", {})), *(row.welfare.value for row in self.yardstick)]
                 best, names[1] = float(np.fmax.reduce([best, *rivals])), "the best reference policy"
             elif "blind" in self.anchors:
-                names[1] = "the exact optimum" if self.anchors["exact"] else "the best known"
+                names[1] = "the exact optimum" if self.anchors["exact"] else f"the best known, by {names[1]}"
             if np.isfinite([floor, best]).all() and best - floor > 1e-9 * abs(best):
                 return Scale(floor, best, names[0], names[1])
         if self.rescored and any(row.seeds for row in self.yardstick):
@@ -177,6 +202,11 @@ class Board:
 
     def score(self, row: Row) -> float:
         return float(self.scale(row.scores).mean()) if row.seeds else np.nan
+
+    def noise(self, row: Row) -> float:
+        """The row's evaluation noise, as a share of the scale."""
+        width = self.scale.best - self.scale.floor
+        return row.noise / width if width else np.nan
 
     def price_of_fairness(self, row: Row) -> float:
         """The share of the blind optimum's total reward that the agent gives up."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from fair_envs.leaderboard.anchors import ANCHORS_FILE, Anchors, compute, reached, stored
+from fair_envs.leaderboard.anchors import ANCHORS_FILE, Anchors, compute, reached, source, stored
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, read_folder
 from fair_envs.leaderboard.suites import TASKS, TRACKS, select, track_of
 from fair_envs.leaderboard.tasks import Task
@@ -65,8 +65,7 @@ def main(tasks: tuple[str, ...], results: Path, results_only: bool) -> None:
         own = anchors[task.name] if results_only else compute(task, TRACKS[track_of(task.name)].seeds)
         found = anchors[task.name] = raised(task, own, entries)
         for key in ("floor", "blind", "best"):
-            source = found[key].get("entry") or found[key]["recipe"]["name"]
-            click.echo(f"{task.name:20} {key:6}{found[key]['welfare']:9.4f}  {source}")
+            click.echo(f"{task.name:20} {key:6}{found[key]['welfare']:9.4f}  {source(found[key])}")
         write_text(ANCHORS_FILE, _text(anchors))
 
 

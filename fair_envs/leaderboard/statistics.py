@@ -5,6 +5,7 @@ Intervals are at 95%. Where the seeds cannot support one, there is none.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import scipy  # Its parts load on first use, and workers never need them.
@@ -61,12 +62,15 @@ def evaluation_noise(returns: np.ndarray, welfare: Callable[[np.ndarray], np.nda
     if (size := episodes // _NOISE_GROUPS) > 1:  # Means of groups give the same answer in less memory.
         episodes //= size
         returns = returns[:, : episodes * size].reshape(seeds, episodes, size, -1).mean(axis=2)
-    # Drawing one fewer than there are makes the variance of a mean unbiased.
-    counts = np.random.default_rng(0).multinomial(
-        episodes - 1, np.full(episodes, 1 / episodes), (seeds if own_episodes else 1, _NOISE_RESAMPLES)
-    )
     with np.errstate(invalid="ignore"):
-        return float(welfare(counts @ returns / (episodes - 1)).mean(axis=0).std(ddof=1))
+        return float(welfare(_redrawn(seeds if own_episodes else 1, episodes) @ returns).mean(axis=0).std(ddof=1))
+
+
+@lru_cache(16)
+def _redrawn(seeds: int, episodes: int) -> np.ndarray:
+    """Each episode's weight in each resample. Drawing one fewer than there are makes a mean's variance unbiased."""
+    chances, size = np.full(episodes, 1 / episodes), (seeds, _NOISE_RESAMPLES)
+    return np.random.default_rng(0).multinomial(episodes - 1, chances, size) / (episodes - 1)
 
 
 def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:

@@ -115,6 +115,8 @@ class Track:
     domains: dict[str, tuple[Task, ...]]
     seeds: range = SEEDS
     """Those of the reference results, on whose episodes the anchors are measured."""
+    has_teams: bool = False
+    """Whether an entry may act on local observations, or on the global one."""
     extra: str = ""
     """The package, and the extra of the same name, that its envs need. Reports do not."""
 
@@ -129,8 +131,8 @@ class Track:
 
 TRACKS = {
     "controller": Track({"species": _SPECIES, "traffic": _TRAFFIC, "taxi": (_TAXI,), "random-mdp": (_RANDOM_MDP,)}),
-    "teams": Track({"datacenter": _DATACENTER, "jobs": (_JOBS,), "matthew": (_MATTHEW,)}),
-    "cities": Track({"cities": _CITIES}, range(5), extra="sumo-rl"),
+    "teams": Track({"datacenter": _DATACENTER, "jobs": (_JOBS,), "matthew": (_MATTHEW,)}, has_teams=True),
+    "cities": Track({"cities": _CITIES}, range(5), has_teams=True, extra="sumo-rl"),
 }
 TASKS = {task.name: task for track in TRACKS.values() for task in track.tasks}
 _DOMAINS = {name: tasks for track in TRACKS.values() for name, tasks in track.domains.items()}

@@ -113,13 +113,22 @@ class _Source:
         options = [option for key in together.keys() - {"env"} for option in together[key]]
         if together and "entitlements" in given:  # The base's may not fit the new env's users.
             together["entitlements"] = None
+        function = task.welfare_object if together.keys() - {"training_kwargs"} else None
         try:
-            task = task.replace(**together)
+            # A function that is an object has the base's users, so it joins once the new env's are known.
+            task = task.replace(**({"welfare": "g3f", "entitlements": None} if function else {}) | together)
             task.facts  # noqa: B018 - this makes the env.
         except Exception as error:
             named = (self.key(option, start) for option in options if option in str(error))
             with self.blaming(next((line for line in named if line != start), lines.get("env_kwargs", start))):
                 raise
+        if function:
+            with self.blaming(lines.get("base", start)):
+                if function.n_users == len(task.facts.users):
+                    task = task.replace(welfare=function)
+                elif "welfare" not in given:
+                    task = task.replace(welfare=function, entitlements=task.welfare.p)
+                    task.facts  # noqa: B018
         for key in sorted(given, key=lambda key: (key != "welfare", key in ("floor", "best"))):
             with self.blaming(lines[key]):
                 value = given[key]

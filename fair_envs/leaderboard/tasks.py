@@ -22,6 +22,7 @@ from fair_envs.support.inputs import pinned
 from fair_envs.support.options import choice, flag, number, whole_number
 from fair_envs.views.batch import EnvFacts, EnvSource, describe
 from fair_envs.welfare import Welfare, from_dict, named, to_dict
+from fair_envs.welfare.names import named_with
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,14 @@ class Task:
             return named(function, shares)
         if to_dict(function).get("custom"):
             return _with_entitlements(function, shares)
+        if len(shares) != function.n_users:
+            return _with_other_users(function, shares)
         return from_dict(to_dict(function), shares)
+
+    @property
+    def welfare_object(self) -> Welfare | None:
+        """The welfare function, unless it was given by name."""
+        return self.welfare if isinstance(self._given["welfare"], Welfare) else None
 
     @cached_property
     def _own_facts(self) -> EnvFacts:
@@ -288,6 +296,27 @@ def _with_entitlements(function: Welfare, shares: np.ndarray) -> Welfare:
     except TypeError:
         pass
     raise ValueError(f"{type(function).__name__} has settings of its own: build it with these entitlements yourself")
+
+
+def _with_other_users(function: Welfare, shares: np.ndarray) -> Welfare:
+    """One of our functions for another number of users. Rank weights go on by their ratio."""
+    stored = to_dict(function)
+    if stored["kind"] == "MaxMin":
+        return named_with("maxmin", shares)
+    if "w" in stored:
+        if (ratio := weight_ratio(stored)) is None:
+            raise ValueError(
+                f"the rank weights are for {function.n_users} users, not {len(shares)}: give a welfare too"
+            )
+        stored["w"] = ratio ** np.arange(len(shares))
+    return from_dict(stored, shares)
+
+
+def weight_ratio(stored: Mapping[str, Any]) -> float | None:
+    """Of each rank weight of a stored welfare function to the one before, if that is constant."""
+    weights = np.array(stored.get("w", []))
+    is_geometric = len(weights) > 1 and np.allclose(weights[1:], weights[:-1] * weights[1] / weights[0])
+    return float(weights[1] / weights[0]) if is_geometric else None
 
 
 def _rebuilt(given: dict[str, Any], spec: Any, domain: Any, fast: dict[str, Any]) -> Task:

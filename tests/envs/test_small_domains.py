@@ -125,3 +125,11 @@ def test_matthew_agents_see_their_nearest_neighbours():
             nearest = np.linalg.norm(local[:, :2] - own[:2], axis=1).argsort()[1:4]
             assert_array_equal(own[6:], local[nearest, :4].ravel())
             assert_allclose(own[4:6], min(resources - own[:2], key=np.linalg.norm))
+
+
+@pytest.mark.parametrize(("quotas", "ratio"), [(None, 1), ([1.3] * 2 + [1] * 8, 1.3)])
+def test_matthews_posts_share_by_their_quotas_and_waste_little(quotas, ratio):
+    posts = fair_envs.heuristic("fair/MatthewEffect-v0", "posts", handicap=0.2, quotas=quotas)
+    returns = fair_envs.evaluate(posts, "fair/MatthewEffect-v0", episodes=8).returns
+    assert_allclose(returns[:, :2].mean(axis=1) / returns[:, 2:].mean(axis=1), ratio, rtol=0.04)
+    assert returns.sum(axis=1).min() > 2.2  # Of the 3 resources a step.

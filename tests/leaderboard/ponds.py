@@ -3,7 +3,9 @@
 import gymnasium as gym
 import numpy as np
 
-from fair_envs.welfare import Welfare
+from fair_envs.welfare import G3F, Welfare
+
+STEEP = G3F([1, 1], [4, 1])
 
 
 class Pond(gym.Env):

@@ -80,9 +80,8 @@ def roads(visit, tmp_path_factory):
 def test_marks_stand_at_their_values(roads, width):
     page = roads[width]
     ranking, users, curves = (page.locator(f"[data-chart={kind}]").first for kind in ("ranking", "users", "curves"))
-    scores = np.array([0.975, -0.5, -2.675])
-    np.testing.assert_allclose(drawn(ranking, "x", ".point"), scores, atol=0.02)
-    np.testing.assert_allclose(drawn(ranking, "x", ".xerror"), scores[:, None] + [-HALF / 20, HALF / 20], atol=0.03)
+    np.testing.assert_allclose(drawn(ranking, "x", ".point"), [0.975, 0, 0], atol=0.01)
+    np.testing.assert_allclose(drawn(ranking, "x", ".xerror"), [0.975 - HALF / 20, 0.975 + HALF / 20], atol=0.01)
     assert ranking.locator(".ytick").all_text_contents() == ["flows", "stalls", "jams"]
     means = np.ravel([MEANS[agent] for agent in sorted(MEANS)])
     np.testing.assert_allclose(drawn(users, "y", ".point"), means, atol=0.7)
@@ -119,8 +118,9 @@ def test_the_reader_picks_agents_and_budgets_and_colours_stay(roads):
     assert page.locator(".task > .table tbody .agent:visible").all_text_contents() == ["jams"]
     assert "1 of 2 seeds failed: it broke" in page.inner_text(".task")
     assert "Three roads wait. Favoured: a 50%, against b, c 25% each." in page.inner_text(".task")
-    page.select_option("#budget", "60000")
     page.keyboard.press("Escape")
+    page.get_by_role("link", name="60,000 steps, roads").click()
+    assert page.locator(".ranking h2:visible").all_text_contents() == ["60,000 steps, roads"]
 
 
 def test_tables_sort_filter_and_download_by_keyboard(roads):

@@ -1,5 +1,4 @@
 import csv
-import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -13,8 +12,7 @@ from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, anchors
 from fair_envs.leaderboard.report import figures, standings, tables
 from fair_envs.leaderboard.report.wording import number_format
-from fair_envs.leaderboard.results import REFERENCE_FOLDER, read
-from fair_envs.leaderboard.run.experiments import Entry, PreparedTask
+from fair_envs.leaderboard.run.experiments import PreparedTask
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -63,7 +61,7 @@ def test_gaps_are_shown_and_budgets_are_ranked_apart(tmp_path, reference):
     built = leaderboard.report(tmp_path, reference=False)
     whole, flaky = built.rankings[0].standings
     assert (whole.agent, whole.mean.value, flaky.gaps) == ("whole", pytest.approx(0.5), ["species-conflict (failed)"])
-    assert [standing.agent for standing in built.rankings[1].standings] == ["longer"]
+    assert [[standing.agent for standing in one.standings] for one in built.rankings[1:]] == [["stale"], ["longer"]]
     for part in (
         "cut.json",
         "stale on species-conflict",
@@ -127,7 +125,9 @@ def test_the_latex_table_is_one_table_with_the_best_in_bold(tmp_path):
     store(tmp_path, "b", [[3000, 3000], None], other)
     leaderboard.report(tmp_path, tmp_path / "table.tex", reference=False)
     latex = (tmp_path / "table.tex").read_text()
-    assert latex.count("begin{tabular}") == 1 and "Agent & species-conflict & other & Mean score" in latex
+    assert (
+        latex.count("begin{tabular}") == 1 and "Agent & species-conflict & other & Headline & Mean score & IQM" in latex
+    )
     # t(0.975, 2) = 4.303, and the standard error is 0.1 / sqrt(3).
     assert r"a & $0.200 \pm 0.248$ & $\mathbf{2{,}000}$ &" in latex
     assert r"b & $\mathbf{0.400}$ & --$^\dagger$ & --" in latex
@@ -176,45 +176,3 @@ def test_names_stay_text_in_every_output(tmp_path):
     assert r"$\alpha$-" in latex and "_α-$x^$" in svg and "<script" not in svg
     assert Image.open(tmp_path / "ranking.png").width > 600
     assert (tmp_path / "curves.pdf").read_bytes().count(b"/Type /Page ") == 1
-
-
-def test_a_format_1_result_opens_whole():
-    stored, result = json.loads((STORED / "format-1-result.json").read_text()), read(STORED / "format-1-result.json")
-    assert [{key: getattr(seed, key) for key in stored["seeds"][0]} for seed in result.seeds] == stored["seeds"]
-    assert all(getattr(result, key) == stored[key] for key in ("agent", "budget", "config", "users", "versions"))
-    psi = result.scores()[0].welfare_function
-    np.testing.assert_allclose([psi.p[0] / psi.p[1], psi.w[1] / psi.w[0]], [5, 0.8])
-    assert result.task.episodes == 5 and result.task.version == 1
-
-
-def test_the_reference_results_are_whole_and_current():
-    from fair_envs.leaderboard.report.wording import about_agent
-
-    results, problems = leaderboard.read_folder(REFERENCE_FOLDER)
-    assert not problems and not any(result.failures for result in results)
-    built = leaderboard.report()
-    assert not built.problems and all(map(about_agent, built.agents.values()))
-    trained = [result for result in results if result.budget]
-    configs = {name: Entry(name).config for name in {result.agent for result in trained}}
-    for result in trained:
-        assert len(result.seeds) == 10
-        now = {key: x["continuing"] if isinstance(x, dict) else x for key, x in configs[result.agent].items()}
-        assert all(now.get(key, value) == value for key, value in result.config.items()), result.agent
-    assert len(trained) == 6 * 8 + 7 * 11 * 2
-
-
-@pytest.mark.parametrize(("task", "agent"), [("random-mdp", "ppo"), ("species-conflict", "a2c")])
-def test_a_rerun_lands_inside_the_reference_interval(task, agent, tmp_path):
-    leaderboard.run(agent, task, out=tmp_path)
-    (board,) = (board for board in leaderboard.report(tmp_path).boards if board.task.name == task)
-    rows = {row.is_reference: row.welfare for row in board.rows if (row.agent, row.budget) == (agent, 60_000)}
-    # Another processor rounds differently, which makes the rerun an independent sample.
-    assert rows[True].low <= rows[False].high and rows[False].low <= rows[True].high
-
-
-@pytest.mark.parametrize("name", ["taxi", "random-mdp", "datacenter-tiers", "datacenter-paper"])
-def test_exact_anchors_match_the_code(name):
-    fresh, kept = anchors.compute(TASKS[name]), anchors.stored()[name]
-    np.testing.assert_allclose(
-        *([anchor[key]["welfare"] for key in ("floor", "best")] for anchor in (fresh, kept)), atol=1e-6
-    )

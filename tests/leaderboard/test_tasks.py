@@ -10,8 +10,9 @@ import pytest
 
 from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, Task
-from fair_envs.leaderboard.run.experiments import PreparedTask
+from fair_envs.leaderboard.run.experiments import PreparedTask, plan
 from fair_envs.leaderboard.suites import select
+from fair_envs.views.batch import make_one
 from fair_envs.welfare import G3F, Nash
 
 HERE = Path(__file__).parent
@@ -165,3 +166,32 @@ def test_a_file_can_give_its_base_other_users(tmp_path):
     (tmp_path / "four.toml").write_text(text)
     (task,) = select(str(tmp_path / "four.toml"))
     assert task.welfare.p.tolist() == pytest.approx([0.4, 0.2, 0.2, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("function", "more", "shares"),
+    [
+        ("ponds:Roots", "", [1 / 3] * 3),
+        ("ponds:Roots", "entitlements = [2, 1, 1]", [0.5, 0.25, 0.25]),
+        ("ponds:Roots", 'welfare = "nash"', [1 / 3] * 3),
+        ("ponds:STEEP", "entitlements = [2, 1, 1]", [0.5, 0.25, 0.25]),
+    ],
+)
+def test_a_base_with_a_welfare_object_can_have_other_users(function, more, shares, tmp_path):
+    (tmp_path / "tasks.toml").write_text(
+        f'[two]\nenv = "fair/RandomMDP-v0"\nenv_kwargs = {{ n_users = 2 }}\nwelfare = "{function}"\n'
+        f'entitlements = [3, 1]\n[three]\nbase = "two"\nenv_kwargs = {{ n_users = 3 }}\n{more}\n'
+        '[larger]\nbase = "two"\nenv_kwargs = { n_states = 5 }'
+    )
+    two, three, larger = select(tmp_path / "tasks.toml")
+    np.testing.assert_allclose([*three.facts.entitlements, *larger.facts.entitlements], [*shares, 0.75, 0.25])
+    assert type(three.welfare) is (Nash if "nash" in more else type(two.welfare))
+    if "STEEP" in function:
+        np.testing.assert_allclose(three.welfare.w, np.array([16, 4, 1]) / 21)
+
+
+def test_naming_heuristics_makes_no_further_envs(monkeypatch):
+    prepared, made = [PreparedTask(TASKS["taxi"].replace())], []
+    monkeypatch.setattr("fair_envs.evaluation.heuristics.make_one", lambda *given: made.append(1) or make_one(*given))
+    assert len(plan(["random", "drive-empty", "shortest-route"], prepared, [1], (0,), {}, {})) == 3
+    assert len(made) == 1

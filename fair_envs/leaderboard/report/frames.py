@@ -1,26 +1,39 @@
 """Results as tidy data."""
 
+from collections.abc import Iterator
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.boards import Board, Row, observes
 from fair_envs.leaderboard.report.standings import Leaderboard
+from fair_envs.leaderboard.suites import domain_of
 from fair_envs.support.errors import needs_extra
 from fair_envs.support.text import spreadsheet_safe
 
 if TYPE_CHECKING:
     import pandas as pd
 
+FRAMES = ("seeds", "curves", "headline")
+_ESTIMATES = ("headline", "mean_score", "iqm")
+_STANDING = [
+    *("ranking", "budget", "rank", "agent", "source", "observes"),
+    *(f"{name}{end}" for name in _ESTIMATES for end in ("", "_low", "_high")),
+    "note",
+]
 Columns = dict[str, Any]
 """Each is one value, or one for each group of rows, or one for each row. A group has a row for each user."""
 
 
-def data_frame(leaderboard: Leaderboard, curves: bool) -> "pd.DataFrame":
+def data_frame(leaderboard: Leaderboard, kind: str) -> "pd.DataFrame":
+    """`kind` is one of `FRAMES`."""
     with needs_extra("report"):
         import pandas as pd
 
-    blocks = [_block(board, row, curves) for board in leaderboard.boards for row in board.rows]
+    if kind == "headline":
+        return pd.DataFrame(list(_standings(leaderboard)), columns=_STANDING)
+    blocks = [_block(board, row, kind == "curves") for board in leaderboard.boards for row in board.rows]
     columns = {}
     for name in dict.fromkeys(name for block in blocks for name in block):
         parts = [block[name] if name in block else np.full(len(block["user"]), np.nan) for block in blocks]
@@ -28,19 +41,31 @@ def data_frame(leaderboard: Leaderboard, curves: bool) -> "pd.DataFrame":
     return pd.DataFrame(columns)
 
 
+def _standings(leaderboard: Leaderboard) -> Iterator[list[Any]]:
+    for ranking in leaderboard.rankings:
+        for one in ranking.standings:
+            who = [one.agent, "reference" if one.is_reference else "yours", one.observes]
+            figures = [value for estimate in (one.headline, one.mean, one.iqm) for value in astuple(estimate)]
+            yield [ranking.scope, ranking.budget, ranking.rank(one), *who, *figures, ", ".join(one.gaps)]
+
+
 def _block(board: Board, row: Row, curves: bool) -> dict[str, np.ndarray]:
     before, rewards, after = _curves(row) if curves else _seeds(board, row)
     groups, users = rewards.shape
     source = "reference" if row.is_reference else "yours"
-    who = {"task": board.title, "agent": row.agent, "source": source}
+
+    def repeated(**texts: str) -> dict[str, np.ndarray]:
+        return {name: np.array([text], object).repeat(rewards.size) for name, text in texts.items()}
+
     return {
-        **{name: np.array([value], object).repeat(rewards.size) for name, value in who.items()},
+        **repeated(task=board.title, agent=row.agent, source=source),
         "budget": np.full(rewards.size, row.budget),
         **{name: np.repeat(values, users) for name, values in before.items()},
         "user": np.tile(np.array(board.users, object), groups),
         "entitlement": np.tile(board.entitlements, groups),
         "reward": rewards.ravel(),
         **{name: np.repeat(values, users) if values.ndim == 1 else values.ravel() for name, values in after.items()},
+        **repeated(track=board.track, domain=domain_of(board.task), observes=observes([row])),
     }
 
 
@@ -69,8 +94,8 @@ def _curves(row: Row) -> tuple[Columns, np.ndarray, Columns]:
     return {"seed": points[:, 0], "step": points[:, 1]}, rewards, {"welfare": welfare}
 
 
-def tidy_csv(leaderboard: Leaderboard, curves: bool) -> str:
-    frame = data_frame(leaderboard, curves)
-    for name in {"task", "agent", "user", "error"} & set(frame):
+def tidy_csv(leaderboard: Leaderboard, kind: str) -> str:
+    frame = data_frame(leaderboard, kind)
+    for name in {"task", "agent", "user", "error", "domain", "observes", "ranking", "note"} & set(frame):
         frame[name] = frame[name].map({text: spreadsheet_safe(text) for text in frame[name].dropna().unique()})
     return frame.to_csv(index=False)

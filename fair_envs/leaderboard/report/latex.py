@@ -1,13 +1,16 @@
 """A paper's table: agents by tasks, with the best in bold. It needs no LaTeX package."""
 
+from operator import attrgetter
+
 import numpy as np
 
-from fair_envs.leaderboard.boards import Board, Row
-from fair_envs.leaderboard.report.standings import Key, Leaderboard, Ranking
+from fair_envs.leaderboard.boards import Board, Row, observes
+from fair_envs.leaderboard.report.standings import Key, Leaderboard, Ranking, scope
 from fair_envs.leaderboard.report.wording import number_format
 from fair_envs.leaderboard.statistics import Estimate
 from fair_envs.support.text import latex_safe
 
+_OVERALL = {"Headline": attrgetter("headline"), "Mean score": attrgetter("mean"), "IQM": attrgetter("iqm")}
 _FRAME = r"""\begin{table}
 \centering
 \caption{CAPTION}
@@ -26,13 +29,18 @@ _FRAME = r"""\begin{table}
 
 
 def latex(leaderboard: Leaderboard) -> str:
-    boards = leaderboard.focus
-    rankings = {budget: Ranking(budget, boards, "") for budget in leaderboard.budgets}
+    """One table, or one for each track where whole tracks are reported."""
+    return "\n".join(_table(leaderboard, boards) for boards in leaderboard.groups)
+
+
+def _table(leaderboard: Leaderboard, boards: list[Board]) -> str:
+    rankings = {budget: Ranking(budget, boards) for budget in leaderboard.budgets}
     rankings = {budget: ranking for budget, ranking in rankings.items() if ranking.standings}
-    has_mean = len(boards) > 1 and any(ranking.ranked for ranking in rankings.values())
-    heads = ["Agent", *(latex_safe(board.title) for board in boards), *["Mean score"] * has_mean]
+    overall = _OVERALL if len(boards) > 1 and any(ranking.ranked for ranking in rankings.values()) else {}
+    for_teams = any(board.is_for_teams for board in boards)
+    heads = ["Agent", *["Observes"] * for_teams, *(latex_safe(board.title) for board in boards), *overall]
     lines = [_line(heads)]
-    forms = [number_format(row.welfare.value for row in board.rows) for board in boards] + ["z.2f"] * has_mean
+    forms = [number_format(row.welfare.value for row in board.rows) for board in boards] + ["z.2f"] * len(overall)
     groups = [budget for budget in [*rankings, 0] if any(row.budget == budget for b in boards for row in b.rows)]
     for budget in groups:
         lines.append(r"\midrule")
@@ -40,16 +48,19 @@ def latex(leaderboard: Leaderboard) -> str:
             title = f"{budget:,} steps" if budget else "No training"
             lines.append(rf"\multicolumn{{{len(heads)}}}{{l}}{{\emph{{{title}}}}} \\")
         rows = [{row.key: row for row in board.rows if row.budget == budget} for board in boards]
-        means = {standing.key: standing.mean for standing in rankings[budget].standings} if budget else {}
-        keys = list(means) or [key for key in leaderboard.agents if any(key in column for column in rows)]
-        columns = [_welfare(column) for column in rows] + [means] * has_mean
+        standings = {standing.key: standing for standing in rankings[budget].standings} if budget else {}
+        keys = list(standings) or [key for key in leaderboard.agents if any(key in column for column in rows)]
+        columns = [_welfare(column) for column in rows]
+        columns += [{key: read(standing) for key, standing in standings.items()} for read in overall.values()]
         cells = [_cells(column, form) for column, form in zip(columns, forms, strict=True)]
         for key in keys:
-            marks = [r"$^\dagger$" * bool(key in column and column[key].failures) for column in rows] + [""] * has_mean
+            marks = [r"$^\dagger$" * bool(key in column and column[key].failures) for column in rows]
+            marks += [""] * len(overall)
+            view = observes(column[key] for column in rows if key in column) or "--"
             figures = [column.get(key, "--") + mark for column, mark in zip(cells, marks, strict=True)]
-            lines.append(_line([latex_safe(leaderboard.paper_label(key)), *figures]))
+            lines.append(_line([latex_safe(leaderboard.paper_label(key)), *[view] * for_teams, *figures]))
     before, _, after = _FRAME.partition("CAPTION")
-    caption = _caption(leaderboard, boards, groups, next(iter(rankings.values())).method if has_mean else "")
+    caption = _caption(leaderboard, boards, groups, next(iter(rankings.values())).method if overall else "")
     return before + caption + after % ("r" * (len(heads) - 1), "\n".join(lines))
 
 
@@ -69,7 +80,7 @@ def _cells(estimates: dict[Key, Estimate], form: str) -> dict[Key, str]:
     for key, one in known.items():
         value = f"{one.value:{form}}"
         shown = rf"\mathbf{{{value}}}" if value == best else value
-        margin = "" if np.isnan(one.low) else rf" \pm {one.high - one.value:{form}}"
+        margin = "" if np.isnan(one.low) else rf" \pm {max(one.high - one.value, one.value - one.low):{form}}"
         cells[key] = f"${shown}{margin}$".replace(",", "{,}").replace("inf", r"\infty")
     return cells
 
@@ -79,7 +90,8 @@ def _caption(leaderboard: Leaderboard, boards: list[Board], budgets: list[int], 
     counts = sorted({len(row.result.seeds) for row in rows if row.budget})
     after = f" after {budgets[0]:,} steps" * (len(budgets) == 1 and budgets[0] > 0)
     over = f": the mean over {' or '.join(map(str, counts))} seeds, with its 95\\% interval" * (counts[-1:] > [1])
+    where = f" on {scope(boards)}" * (len(leaderboard.groups) > 1 and bool(boards[0].track))
     best = "The best in each column" + " and group" * (len(budgets) > 1) + " is in bold."
     failed = r"$\dagger$: a seed failed." * any(row.failures for row in rows)
-    parts = [f"Welfare{after}{over}.", best, latex_safe(method), latex_safe(leaderboard.notice), failed]
+    parts = [f"Welfare{where}{after}{over}.", best, latex_safe(method), latex_safe(leaderboard.notice), failed]
     return " ".join(filter(None, parts))

@@ -17,7 +17,7 @@ function showRows(table) {
 }
 
 function sortRows(table, head) {
-  const isText = head.matches(".agent, .note");
+  const isText = head.matches(".agent, .note") || head.textContent === "Observes";
   const first = isText || head.textContent === "Rank" ? "ascending" : "descending";
   const order = head.ariaSort ? { ascending: "descending", descending: "ascending" }[head.ariaSort] : first;
   for (const other of all("thead th", table)) other.ariaSort = other === head ? order : null;
@@ -76,12 +76,12 @@ function rankingChart(figure) {
   const ranked = data.rankings[figure.dataset.index].filter(([, value]) => value !== null);
   const traces = ranked.map(([agent, value, low, high], place) => ({
     meta: agent, x: [value], y: [place], mode: "markers", marker: marker(agent, 9), error_x: bars(agent, [value], [high]),
-    hovertext: [describe(agent, "mean score", value, low, high)],
+    hovertext: [describe(agent, "headline", value, low, high)],
   }));
   const names = ranked.map(([agent]) => tick(data.agents[agent].label));
   const layout = {
     height: 90 + 28 * ranked.length,
-    xaxis: axis("Mean score (0 is the floor, 1 the best)", { autorangeoptions: { include: [0, 1] } }),
+    xaxis: axis("Headline (0 is the floor, 1 the best)", { autorangeoptions: { include: [0, 1] } }),
     yaxis: axis("", { tickvals: ranked.map((_, place) => place), ticktext: names, range: [ranked.length - 0.5, -0.5], zeroline: false, fixedrange: true }),
     shapes: [{ type: "line", x0: 1, x1: 1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: "#b8c0c9", width: 1, dash: "dot" } }],
   };
@@ -193,6 +193,12 @@ for (const button of all("[data-pick]")) {
 }
 for (const control of [budget, ...boxes]) control.addEventListener("change", update);
 document.getElementById("jump").addEventListener("change", ({ target }) => document.getElementById(target.value)?.scrollIntoView());
+for (const link of all("a[data-budget]")) {
+  link.addEventListener("click", () => {
+    budget.value = link.dataset.budget;
+    update();
+  });
+}
 const picker = document.getElementById("picker");
 document.addEventListener("click", ({ target }) => picker.contains(target) || (picker.open = false));
 document.addEventListener("keydown", ({ key }) => key === "Escape" && (picker.open = false));

@@ -13,13 +13,14 @@ import numpy as np
 
 from fair_envs.core.users import Entitlements, normalise_entitlements
 from fair_envs.leaderboard import statistics
-from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.boards import Board, Row, headline, observes
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, read_folder
 from fair_envs.leaderboard.statistics import Estimate
 from fair_envs.leaderboard.suites import GROUPS, TASKS, TRACKS, TaskChoice, choices, is_tasks_file, select, shipped
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, from_dict, named
+from fair_envs.welfare.names import named_with
 
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 Key = tuple[str, bool]
@@ -38,7 +39,16 @@ class Standing:
         self.gaps = [f"{board.title} ({_gap(row)})" for board, row in rows.items() if not row or row.failures]
         self.gaps += _differences([row.result for row in rows.values() if row])
         self.scores = [] if self.gaps else [board.scale(row.scores) for board, row in rows.items() if row]
-        self.mean = statistics.mean(self.scores) if self.scores else Estimate(np.nan)
+        self.headline = self.mean = Estimate(np.nan)
+        if self.scores:
+            self.headline = headline(zip((board.task for board in rows), self.scores, strict=True))
+            self.mean = statistics.mean(self.scores)
+        self.observes = observes(filter(None, rows.values())) * any(board.is_for_teams for board in rows)
+
+    @property
+    def merit(self) -> tuple[float, ...]:
+        """Where headlines tie, as they do below the floor, the unclipped mean decides."""
+        return tuple(np.nan_to_num([self.headline.value, self.mean.value]).tolist())
 
     @cached_property
     def iqm(self) -> Estimate:
@@ -70,8 +80,9 @@ def _differences(results: list[Result]) -> list[str]:
 
 
 class Ranking:
-    def __init__(self, budget: int, boards: list[Board], what: str) -> None:
-        self.budget, self.boards, self.title = budget, boards, f"{budget:,} steps, {what}"
+    def __init__(self, budget: int, boards: list[Board], *, is_track: bool = False) -> None:
+        self.budget, self.boards, self.scope = budget, boards, scope(boards, is_track)
+        self.title = f"{budget:,} steps, {self.scope}"
         self.tasks = [board.task.name for board in boards]
         rows: dict[Key, dict[Board, Row | None]] = defaultdict(lambda: dict.fromkeys(boards))
         for board in boards:
@@ -79,13 +90,19 @@ class Ranking:
                 if row.budget == budget:
                     rows[row.key][board] = row
         self.standings = [Standing(*pair) for pair in rows.items()]
-        self.standings.sort(key=lambda standing: (len(standing.gaps), -np.nan_to_num(standing.mean.value)))
+        self.standings.sort(key=lambda standing: (-len(standing.gaps), standing.merit), reverse=True)
         self.ranked = [standing for standing in self.standings if not standing.gaps]
+
+    def rank(self, standing: Standing) -> float:
+        return np.nan if standing.gaps else 1 + sum(other.merit > standing.merit for other in self.ranked)
 
     @property
     def method(self) -> str:
         relative = [board for board in self.boards if board.scale.is_relative]
-        usual = "A score is 0 at a task's floor and 1 at its best."
+        usual = (
+            "A score is 0 at a task's floor and 1 at its best. "
+            "The headline clips each run's score below at 0, and counts each domain once."
+        )
         if not relative:
             return usual
         ends = dict.fromkeys(f"0 is {board.scale.floor_name} and 1 is {board.scale.best_name}" for board in relative)
@@ -114,23 +131,25 @@ class Leaderboard:
         return self.boards if self.tasks_were_chosen or not own else own
 
     @cached_property
+    def groups(self) -> list[list[Board]]:
+        """The `focus`, in the parts that are ranked together."""
+        return _ranked_together(self.focus)
+
+    @cached_property
     def budgets(self) -> list[int]:
         return sorted({row.budget for board in self.boards for row in board.rows} - {0})
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        """For each budget, over the study's own tasks and then over each suite."""
+        """For each budget, over the study's own tasks and then over each track."""
         rankings = []
         for budget in self.budgets:
-            boards = [board for board in self.boards if not board.variant]
-            own = [board for board in boards if any(r.budget == budget and not r.is_reference for r in board.rows)]
-            groups = [boards] if self.tasks_were_chosen else [own]
-            if not self.tasks_were_chosen:
-                groups += [[board for board in boards if shipped(board.task) in s.tasks] for s in TRACKS.values()]
-            for index, group in enumerate(groups):
-                if group and group not in groups[:index]:
-                    ranking = Ranking(budget, group, _scope(group, is_suite=index > 0))
-                    rankings += [ranking] * bool(ranking.ranked or (ranking.standings and not index))
+            own = [b for b in self.boards if any(row.budget == budget and not row.is_reference for row in b.rows)]
+            groups = _ranked_together(self.boards if self.tasks_were_chosen else own)
+            rankings += [ranking for group in groups if (ranking := Ranking(budget, group)).standings]
+            for track in () if self.tasks_were_chosen else _by_track(self.boards):
+                if track not in groups and (ranking := Ranking(budget, track, is_track=True)).ranked:
+                    rankings.append(ranking)
         return rankings
 
     def label(self, key: Key) -> str:
@@ -145,13 +164,29 @@ class Leaderboard:
         return any(is_reference for _, is_reference in self.agents)
 
 
-def _scope(boards: list[Board], is_suite: bool) -> str:
-    tasks = {shipped(board.task) for board in boards}
-    for name, suite in TRACKS.items():
-        if tasks == set(suite.tasks):
-            return f"the {name} track"
-        if is_suite and tasks < set(suite.tasks):
-            return f"{len(tasks)} of the {len(suite.tasks)} tasks of the {name} track"
+def _by_track(boards: list[Board]) -> list[list[Board]]:
+    return [group for name in TRACKS if (group := [board for board in boards if board.track == name])]
+
+
+def _is_whole_track(boards: list[Board]) -> bool:
+    names = {board.track for board in boards}
+    return len(names) == 1 and "" not in names and len(boards) == len(TRACKS[boards[0].track].tasks)
+
+
+def _ranked_together(boards: list[Board]) -> list[list[Board]]:
+    """Whole tracks are ranked each by itself, and so are the tasks of an earlier version."""
+    current = [board for board in boards if not board.variant]
+    tracks = _by_track(current)
+    groups = tracks if all(board.track for board in current) and all(map(_is_whole_track, tracks)) else [current]
+    earlier = dict.fromkeys(board.variant for board in boards if board.variant)
+    return groups + [[board for board in boards if board.variant == variant] for variant in earlier]
+
+
+def scope(boards: list[Board], is_track: bool = False) -> str:
+    if _is_whole_track(boards):
+        return f"the {boards[0].track} track"
+    if is_track:
+        return f"{len(boards)} of the {len(TRACKS[boards[0].track].tasks)} tasks of the {boards[0].track} track"
     names = [board.title for board in boards]
     return ", ".join(names) if len(names) <= 4 else f"{len(names)} tasks from {names[0]} to {names[-1]}"
 
@@ -261,7 +296,7 @@ def _board(
         welfare.check_users(users)
         psi: Welfare | None = welfare
     elif welfare is not None:
-        psi = named(welfare, task.welfare["p"] if shares is None else shares)
+        psi = named(welfare, task.welfare["p"]) if shares is None else named_with(welfare, shares)
     else:
         psi = None if shares is None and task.welfare.get("custom") else from_dict(task.welfare, shares)
     board = Board(task, users, psi, rescored=welfare is not None or entitlements is not None)

@@ -9,7 +9,7 @@ import numpy as np
 from tabulate import tabulate
 
 from fair_envs.leaderboard import statistics
-from fair_envs.leaderboard.boards import Board
+from fair_envs.leaderboard.boards import Board, observes
 from fair_envs.leaderboard.report.standings import Key, Leaderboard, Ranking
 from fair_envs.leaderboard.report.wording import number, number_format, share
 from fair_envs.leaderboard.statistics import Estimate
@@ -62,14 +62,14 @@ def _estimates(estimates: list[Estimate], form: str) -> list[Cell]:
 
 def ranking_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
     standings = ranking.standings
-    means = [standing.mean for standing in standings]
-    ranks = [1 + sum(other.value > one.value for other in means) for one in means]
     columns = {
-        "Rank": _numbers([np.nan if one.gaps else rank for one, rank in zip(standings, ranks, strict=True)], ".0f"),
+        "Rank": _numbers([ranking.rank(standing) for standing in standings], ".0f"),
         "Agent": [Cell(leaderboard.label(standing.key)) for standing in standings],
-        "Mean score": _estimates(means, "z.3f"),
+        "Headline": _estimates([standing.headline for standing in standings], "z.3f"),
+        "Observes": [Cell(standing.observes) for standing in standings],
+        "Regret": _numbers([1 - standing.headline.value for standing in standings], "z.3f"),
+        "Mean score": _estimates([standing.mean for standing in standings], "z.3f"),
         "IQM": _estimates([standing.iqm for standing in standings], "z.3f"),
-        "Regret": _numbers([1 - mean.value for mean in means], "z.3f"),
         "Note": [Cell(f"Not ranked: {', '.join(standing.gaps)}" * bool(standing.gaps)) for standing in standings],
     }
     return Table(ranking.title, columns, [standing.key for standing in standings], note=ranking.method)
@@ -103,6 +103,8 @@ def task_table(leaderboard: Leaderboard, board: Board) -> Table:
     columns = {
         "Welfare": _estimates([row.welfare for row in rows], form),
         "Score": _numbers([board.score(row) for row in rows], "z,.2f"),
+        "Noise": _numbers([board.noise(row) for row in rows], "z,.3f"),
+        "Observes": [Cell(observes([row]) * board.is_for_teams) for row in rows],
         "Steps": _steps(board),
         "Seeds": _numbers([len(row.result.seeds) for row in rows], ".0f"),
         other.replace("ex_", "Ex "): _numbers([row.figures[other] for row in rows], form),
@@ -155,20 +157,21 @@ def csv_text(leaderboard: Leaderboard) -> str:
     output, figures = io.StringIO(), ["ex_post", "cv", "min", "max", "total"]
     estimates = [f"{name}{part}" for name in ("welfare", "iqm") for part in ("", "_low", "_high")]
     counts = ["steps", "seeds", "failed"]
-    table = csv.DictWriter(
-        output, ["task", "agent", "source", *counts, *estimates, "score", *figures, "price_of_fairness", "note"]
-    )
+    further = ["price_of_fairness", "note", "track", "observes", "noise"]
+    table = csv.DictWriter(output, ["task", "agent", "source", *counts, *estimates, "score", *figures, *further])
     table.writeheader()
     for board in leaderboard.boards:
         for row in board.rows:
             source = "reference" if row.is_reference else "yours"
             texts = {"task": board.title, "agent": row.agent, "source": source, "note": row.note}
+            texts |= {"track": board.track, "observes": observes([row])}
             iqm = statistics.iqm([row.scores]) if row.seeds else Estimate(np.nan)
             values = {
                 **dict(zip(counts, [row.budget, len(row.result.seeds), len(row.failures)], strict=True)),
                 **dict(zip(estimates, [*vars(row.welfare).values(), *vars(iqm).values()], strict=True)),
                 **{name: row.figures[name] for name in figures},
                 "score": board.score(row),
+                "noise": board.noise(row),
                 "price_of_fairness": board.price_of_fairness(row),
             }
             known = {name: value for name, value in values.items() if not np.isnan(value)}

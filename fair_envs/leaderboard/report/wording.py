@@ -11,15 +11,19 @@ from fair_envs.core.users import listed
 from fair_envs.leaderboard.boards import Board, Row
 from fair_envs.leaderboard.results import REFERENCE_FOLDER
 from fair_envs.leaderboard.suites import shipped
+from fair_envs.leaderboard.tasks import weight_ratio
 from fair_envs.welfare import to_dict
 
 COLUMNS = {
-    "Rank": "By mean score. An agent is ranked only if it finished every seed of every task, unchanged throughout.",
-    "Mean score": "The mean of the agent's scores over seeds and tasks.",
+    "Rank": "By headline. An agent is ranked only if it finished every seed of every task, unchanged throughout.",
+    "Headline": "The mean score once each run's is clipped below at 0, with each domain counting once.",
+    "Observes": "Whether each agent of a team acts on its local observation, or one controller on the global one.",
+    "Regret": "1 minus the headline.",
+    "Mean score": "The mean of the agent's scores over seeds and tasks, unclipped.",
     "IQM": "The interquartile mean: the mean of the middle half of those scores, which one disaster does not move.",
-    "Regret": "1 minus the mean score.",
     "Welfare": "The task's welfare function of the users' returns, for each seed and then averaged. Higher is better.",
     "Score": "The welfare on the task's scale, where 0 is its floor and 1 its best.",
+    "Noise": "The standard error that the draw of the evaluation episodes gives that score.",
     "Steps": "The budget of env steps for each seed. A heuristic needs none.",
     "Seeds": "How many independent training runs there were.",
     "Ex post": "The mean welfare of single episodes. It is lower when users only take turns across episodes.",
@@ -71,13 +75,21 @@ def about_task(board: Board) -> list[str]:
     text = task.description or (ours.full_description if ours else f"The users are {listed(board.users)}.")
     episodes = f"{task.episodes} episode{'s' * (task.episodes > 1)} of {task.env}"
     taken = f"in each of {episodes} (ex post)" if task.ex_post else f"averaged over {episodes}"
+    taken += ", which differ from seed to seed and are the same for every agent" * task.own_episodes
     form = number_format([scale.floor, scale.best])
     return [
         text,
         _favoured(board),
         f"Welfare is {_function(board)} of each user's {unit(board)}, {taken}. "
-        f"A score of 0 is {scale.floor:{form}} ({scale.floor_name}), and 1 is {scale.best:{form}} ({scale.best_name}).",
+        f"A score of 0 is {scale.floor:{form}} ({scale.floor_name}), and 1 is {scale.best:{form}} ({scale.best_name})."
+        + _blind(board),
     ]
+
+
+def _blind(board: Board) -> str:
+    if board.rescored or board.scale.is_relative or "blind" not in board.anchors:
+        return ""
+    return f" The best blind policy known scores {board.scale(board.anchors['blind']['welfare']):z.2f}."
 
 
 def _favoured(board: Board) -> str:
@@ -95,7 +107,6 @@ def _favoured(board: Board) -> str:
 
 def _function(board: Board) -> str:
     stored = to_dict(board.psi) if board.psi else board.task.welfare
-    weights = np.array(stored.get("w", []))
-    if len(weights) > 1 and np.allclose(weights[1:], weights[:-1] * (ratio := weights[1] / weights[0])):
+    if (ratio := weight_ratio(stored)) is not None:
         return f"{stored['kind']} (from the worst off up, each weight is {ratio:.3g} times the one before)"
     return f"{stored['kind']} (α = {stored['alpha']:g})" if stored["kind"] == "AlphaFair" else str(stored["kind"])

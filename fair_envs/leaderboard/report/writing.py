@@ -22,8 +22,8 @@ def report(results: Paths = (), out: Paths = (), **options: Any) -> Leaderboard:
     """Rank the results in some folders beside the reference results, and write each file in `out`.
 
     A file's suffix picks its format: .html, .md, .txt, .csv, .tex, .pdf, .png or .svg. A name that ends in
-    `seeds.csv` or `curves.csv` gets tidy data. A picture whose name ends in `ranking`, `curves`, `users` or
-    `tradeoff` holds that figure alone.
+    `seeds.csv`, `curves.csv` or `headline.csv` gets tidy data. A picture whose name ends in `ranking`, `curves`,
+    `users` or `tradeoff` holds that figure alone.
 
     `tasks`, `agents` and `steps` keep only those, and the ranking is then over the chosen tasks. `welfare` (a
     function or its name) and `entitlements` score the stored returns again. `reference=False` shows only your own.
@@ -39,8 +39,8 @@ def report(results: Paths = (), out: Paths = (), **options: Any) -> Leaderboard:
 
 def _content(leaderboard: Leaderboard, path: Path, suffix: str) -> str | bytes:
     part = re.split(r"[\W_]+", path.stem.lower().replace("trade-off", "tradeoff"))[-1]
-    if suffix == ".csv" and part in ("seeds", "curves"):
-        return frames.tidy_csv(leaderboard, curves=part == "curves")
+    if suffix == ".csv" and part in frames.FRAMES:
+        return frames.tidy_csv(leaderboard, part)
     texts = {
         ".html": page.html,
         ".md": tables.markdown,
@@ -55,12 +55,15 @@ def _content(leaderboard: Leaderboard, path: Path, suffix: str) -> str | bytes:
     return render(leaderboard, suffix, part if part in FIGURES else None)
 
 
-def frame(results: Paths = (), *, curves: bool = False, **options: Any) -> "pd.DataFrame":
+def frame(results: Paths = (), *, curves: bool = False, headline: bool = False, **options: Any) -> "pd.DataFrame":
     """A pandas row for each task, agent, budget, seed and user. With `curves`, for each step of the curve too.
 
-    The options are those of `report`. The reference results are included when no folder is given.
+    With `headline` it has the rankings instead: a row for each ranking and agent. The further options are those of
+    `report`. The reference results are included when no folder is given.
     """
+    if curves and headline:
+        raise ValueError("a frame holds either the curves or the headline")
     leaderboard = build(results, **{"reference": not results, **options})
     for problem in leaderboard.problems:
         warnings.warn(problem, stacklevel=2)
-    return frames.data_frame(leaderboard, curves)
+    return frames.data_frame(leaderboard, "headline" if headline else "curves" if curves else "seeds")

@@ -1,0 +1,42 @@
+"""Files that released versions wrote."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fair_envs import leaderboard
+from fair_envs.leaderboard.results import read
+
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def test_a_format_1_result_opens_whole():
+    stored, result = json.loads((STORED / "format-1-result.json").read_text()), read(STORED / "format-1-result.json")
+    assert [{key: getattr(seed, key) for key in stored["seeds"][0]} for seed in result.seeds] == stored["seeds"]
+    assert all(getattr(result, key) == stored[key] for key in ("agent", "budget", "config", "users", "versions"))
+    psi = result.scores()[0].welfare_function
+    np.testing.assert_allclose([psi.p[0] / psi.p[1], psi.w[1] / psi.w[0]], [5, 0.8])
+    assert result.task.episodes == 5 and result.task.version == 1
+
+
+@pytest.mark.parametrize("name", ["format-1-result-matthew.json", "format-2-result.json"])
+def test_every_stored_figure_is_kept(name):
+    stored, result = json.loads((STORED / name).read_text()), read(STORED / name)
+    assert [{key: getattr(seed, key) for key in stored["seeds"][0]} for seed in result.seeds] == stored["seeds"]
+    assert not result.task.own_episodes and not result.seeds[0].observes
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "scale"),
+    [
+        ("format-1-result.json", "datacenter-tiers (version 1)", (0.3286, 0.4253)),
+        ("format-1-result-matthew.json", "matthew (version 1)", (0.0014, 0.0987)),
+        ("format-2-result.json", "species-conflict (version 1)", (0.2244, 0.4730)),
+    ],
+)
+def test_an_earlier_version_is_shown_on_its_own_scale(name, title, scale):
+    (board,) = leaderboard.report(STORED / name, reference=False).boards
+    assert (board.title, board.track) == (title, "")
+    assert (board.scale.floor, board.scale.best) == pytest.approx(scale, abs=1e-4)

@@ -1,0 +1,121 @@
+"""Tracks, the headline, each seed's own episodes, and raising a best known."""
+
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from stored_results import CONFLICT, store
+
+import fair_envs
+from fair_envs import leaderboard
+from fair_envs.leaderboard import TASKS, TRACKS, Task, anchors, retune, scales, suites
+from fair_envs.leaderboard.report import standings, tables
+from fair_envs.leaderboard.run.experiments import PreparedTask
+from fair_envs.leaderboard.tasks import TaskRecord
+
+
+def store_scores(folder, agent, name, scores, **more):
+    """Seeds whose users all get the welfare that has these scores. No env is made."""
+    task, known = TASKS[name], anchors.stored()[name]
+    floor, best = known["floor"]["welfare"], known["best"]["welfare"]
+    record = TaskRecord(**task._stated({}), description="A task.")
+    users = [f"user_{index}" for index in range(task.welfare.n_users)]
+    store(folder, agent, [floor + score * (best - floor) for score in scores], record, users=users, **more)
+
+
+def test_the_headline_clips_each_run_and_counts_each_domain_once():
+    scores = {"species-otters": [1, 1], "species-abalone": [0.5, 0.5], "taxi": [-3, 0.5], "traffic-north": -np.inf}
+    assert leaderboard.headline(scores).value == pytest.approx((0.75 + 0.25 + 0) / 3)
+    mine = TASKS["traffic-day"].replace(name="mine")
+    assert leaderboard.headline([(mine, 1), ("traffic-north", 0), ("cologne8", 0)]).value == pytest.approx(0.25)
+    with pytest.raises(ValueError, match="unknown task"):
+        leaderboard.headline({"taxis": 1})
+
+
+def test_each_track_has_its_own_ranking_in_every_output(tmp_path):
+    for name, task in TASKS.items():
+        store_scores(tmp_path, "steady", name, [0.6, 0.6], observes="global")
+        jams = [-9, 0.9] if name == "traffic-day" else [0.9, 0.9]
+        store_scores(tmp_path, "bold", name, jams, observes="global" if task in TRACKS["controller"].tasks else "local")
+    files = [tmp_path / "out" / name for name in ("table.tex", "headline.csv", "page.html")]
+    built = leaderboard.report(tmp_path, files, reference=False)
+    assert [ranking.title for ranking in built.rankings] == [f"60,000 steps, the {name} track" for name in TRACKS]
+    # Traffic has (0.9 + 0.45) / 2 and the other three domains 0.9; unclipped, one of eight tasks has -4.05.
+    expected = [1, "bold", (0.675 + 3 * 0.9) / 4, (7 * 0.9 - 4.05) / 8, 0.9]
+    frame = leaderboard.frame(tmp_path, headline=True)
+    assert frame.loc[0, ["rank", "agent", "headline", "mean_score", "iqm"]].tolist() == pytest.approx(expected)
+    assert frame.observes.tolist() == ["", "", "local", "global", "local", "global"]
+    latex, tidy, page = (file.read_text() for file in files)
+    assert float(next(csv.DictReader(tidy.splitlines()))["headline"]) == pytest.approx(expected[2])
+    assert latex.count("begin{tabular}") == 3 and r"\mathbf{0.84}" in latex and "bold & local & " in latex
+    assert ">0.844 <" in page and "<td>local</td>" in page
+    assert tables.text(built).splitlines()[3].split()[:3] == ["1", "bold", "0.844"]
+
+
+def test_each_seed_meets_episodes_of_its_own_and_the_anchors_meet_the_same(tmp_path):
+    options = {"env_kwargs": {"max_episode_steps": 20}, "best": "greedy"}
+    task = Task("short", "fair/JobScheduling-v0", episodes=3, own_episodes=True, **options)
+    greedy = task.heuristics["greedy"]()
+
+    def local(job):
+        return fair_envs.from_local(lambda seen: greedy(seen))
+
+    ours, rule = leaderboard.run([local, "greedy"], task, seeds=[2, 4], out=tmp_path, workers=1)
+    whole = task.replace(episodes=30, own_episodes=False).evaluate([greedy])[0]
+    for result, observes in ((ours, "local"), (rule, "global")):
+        np.testing.assert_allclose([seed.returns for seed in result.seeds], [whole.returns[6:9], whole.returns[12:15]])
+        assert {seed.observes for seed in result.seeds} == {observes}
+    assert ours.task.anchors["best"]["welfare"] == pytest.approx(whole.ex_post_welfare)
+
+
+@pytest.mark.parametrize(("own", "ex_post", "episodes"), [(True, False, 5), (False, False, 400), (True, True, 3)])
+def test_noise_is_the_spread_over_other_episodes(own, ex_post, episodes):
+    psi, random = TASKS["traffic-north"].welfare, np.random.default_rng(0)
+    returns = random.normal([-2.6, -3.5, -1, -2.7], 0.3, (300, 10 if own else 1, episodes, 4))
+    welfare = psi(returns).mean(axis=(1, 2)) if ex_post else psi(returns.mean(axis=2)).mean(axis=1)
+    draws = np.broadcast_to(returns[:20], (20, 10, episodes, 4))
+    noise = np.mean([anchors.noise_of(draw, psi, ex_post=ex_post, own_episodes=own) for draw in draws])
+    assert noise == pytest.approx(welfare.std(), rel=0.15)
+
+
+def test_a_whole_entry_raises_the_best_known_and_a_lucky_seed_does_not(tmp_path):
+    task, known = TASKS["cologne8"], anchors.stored()["cologne8"]
+    known = {key: value for key, value in {**known, **known.get("rules", {})}.items() if key != "rules"}
+    for agent, means in {"ippo": [-2] * 5, "fair": [-1] * 5, "lucky": [0, -2, -2, -2, -2], "few": [0] * 4}.items():
+        store(tmp_path, agent, means, TaskRecord(**task._stated({})), users=list(map(str, range(27))))
+    raised = retune.raised(task, known, leaderboard.read_folder(tmp_path)[0])
+    assert [(raised[key]["entry"], raised[key]["welfare"]) for key in ("blind", "best")] == [
+        ("ippo", pytest.approx(-2)),
+        ("fair", pytest.approx(-1)),
+    ]
+    assert raised["floor"] == known["floor"] and retune.raised(task, raised, []) == known
+
+
+def test_the_table_of_scales_has_the_gap_and_the_noise(tmp_path, monkeypatch):
+    # Two episodes 0.2 apart give a mean with a standard error of 0.1; ten episodes, a third of that.
+    store(tmp_path, "optimum", [[[1] * 3, [1.2] * 3] * 5], PreparedTask(TASKS["taxi"]).record, 0, "abc")
+    monkeypatch.setattr(standings, "REFERENCE_FOLDER", tmp_path)
+    (line,) = (line for line in scales.table().splitlines() if "`taxi`" in line)
+    blind, own, noise = map(float, line.split("|")[5:8])
+    assert (blind, own, noise) == (0.33, 1.027, pytest.approx(0.1 / 3 / (15 / 14), rel=0.1))
+
+
+def test_cities_need_their_extra_to_run_and_not_to_report(tmp_path, monkeypatch):
+    for module in ("fair_envs.leaderboard.suites", "fair_envs.envs.traffic.network.files"):
+        monkeypatch.setattr(f"{module}.find_spec", lambda name: None)
+    for name in ("cities", "cologne8"):
+        with pytest.raises(ImportError, match=r"the cities track needs sumo-rl .*\[sumo-rl\]"):
+            leaderboard.run("ippo", name, out=tmp_path)
+    with pytest.warns(UserWarning, match="the cities track is left out"):
+        assert suites.select("all") == [*suites.select("discrete"), *TRACKS["teams"].tasks]
+    for task in TRACKS["cities"].tasks:
+        store_scores(tmp_path, "mine", task.name, [0.5])
+    built = leaderboard.report(tmp_path, tmp_path / "page.html", tasks="cities", reference=False)
+    assert built.rankings[0].standings[0].headline.value == pytest.approx(0.5)
+
+
+def test_scoring_again_refuses_to_drop_entitlements(tmp_path):
+    store(tmp_path, "mine", [[0.3, 0.4]], replace(CONFLICT, name="mine"))
+    with pytest.raises(ValueError, match="cannot take entitlements"):
+        leaderboard.report(tmp_path, welfare="maxmin", entitlements=[9, 1], reference=False)
