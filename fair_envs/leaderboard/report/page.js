@@ -81,7 +81,7 @@ function rankingChart(figure) {
   const names = ranked.map(([agent]) => tick(data.agents[agent].label));
   const layout = {
     height: 90 + 28 * ranked.length,
-    xaxis: axis("Headline (0 is the floor, 1 the best)", { autorangeoptions: { include: [0, 1] } }),
+    xaxis: axis("Headline", { autorangeoptions: { include: [0, 1] } }),
     yaxis: axis("", { tickvals: ranked.map((_, place) => place), ticktext: names, range: [ranked.length - 0.5, -0.5], zeroline: false, fixedrange: true }),
     shapes: [{ type: "line", x0: 1, x1: 1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: "#b8c0c9", width: 1, dash: "dot" } }],
   };
