@@ -151,11 +151,6 @@ class DQN(Agent):
     def fits(cls, facts: EnvFacts) -> bool:
         return isinstance(facts.action_space, spaces.Discrete) and bool(facts.action_space.n <= MAX_ACTIONS)
 
-    @property
-    def extra_inputs(self) -> int:
-        """How many of the network's last inputs a subclass fills itself."""
-        return 0
-
     def build(self) -> None:
         space: Any = self.facts.action_space
         name, config, seeds = type(self).__name__, self.config, len(self.seeds)

@@ -1,12 +1,22 @@
-"""DualPPO: PPO whose weights on the users are the problem's dual variables."""
+"""DualPPO: PPO whose weights on the users are the problem's dual variables, and whose policy sees them.
 
+In shapes, S is seeds, E each seed's envs, N a rollout's items and D users.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from baselines.common.config import by_task, setting
+from baselines.common.rollout import ActorPolicy, Collector, Rollout
+from baselines.common.steering import show_weights
+from baselines.common.training_envs import TrainingEnvs
 from baselines.ppo import PPO
-from fair_envs.welfare import G3F
+from fair_envs.core.policy import Policy
+from fair_envs.welfare import G3F, Welfare
 
 
 class DualPPO(PPO):
@@ -15,12 +25,14 @@ class DualPPO(PPO):
     @dataclass(frozen=True)
     class Config(PPO.Config):
         entropy: float = by_task(0.03, 0.2)
-        pressure: float = setting(10.0, 0, 1e9)
-        """How hard a present lag, as a share of the mean return, pulls on the weights."""
         dual_step: float = setting(1.0, 0, 1e9)
         """η: how far each update moves the weights' centre toward the users who lag."""
+        steering_steps: float = setting(by_task(25.0, 0.0), 0, 1e9)
+        """A user who lags by this many reward deviations in an episode gets about twice the weight. 0 is no steering."""
+        pressure: float = setting(10.0, 0, 1e9)
+        """Without steering: how hard a lag in the recent returns, as a share of their mean, pulls on the weights."""
 
-    search_space = {**PPO.search_space, "pressure": "1..30:log", "dual_step": "0.03..3:log"}
+    search_space = {**PPO.search_space, "steering_steps": "10..1000:log", "dual_step": "0.001..1:log"}
 
     def weights(self, returns: np.ndarray) -> np.ndarray:
         config, welfare, once = self.config, self.welfare, np.ones(len(returns))
@@ -31,7 +43,63 @@ class DualPPO(PPO):
         self.lead[:] = 1 - centre / np.maximum(welfare.p, 1e-300)
         return welfare.smoothed_weights(self.lead + config.pressure * relative, once)
 
+    @property
+    def extra_inputs(self) -> int:
+        return self.users if self.config.steering_steps else 0
+
     def build(self) -> None:
         super().build()
         self.lead = np.zeros((len(self.seeds), self.users))
         """Each user's summed lead over the others, cut back to what the weights can express."""
+
+    def collector(self, envs: TrainingEnvs) -> Collector:
+        return SteeredCollector(self, envs) if self.extra_inputs else super().collector(envs)
+
+    def steering(self, rows: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """`steer` as it now stands, for envs that belong to these rows of the seeds."""
+        return partial(steer, self.welfare, self.lead[rows], self.config.steering_steps * self.scale.deviation[rows])
+
+    def build_policy(self, index: int, welfare: Welfare) -> Policy:
+        policy: Any = super().build_policy(index, welfare)
+        return SteeredPolicy(policy, self.steering(np.array([index])), self.users) if self.extra_inputs else policy
+
+
+def steer(
+    welfare: Welfare, lead: np.ndarray, tolerance: np.ndarray, returns: np.ndarray, steps: np.ndarray
+) -> np.ndarray:
+    """(envs, D): weights that leave their centre toward whoever lags in each episode's `returns` so far."""
+    if isinstance(welfare, G3F):
+        return welfare.smoothed_weights(lead + returns / tolerance[:, None], np.ones(len(returns)))
+    return welfare.weights(returns / steps.clip(1)[:, None])
+
+
+class SteeredCollector(Collector):
+    """Each env keeps its weights for a whole rollout, so a step's successor is valued at the step's own."""
+
+    def __init__(self, agent: DualPPO, envs: TrainingEnvs) -> None:
+        super().__init__(agent, envs)
+        self.returns, self.lengths = np.zeros((len(self.features), agent.users)), np.zeros(len(self.features))
+
+    def collect(self, steps: int) -> Rollout | None:
+        self.held = self.agent.steering(np.arange(self.seeds).repeat(self.copies))(self.returns, self.lengths)
+        show_weights(self.held, self.features.reshape(self.seen.shape))
+        rollout = super().collect(steps)
+        present = np.logical_and.accumulate(~self.ended[::-1])[::-1]  # The steps of episodes that go on.
+        self.returns = self.returns * present[0, :, None] + (self.rewards * present[..., None]).sum(axis=0)
+        self.lengths = self.lengths * present[0] + present.sum(axis=0)
+        return rollout
+
+    def weights(self) -> np.ndarray:
+        return np.tile(self.held.reshape(self.seeds, self.copies, -1), (1, self.steps, 1))
+
+
+class SteeredPolicy(ActorPolicy):
+    def __init__(self, plain: ActorPolicy, steering: Callable[..., np.ndarray], users: int) -> None:
+        super().__init__(plain.encoder, plain.scaling, plain.network, plain.head)
+        self.steering, self.users = steering, users
+
+    def act(self, observations: Any) -> np.ndarray:
+        rows = len(self.features)
+        returns = np.zeros((rows, self.users)) + self.earned
+        show_weights(self.steering(returns, np.full(rows, self.steps)), self.features[None])
+        return super().act(observations)

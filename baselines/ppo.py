@@ -5,44 +5,26 @@ In shapes, S is seeds, N a rollout's items, B a minibatch's, F a network's input
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
 from math import gcd
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from gymnasium.spaces import Discrete
 from torch import Tensor
 from torch.nn import functional
 
 from baselines.common.agent import Agent
-from baselines.common.batches import Batch, weighted
+from baselines.common.batches import weighted
 from baselines.common.config import by_task, setting
 from baselines.common.distributions import Categorical, Gaussian, head_for
-from baselines.common.rollout import ActorPolicy, Collector, Rollout, discounted_sums, minibatch_items
+from baselines.common.rehearsal import MAX_CELLS, Tried, rehearse
+from baselines.common.rollout import ActorPolicy, Collector, PolicyBatch, Rollout, discounted_sums, minibatch_items
 from baselines.common.scales import Normaliser
 from baselines.common.training_envs import TrainingEnvs
 from baselines.kernels.tape import in_numpy
 from fair_envs.core.policy import Policy
 from fair_envs.welfare import Welfare
-
-
-@dataclass
-class PolicyBatch(Batch):
-    """Steps of the last rollout."""
-
-    inputs: Tensor
-    """(S, B, F), standardised."""
-    actions: Tensor
-    """(S, B, P), with P parts to an action: choices counted from 0, or points whose bounds are -1 and 1."""
-    log_probabilities: Tensor
-    """(S, B): those of the actions when they were taken."""
-    advantages: Tensor
-    """(S, B): summed over the users by `weights`, and standardised."""
-    returns: Tensor
-    """(S, B, D): the critic's targets, in the env's units."""
-    memory: dict[str, Tensor]
-    """Recurrent networks' states, as in `Rollout`. The items are then whole sequences, step after step."""
-    sequence_steps: int
 
 
 class PPO(Agent):
@@ -64,6 +46,12 @@ class PPO(Agent):
         clip: float = setting(0.2, 0, 1e9)
         entropy: float = setting(by_task(0.01, 0.2), 0, 100)
         """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
+        barrier: float = setting(by_task(0.02, 0.0), 0, 100)
+        """A bonus for the discrete actions' mean log probability, so that none dies out. It falls likewise."""
+        rehearsals: int = setting(by_task(2, 0), 0, 100)
+        """With a few categorical observations: updates on replayed steps after each rollout. 0 also ends `novelty`."""
+        novelty: float = setting(0.3, 0, 1e6)
+        """With them: a bonus of this many times the largest reward over an action's tries, fading to zero."""
         initial_std: float = setting(0.3, 1e-6, 10)
         final_std: float = setting(0.02, 1e-6, 10)
         """The noise of continuous actions, in half-widths of their range. It falls geometrically."""
@@ -72,6 +60,8 @@ class PPO(Agent):
         return_window: int = setting(2000, 1, 10**9)
         """The number of steps over which the current policy's return is estimated."""
 
+    tried: Tried | None = None
+    paper_settings = {**Agent.paper_settings, "barrier": 0, "rehearsals": 0}
     search_space: ClassVar[Mapping[str, str]] = {
         "learning_rate": "5e-4..1e-2:log",
         "gamma": "0.8,0.9,0.95,0.99",
@@ -83,9 +73,11 @@ class PPO(Agent):
     def loss(self, batch: PolicyBatch) -> Tensor:
         """(S,): the actor's loss and the critic's. They share no weights, so neither needs a coefficient."""
         policy = self.distribution(batch)
-        entropy = self.log("entropy", policy.entropy())
+        spread = self.config.entropy * self.log("entropy", policy.entropy())
+        if self.config.barrier:
+            spread = spread + self.config.barrier * policy.barrier()
         actor_loss = policy.overshoot - self.objective(policy.log_prob(batch.actions), batch)
-        actor_loss = actor_loss - in_numpy(lambda: self.config.entropy * self.remaining) * entropy
+        actor_loss = actor_loss - in_numpy(lambda: self.remaining) * spread
         return actor_loss.mean(1) + self.log("critic", self.value_loss(self.outputs("critic", batch), batch.returns))
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
@@ -104,7 +96,7 @@ class PPO(Agent):
         return discounted_sums(errors, gamma * trace * (1 - rollout.ended), rollout.envs)
 
     def prepare(self, rollout: Rollout, weights: Tensor) -> PolicyBatch:
-        """The whole rollout as one batch, for weights (S, 1, D). The users' advantages are scaled together."""
+        """The whole rollout as one batch, for weights (S, 1 or N, D). The users' advantages are scaled together."""
         advantages = self.advantages(rollout)
         combined = weighted(advantages, weights / self.scale.unit(self.device))
         steps = combined.shape[1] // rollout.envs
@@ -119,9 +111,8 @@ class PPO(Agent):
         )
 
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
-        config, collector = self.config, Collector(self, envs)
-        weights = partial(in_numpy, lambda: self.latest_weights[:, None])
-        prepare = self.replayed(lambda rollout: self.prepare(rollout, weights().to(self.device)))
+        config, collector = self.config, self.collector(envs)
+        prepare = self.replayed(lambda rollout: self.prepare(rollout, in_numpy(collector.weights).to(self.device)))
         while steps := min(config.n_envs * config.rollout_steps, self.planned_steps - self.steps) // self.envs_per_seed:
             self.head.explore(config, self.remaining)
             if (rollout := collector.collect(steps)) is None:
@@ -130,8 +121,13 @@ class PPO(Agent):
             self.latest_weights[:] = self.weights(self.estimate_returns(earned, collector.ended))
             for batch in self.minibatches(prepare(rollout), rollout.envs):
                 self.update(batch)
+            for _ in range(config.rehearsals if self.tried and type(batch) is PolicyBatch else 0):
+                self.update(rehearse(self, collector, batch.inputs.shape[1]))
             self.steps += steps * self.envs_per_seed
             yield earned
+
+    def collector(self, envs: TrainingEnvs) -> Collector:
+        return Collector(self, envs)
 
     def minibatches(self, whole: PolicyBatch, envs: int) -> Iterator[PolicyBatch]:
         config = self.config
@@ -175,11 +171,14 @@ class PPO(Agent):
         self.head = head_for(self.facts.action_space, config.stretch)
         # Where each env is a process, fewer of them take longer rollouts.
         self.envs_per_seed = config.n_envs if self.facts.max_parallel > 2 else 1
-        self.normaliser = Normaliser(seeds, self.encoder.standardised)
-        inputs, items = self.encoder.size, config.n_envs * config.rollout_steps
+        self.normaliser = Normaliser(seeds, np.append(self.encoder.standardised, np.zeros(self.extra_inputs)))
+        inputs, items = self.encoder.size + self.extra_inputs, config.n_envs * config.rollout_steps
         self.actor = self.add_network("actor", inputs, self.head.outputs, batch=items)
         self.critic = self.add_network("critic", inputs, self.users, units=self.scale.units, batch=items)
         self.check_sequences()
+        cells = self.encoder.states * self.head.outputs * isinstance(self.facts.action_space, Discrete)
+        rehearses = config.rehearsals and 0 < cells <= MAX_CELLS and not self.actor.state_size
+        self.tried = Tried(self.encoder, seeds, self.head.outputs, self.users) if rehearses else None
         self.recent = np.zeros((seeds, self.users + 1))
         """The current policy's mean reward for each user, then its episode endings, per step."""
         self.latest_weights = np.tile(self.welfare.p, (seeds, 1))

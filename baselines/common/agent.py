@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from gymnasium.spaces import flatdim
+from gymnasium.spaces import Box, flatdim
 from torch import Tensor
 
 from baselines.common import checkpoint, config, state
@@ -94,7 +94,7 @@ class Agent(Learner):
         self.network = type(self).network if network is None else network
         self.env, self.env_kwargs = env, dict(env_kwargs or {})
         self.facts = facts or self.describe_env(env, self.env_kwargs)
-        self.config = self.config.for_task(self.facts.criterion != "average")
+        self.config = self.config.for_task(self.facts.criterion != "average", isinstance(self.facts.action_space, Box))
         self.files: dict[str, str] = {}
         """The checksum of each file that the env reads."""
         if facts is None:
@@ -133,6 +133,11 @@ class Agent(Learner):
 
     @abstractmethod
     def build_policy(self, index: int, welfare: Welfare) -> Policy: ...
+
+    @property
+    def extra_inputs(self) -> int:
+        """How many of the networks' last inputs a subclass fills itself."""
+        return 0
 
     def user_weights(self, rewards: np.ndarray) -> np.ndarray:
         """(S, D): how much the agent now makes of each user, given their recent rewards. Only reports use it."""

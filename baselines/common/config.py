@@ -20,10 +20,12 @@ class ByTask:
 
     continuing: Any
     episodic: Any
+    continuous: Any
+    """For a continuing task with continuous actions."""
 
 
-def by_task(continuing: Any, episodic: Any) -> Any:
-    return ByTask(continuing, episodic)
+def by_task(continuing: Any, episodic: Any, *, continuous: Any = None) -> Any:
+    return ByTask(continuing, episodic, continuing if continuous is None else continuous)
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,10 @@ class Config:
         for name, (kind, limits) in _declared(type(self)).items():  # type: ignore[arg-type]
             object.__setattr__(self, name, _checked(name, getattr(self, name), kind, limits))
 
-    def for_task(self, is_episodic: bool) -> Self:
+    def for_task(self, is_episodic: bool, is_continuous: bool = False) -> Self:
         """With one value for every setting."""
-        pairs = {name: value for name, value in vars(self).items() if isinstance(value, ByTask)}
-        return replace(
-            self, **{name: pair.episodic if is_episodic else pair.continuing for name, pair in pairs.items()}
-        )
+        kind = "episodic" if is_episodic else "continuous" if is_continuous else "continuing"
+        return replace(self, **{name: getattr(x, kind) for name, x in vars(self).items() if isinstance(x, ByTask)})
 
 
 def complete(config: type, parent: type[Config]) -> None:

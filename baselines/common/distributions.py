@@ -40,6 +40,10 @@ class Categorical:
         """(S, B)"""
         return -(self.log_probabilities.exp() * self.log_probabilities).sum((1, 2))
 
+    def barrier(self) -> Tensor:
+        """(S, B): the choices' mean log probability. Unlike the entropy's, its slope stays as one of them vanishes."""
+        return self.log_probabilities.clamp(min=IMPOSSIBLE / 2).mean(2).sum(1)
+
 
 class Gaussian:
     """Noise of one size around the `mean` (S, B, P). A bounded dimension runs from -1 to 1."""
@@ -55,6 +59,8 @@ class Gaussian:
     def entropy(self) -> Tensor:
         """(S, B), up to a constant: the noise follows a schedule, so it is zero."""
         return self.mean.new_zeros(self.mean.shape[:2])
+
+    barrier = entropy
 
     @property
     def overshoot(self) -> Tensor:

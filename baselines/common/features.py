@@ -1,6 +1,7 @@
 """From observations of any space to rows of numbers."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,8 @@ class Encoder:
             np.repeat((self.columns[:, 0] == 0) & (self.columns[:, 2] < 2), widths),
             np.zeros(self.joint + len(self.levels)),
         )
+        self.states = states
+        """How many observations there can be, if they are all categories, and otherwise 0."""
         self.is_discrete = all(np.dtype(leaf.dtype).kind != "f" for _, leaf in self.leaves)
 
     def encode(self, observations: Any, features: np.ndarray) -> None:
@@ -89,6 +92,21 @@ class Encoder:
             )
         if not _encode(raw, self.columns, self.joint, self.levels, features):
             raise ValueError("an observation is NaN, infinite or outside its categories")
+
+    def state_numbers(self, features: np.ndarray) -> np.ndarray:
+        """Which of the `states` each row of (..., F) features is."""
+        return (features[..., : len(self._place_values)] @ self._place_values).astype(np.int64)
+
+    def encode_states(self, numbers: np.ndarray, features: np.ndarray) -> None:
+        """`encode` for (N,) numbers of `states`."""
+        raw = np.transpose(np.unravel_index(numbers, self.columns[:, 0])) + self.columns[:, 1]
+        _encode(np.ascontiguousarray(raw, np.float32), self.columns, self.joint, self.levels, features)
+
+    @cached_property
+    def _place_values(self) -> np.ndarray:
+        counts = self.columns[:, 0]
+        places = self.states // counts.cumprod()
+        return np.concatenate([place * np.arange(count) for place, count in zip(places, counts, strict=True)], dtype="f")
 
 
 @lean_kernel

@@ -43,6 +43,25 @@ class Rollout(Batch):
     """For recurrent networks, each one's state before the step (S, N, H), and "keeps" (S, N), which is 0 at a start."""
 
 
+@dataclass
+class PolicyBatch(Batch):
+    """Steps of the last rollout."""
+
+    inputs: Tensor
+    """(S, B, F), standardised."""
+    actions: Tensor
+    """(S, B, P), with P parts to an action: choices counted from 0, or points whose bounds are -1 and 1."""
+    log_probabilities: Tensor
+    """(S, B): those of the actions when they were taken."""
+    advantages: Tensor
+    """(S, B): summed over the users by `weights`, and standardised."""
+    returns: Tensor
+    """(S, B, D): the critic's targets, in the env's units."""
+    memory: dict[str, Tensor]
+    """Recurrent networks' states, as in `Rollout`. The items are then whole sequences, step after step."""
+    sequence_steps: int
+
+
 def discounted_sums(terms: Tensor, discounts: Tensor, envs: int) -> Tensor:
     """x[t] = terms[t] + discounts[t] * x[t + 1] along each env's steps. Terms are (S, N, D) and discounts (S, N, 1)."""
 
@@ -98,15 +117,15 @@ class Collector:
     def __init__(self, agent: Any, envs: TrainingEnvs) -> None:
         self.agent, self.envs, self.streams = agent, envs, new_streams(envs.seeds, -1)
         self.seeds, self.copies = len(agent.learners), len(envs.seeds) // len(agent.learners)
-        self.features = np.zeros((self.seeds * self.copies, agent.encoder.size), np.float32)
-        self.seen = np.zeros((self.seeds, self.copies, agent.encoder.size), np.float32)
+        self.seen = np.zeros((self.seeds, self.copies, agent.normaliser.scaling.shape[2]), np.float32)
+        self.features = np.zeros_like(self.seen).reshape(len(envs.seeds), -1)
         self.actor, self.critic = Memory(agent.actor, self.copies), Memory(agent.critic, self.copies)
         self.is_recurrent, self.steps = self.actor.is_recurrent or self.critic.is_recurrent, 0
         agent.encoder.encode(envs.start(), self.features)
 
     def _allocate(self, steps: int) -> None:
         agent, shape = self.agent, (self.seeds, steps * self.copies)
-        self.steps, self.inputs = steps, np.zeros((*shape, agent.encoder.size), np.float32)
+        self.steps, self.inputs = steps, np.zeros((*shape, self.seen.shape[2]), np.float32)
         self.actions = np.zeros((self.seeds, agent.head.parts, shape[1]), agent.head.dtype).mT
         self.log_probabilities = np.zeros(shape, np.float32)
         self.rewards = np.zeros((steps, len(self.features), agent.critic.outputs))
@@ -134,6 +153,8 @@ class Collector:
                 states.append((self.actor.state, self.critic.state))
                 self.critic.step(inputs)
             outputs = self.actor.step(inputs)
+            if agent.tried:
+                outputs = outputs + agent.tried.urge(inputs)
             actions = agent.head.act(outputs, self.streams, self.actions[:, items], self.log_probabilities[:, items])
             observations, rewards, terminated, ended = self.envs.step(actions)
             self.rewards[step], self.terminated[step], self.ended[step] = rewards, terminated, ended
@@ -169,7 +190,17 @@ class Collector:
         next_values[:, list(lasts)] = last_values.reshape(self.seeds, len(lasts), self.copies, -1)
         if np.count_nonzero(self.terminated):
             next_values *= ~self.terminated.reshape(turned).swapaxes(0, 1)
+        if self.agent.tried:
+            self.agent.tried.add(self, self.agent.config.novelty * self.agent.remaining)
         return rollout.to(self.agent.device)
+
+    def by_item(self, flags: np.ndarray) -> np.ndarray:
+        """(T, S * E) -> (S, N)"""
+        return flags.reshape(self.steps, self.seeds, -1).swapaxes(0, 1).reshape(self.seeds, -1)
+
+    def weights(self) -> np.ndarray:
+        """How much each user counts in the last rollout's items: (S, 1, D), or (S, N, D) where they differ."""
+        return self.agent.latest_weights[:, None]
 
     def earned(self) -> np.ndarray:
         """(S, D): each user's total in the last rollout."""
@@ -195,7 +226,7 @@ class ActorPolicy(StatefulPolicy):
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)
         self.actor = Memory(self.network, len(seeds))
-        self.features = np.zeros((len(seeds), self.encoder.size), np.float32)
+        self.features = np.zeros((len(seeds), self.scaling.shape[2]), np.float32)
         self.inputs = np.zeros((1, *self.features.shape), np.float32)
         self.records = (
             np.zeros((1, len(seeds), self.head.parts), self.head.dtype),

@@ -54,6 +54,7 @@ class IPPO(PPO):
         rollout_steps: int | None = None  # type: ignore[assignment]
         epochs: int | None = None  # type: ignore[assignment]
         minibatches: int | None = None  # type: ignore[assignment]
+        barrier: float = 0.0
         n_envs: int = 32
         share_weights: bool | None = None
         """Whether one network serves all agents. By default users with the same spaces share, and others do not."""

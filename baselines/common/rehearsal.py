@@ -1,0 +1,113 @@
+"""What an actor-critic has tried in a small world of categories, replayed so that a rare success is not drowned.
+
+A policy gradient sees an action only as often as it takes it, so one that is fined in most states is soon taken in
+none. S is seeds, A actions and D users. A cell is a state x and an action a, numbered x * A + a.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.special import log_softmax
+
+from baselines.common.features import Encoder
+from baselines.common.rollout import Collector, PolicyBatch
+from fair_envs.core.streams import below
+from fair_envs.support.jit import lean_kernel
+
+MAX_CELLS = 4096
+_URGE = np.float32(20)
+_IMITATION = 10.0
+"""At the start: how many ordinary steps a rehearsed one counts for, if it did better than its state's value."""
+
+
+class Tried:
+    """Each seed's count of every cell, and what its latest try led to."""
+
+    def __init__(self, encoder: Encoder, seeds: int, actions: int, users: int) -> None:
+        self.encoder, self.actions, self.seeds = encoder, actions, np.arange(seeds)[:, None]
+        self.counts = np.zeros((seeds, encoder.states * actions), np.int64)
+        self.rewards = np.zeros((*self.counts.shape, users), np.float32)
+        self.successors = np.zeros(self.counts.shape, np.int64)
+        """The next state, or -1 for a termination."""
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"counts": self.counts, "rewards": self.rewards, "successors": self.successors}
+
+    def urge(self, inputs: np.ndarray) -> np.ndarray:
+        """(S, B, A): what to add to the logits at inputs (S, B, F), so that an untried action is taken first."""
+        by_state = self.counts.reshape(len(inputs), -1, self.actions)
+        return _URGE * (by_state[self.seeds, self.encoder.state_numbers(inputs)] == 0)
+
+    def add(self, collector: Collector, novelty: float) -> None:
+        """Record the steps just collected, and add the bonus to their rewards."""
+        copies, rewards = collector.copies, collector.rollout.rewards.numpy()
+        terminated, ended = (collector.by_item(flags) for flags in (collector.terminated, collector.ended))
+        states = self.encoder.state_numbers(np.concatenate([collector.inputs, collector.seen], axis=1))
+        cells = states[:, :-copies] * self.actions + collector.actions[..., 0]
+        successors = np.where(terminated, -1, states[:, copies:])
+        _record(cells, rewards, successors, ended & ~terminated, self.counts, self.rewards, self.successors)
+        rewards += self.bonus(cells, novelty)
+
+    def bonus(self, cells: np.ndarray, novelty: float) -> np.ndarray:
+        """(S, B, 1): `novelty` times the largest reward, over the number of tries."""
+        largest = np.abs(self.rewards).max(axis=(1, 2))[:, None]
+        return (novelty * largest / np.maximum(self.counts[self.seeds, cells], 1))[..., None]
+
+
+def rehearse(agent: Any, collector: Collector, size: int) -> PolicyBatch:
+    """`size` tried cells for each seed, all equally likely, as a batch for the agent's own loss.
+
+    The actor imitates those that did better than their state's value, and the critic leans toward them
+    (Oh et al., 2018). Both fade with training. The critic also learns the present policy's value of their states.
+    """
+    tried, config, fading = agent.tried, agent.config, _IMITATION * agent.remaining
+    cells = np.zeros((len(tried.counts), size), np.int64)
+    _draw_tried(tried.counts, agent.streams, cells)
+    (states, actions), successors = np.divmod(cells, tried.actions), tried.successors[tried.seeds, cells]
+    # Any inputs beyond the observation's stay as they were in the rollout.
+    both = np.tile(collector.inputs[:, :size], (1, 2, 1))
+    agent.encoder.encode_states(np.hstack([states, np.maximum(successors, 0)]).ravel(), both.reshape(2 * cells.size, -1))
+    inputs, values = np.ascontiguousarray(both[:, :size]), agent.critic.predict(both)
+
+    rewards = tried.rewards[tried.seeds, cells] + tried.bonus(cells, config.novelty * agent.remaining)
+    errors = rewards + config.gamma * (successors[..., None] >= 0) * values[:, size:] - values[:, :size]
+    gains = np.maximum((errors * collector.weights()[:, :size]).sum(axis=2), 0) / agent.scale.deviation[:, None]
+    chances = np.take_along_axis(log_softmax(agent.actor.predict(inputs), axis=2), actions[..., None], 2)[..., 0]
+    returns = values[:, :size] + (tried.actions * np.exp(chances) + fading * (gains > 0))[..., None] * errors
+    numbers = (part.astype(np.float32) for part in (chances, fading * gains, returns))
+    tensors: Any = map(torch.from_numpy, (inputs, actions[..., None], *numbers))
+    return PolicyBatch(*tensors, memory={}, sequence_steps=1).to(agent.device)  # type: ignore[misc]
+
+
+@lean_kernel
+def _record(
+    cells: np.ndarray,
+    rewards: np.ndarray,
+    successors: np.ndarray,
+    is_cut: np.ndarray,
+    counts: np.ndarray,
+    kept_rewards: np.ndarray,
+    kept_successors: np.ndarray,
+) -> None:
+    for seed in range(len(cells)):
+        for item in range(cells.shape[1]):
+            if not is_cut[seed, item]:  # Else the next item belongs to another episode.
+                cell = cells[seed, item]
+                counts[seed, cell] += 1
+                kept_successors[seed, cell] = successors[seed, item]
+                for user in range(rewards.shape[2]):
+                    kept_rewards[seed, cell, user] = rewards[seed, item, user]
+
+
+@lean_kernel
+def _draw_tried(counts: np.ndarray, streams: np.ndarray, cells: np.ndarray) -> None:
+    for seed in range(len(cells)):
+        tried = np.argmax(counts[seed])
+        for item in range(cells.shape[1]):
+            for _ in range(64):  # Where few cells can be reached, one may be drawn twice running.
+                cell = below(streams, seed, counts.shape[1])
+                if counts[seed, cell]:
+                    tried = cell
+                    break
+            cells[seed, item] = tried
