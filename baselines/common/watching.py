@@ -40,7 +40,7 @@ class Report:
     def __str__(self) -> str:
         figures = {"welfare": self.welfare, **self.losses}
         if self.scores:
-            figures["score"] = np.array([score.welfare if score else np.nan for score in self.scores])
+            figures["score"] = np.array([score.objective if score else np.nan for score in self.scores])
         rewards = ", ".join(
             f"{user} {mean:.3g}" for user, mean in zip(self.users[:8], self.rewards.mean(0), strict=False)
         )
@@ -59,7 +59,7 @@ class Curves:
     eval_returns: np.ndarray
     """(seeds, evaluations, D): each user's mean return without exploration."""
     eval_welfare: np.ndarray
-    """(seeds, evaluations)"""
+    """(seeds, evaluations): each score's `objective`, which is ex post where the domain asks for that."""
 
     @classmethod
     def empty(cls, seeds: int, users: int) -> "Curves":
@@ -75,7 +75,7 @@ class Curves:
             self,
             eval_steps=np.append(self.eval_steps, steps),
             eval_returns=np.hstack([self.eval_returns, [[score.mean if score else missing] for score in scores]]),
-            eval_welfare=np.hstack([self.eval_welfare, [[score.welfare if score else np.nan] for score in scores]]),
+            eval_welfare=np.hstack([self.eval_welfare, [[score.objective if score else np.nan] for score in scores]]),
         )
 
     def write(self, folder: Path, seeds: Sequence[int], users: Sequence[str]) -> None:
@@ -118,7 +118,7 @@ class TensorBoard:
             figures |= {f"losses/{name}": values[index] for name, values in report.losses.items()}
             by_user = {"rewards": report.rewards[index], "weights": report.weights[index]}
             if report.scores and (score := report.scores[index]):
-                figures["eval/welfare"], by_user["eval_returns"] = score.welfare, score.mean
+                figures["eval/welfare"], by_user["eval_returns"] = score.objective, score.mean
             for group, values in by_user.items():
                 figures |= {f"{group}/{one_line(user)}": x for user, x in zip(report.users[:64], values, strict=False)}
             for name, value in figures.items():
