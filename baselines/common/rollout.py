@@ -216,6 +216,21 @@ def minibatch_items(items: int, envs: int, length: int, count: int, streams: np.
     return (firsts + envs * np.arange(length)[:, None]).reshape(count, len(streams), -1)
 
 
+class Acting:
+    """A policy's buffers, for each of the `actor`'s rows. Fill `features`, and call it for the env's actions."""
+
+    def __init__(self, actor: Memory, scaling: np.ndarray, head: DiscreteHead | BoxHead) -> None:
+        self.actor, self.scaling, self.head = actor, scaling, head
+        (seeds, rows, _), width = actor.state.shape, scaling.shape[2]
+        self.features = np.zeros((seeds * rows, width), np.float32)
+        self.inputs = np.zeros((seeds, rows, width), np.float32)
+        self.records = np.zeros((seeds, rows, head.parts), head.dtype), np.zeros((seeds, rows), np.float32)
+
+    def __call__(self, streams: np.ndarray) -> np.ndarray:
+        normalise(self.inputs, self.features, self.scaling)
+        return self.head.act(self.actor.step(self.inputs), streams, *self.records)
+
+
 class ActorPolicy(StatefulPolicy):
     """Samples discrete actions, and takes the mean of continuous ones."""
 
@@ -225,15 +240,8 @@ class ActorPolicy(StatefulPolicy):
 
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)
-        self.actor = Memory(self.network, len(seeds))
-        self.features = np.zeros((len(seeds), self.scaling.shape[2]), np.float32)
-        self.inputs = np.zeros((1, *self.features.shape), np.float32)
-        self.records = (
-            np.zeros((1, len(seeds), self.head.parts), self.head.dtype),
-            np.zeros((1, len(seeds)), np.float32),
-        )
+        self.acting = Acting(Memory(self.network, len(seeds)), self.scaling, self.head)
 
     def act(self, observations: Any) -> np.ndarray:
-        self.encoder.encode(observations, self.features)
-        normalise(self.inputs, self.features, self.scaling)
-        return self.head.act(self.actor.step(self.inputs), self.streams, *self.records)
+        self.encoder.encode(observations, self.acting.features)
+        return self.acting(self.streams)

@@ -11,8 +11,7 @@ from gymnasium import spaces
 
 from baselines.common.distributions import IMPOSSIBLE
 from baselines.common.features import Encoder
-from baselines.common.rollout import Collector, Memory, Rollout
-from baselines.common.scales import normalise
+from baselines.common.rollout import Acting, Collector, Memory, Rollout
 from baselines.common.training_envs import TrainingEnvs
 from fair_envs.core.agents import Agents
 from fair_envs.core.streams import new_streams
@@ -221,11 +220,10 @@ class TeamPolicy:
         agent = self.agent
         if self.episodes is None or self.episodes.teams is not teams:
             self._begin(teams)
-        agent.encoder.encode(self.episodes.seen(observations), self.features)
-        agent.before_acting(self.episodes, self.features, self.streams)
-        normalise(self.inputs, self.features, agent.normaliser.scaling)
+        agent.encoder.encode(self.episodes.seen(observations), self.acting.features)
+        agent.before_acting(self.episodes, self.acting.features, self.streams)
         self.actor.barred.clear()
-        return self.episodes.for_env(agent.head.act(self.actor.step(self.inputs), self.streams, *self.records))
+        return self.episodes.for_env(self.acting(self.streams))
 
     def _begin(self, teams: Any) -> None:
         agent = self.agent
@@ -233,11 +231,8 @@ class TeamPolicy:
         seeds = self.env_seeds if len(self.env_seeds) == teams.num_envs else range(teams.num_envs)
         self.episodes = Episodes(agent, teams, seeds, [self.index])
         self.streams = new_streams(self.episodes.seeds, -1)
-        self.features = np.zeros((len(self.streams), agent.encoder.size), np.float32)
-        self.inputs = np.zeros_like(self.features).reshape(len(agent.learners), -1, agent.encoder.size)
-        self.actor = MaskedActor(agent.actor, self.inputs.shape[1], self.episodes)
-        shape = self.inputs.shape[:2]
-        self.records = np.zeros((*shape, agent.head.parts), agent.head.dtype), np.zeros(shape, np.float32)
+        self.actor = MaskedActor(agent.actor, len(self.streams) // len(agent.learners), self.episodes)
+        self.acting = Acting(self.actor, agent.normaliser.scaling, agent.head)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"agent": self.agent, "index": self.index, "env_seeds": (), "episodes": None}
