@@ -66,10 +66,11 @@ class DQN(Agent):
         "balanced": 0,
     }
     search_space: ClassVar[Mapping[str, str]] = {
-        "learning_rate": "3e-4..5e-3:log",
-        "gamma": "0.9,0.95,0.98,0.99,0.995",
-        "n_step": "1,3,5",
+        "learning_rate": "5e-4..5e-3:log",
+        "gamma": "0.95,0.97,0.98,0.99,0.995",
+        "n_step": "1,2,3",
         "target_every": "50,100,200,500",
+        "value_scale": "3,10,30",
     }
     sees_accrued = False
     actor_class: ClassVar[type[Actor]] = Actor

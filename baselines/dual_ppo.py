@@ -24,15 +24,14 @@ class DualPPO(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        entropy: float = by_task(0.03, 0.2)
-        dual_step: float = setting(1.0, 0, 1e9)
+        dual_step: float = setting(by_task(0.01, 1.0), 0, 1e9)
         """η: how far each update moves the weights' centre toward the users who lag."""
-        steering_steps: float = setting(by_task(25.0, 0.0), 0, 1e9)
+        steering_steps: float = setting(by_task(80.0, 0.0), 0, 1e9)
         """A user who lags by this many reward deviations in an episode gets about twice the weight. 0 is no steering."""
         pressure: float = setting(10.0, 0, 1e9)
         """Without steering: how hard a lag in the recent returns, as a share of their mean, pulls on the weights."""
 
-    search_space = {**PPO.search_space, "steering_steps": "10..1000:log", "dual_step": "0.001..1:log"}
+    search_space = {**PPO.search_space, "steering_steps": "20..300:log", "dual_step": "0.001..0.1:log"}
 
     def weights(self, returns: np.ndarray) -> np.ndarray:
         config, welfare, once = self.config, self.welfare, np.ones(len(returns))
@@ -99,7 +98,7 @@ class SteeredPolicy(ActorPolicy):
         self.steering, self.users = steering, users
 
     def act(self, observations: Any) -> np.ndarray:
-        rows = len(self.features)
+        features, rows = self.acting.features, len(self.streams)
         returns = np.zeros((rows, self.users)) + self.earned
-        show_weights(self.steering(returns, np.full(rows, self.steps)), self.features[None])
+        show_weights(self.steering(returns, np.full(rows, self.steps)), features[None])
         return super().act(observations)

@@ -32,21 +32,22 @@ class PPO(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
-        gamma: float = by_task(0.99, 0.999)
-        learning_rate: float = by_task(1e-3, 5e-3)
+        gamma: float = by_task(0.97, 0.999, continuous=0.8)
+        learning_rate: float = by_task(3e-3, 5e-3, continuous=1e-2)
+        value_scale: float = by_task(5.0, 10.0)
         max_grad_norm: float = 0.5
         restart_every: int | None = 2000
         n_envs: int = setting(10, 1, 1024)
-        rollout_steps: int = setting(by_task(128, 32), 1, 100_000)
-        epochs: int = setting(4, 1, 100)
-        minibatches: int = setting(4, 1, 1024)
+        rollout_steps: int = setting(by_task(16, 32, continuous=8), 1, 100_000)
+        epochs: int = setting(by_task(8, 4), 1, 100)
+        minibatches: int = setting(by_task(1, 4), 1, 1024)
         sequence_steps: int = setting(16, 1, 100_000)
         """How far back a recurrent network's gradient reaches."""
         gae_lambda: float = setting(by_task(0.8, 0.97), 0, 1)
         clip: float = setting(0.2, 0, 1e9)
         entropy: float = setting(by_task(0.01, 0.2), 0, 100)
         """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
-        barrier: float = setting(by_task(0.02, 0.0), 0, 100)
+        barrier: float = setting(by_task(0.007, 0.0), 0, 100)
         """A bonus for the discrete actions' mean log probability, so that none dies out. It falls likewise."""
         rehearsals: int = setting(by_task(2, 0), 0, 100)
         """With a few categorical observations: updates on replayed steps after each rollout. 0 also ends `novelty`."""
@@ -63,11 +64,12 @@ class PPO(Agent):
     tried: Tried | None = None
     paper_settings = {**Agent.paper_settings, "barrier": 0, "rehearsals": 0}
     search_space: ClassVar[Mapping[str, str]] = {
-        "learning_rate": "5e-4..1e-2:log",
-        "gamma": "0.8,0.9,0.95,0.99",
-        "rollout_steps": "8,16,32,128",
-        "epochs": "2,4,8",
-        "entropy": "0.003..0.1:log",
+        "learning_rate": "1e-3..1e-2:log",
+        "gamma": "0.95,0.97,0.98,0.99",
+        "gae_lambda": "0.5,0.8,0.9",
+        "rollout_steps": "8,16,32",
+        "epochs": "4,8",
+        "barrier": "0.002..0.05:log",
     }
 
     def loss(self, batch: PolicyBatch) -> Tensor:
@@ -203,17 +205,20 @@ class A2C(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        rollout_steps: int = by_task(5, 32)
+        rollout_steps: int = by_task(2, 32)
         epochs: int = 1
         minibatches: int = 1
-        entropy: float = by_task(0.06, 0.3)
+        entropy: float = by_task(0.01, 0.3)
+        barrier: float = by_task(0.1, 0.0)
+        rehearsals: int = by_task(1, 0)
         restart_every: int | None = 1000
 
     search_space = {
-        "learning_rate": "5e-4..1e-2:log",
-        "gamma": "0.8,0.9,0.95,0.99",
-        "rollout_steps": "2,5,10",
-        "entropy": "0.003..0.2:log",
+        "learning_rate": "1e-3..1e-2:log",
+        "gamma": "0.95,0.97,0.98,0.99",
+        "gae_lambda": "0.5,0.8,0.9",
+        "rollout_steps": "2,3,5",
+        "barrier": "0.03..0.5:log",
     }
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:

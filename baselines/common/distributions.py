@@ -42,7 +42,7 @@ class Categorical:
 
     def barrier(self) -> Tensor:
         """(S, B): the choices' mean log probability. Unlike the entropy's, its slope stays as one of them vanishes."""
-        return self.log_probabilities.clamp(min=IMPOSSIBLE / 2).mean(2).sum(1)
+        return (self.log_probabilities * (self.log_probabilities > IMPOSSIBLE / 2).float()).mean(2).sum(1)
 
 
 class Gaussian:

@@ -106,7 +106,9 @@ class Encoder:
     def _place_values(self) -> np.ndarray:
         counts = self.columns[:, 0]
         places = self.states // counts.cumprod()
-        return np.concatenate([place * np.arange(count) for place, count in zip(places, counts, strict=True)], dtype="f")
+        return np.concatenate(
+            [place * np.arange(count) for place, count in zip(places, counts, strict=True)], dtype="f"
+        )
 
 
 @lean_kernel

@@ -67,7 +67,9 @@ def rehearse(agent: Any, collector: Collector, size: int) -> PolicyBatch:
     (states, actions), successors = np.divmod(cells, tried.actions), tried.successors[tried.seeds, cells]
     # Any inputs beyond the observation's stay as they were in the rollout.
     both = np.tile(collector.inputs[:, :size], (1, 2, 1))
-    agent.encoder.encode_states(np.hstack([states, np.maximum(successors, 0)]).ravel(), both.reshape(2 * cells.size, -1))
+    agent.encoder.encode_states(
+        np.hstack([states, np.maximum(successors, 0)]).ravel(), both.reshape(2 * cells.size, -1)
+    )
     inputs, values = np.ascontiguousarray(both[:, :size]), agent.critic.predict(both)
 
     rewards = tried.rewards[tried.seeds, cells] + tried.bonus(cells, config.novelty * agent.remaining)

@@ -43,7 +43,7 @@ class NLMOPPO:
     }
     search_space: ClassVar[Mapping[str, str]] = {
         "learning_rate": "1e-3..1e-2:log",
-        "gamma": "0.8,0.9,0.95,0.99",
+        "gamma": "0.95,0.97,0.98,0.99",
         "num_steps": "8,16,32",
         "update_epochs": "4,8",
         "ent_coef": "3e-4..0.05:log",

@@ -49,7 +49,7 @@ class SB3PPO:
     }
     search_space: ClassVar[Mapping[str, str]] = {
         "learning_rate": "1e-3..1e-2:log",
-        "gamma": "0.8,0.9,0.95,0.99",
+        "gamma": "0.95,0.97,0.98,0.99",
         "n_steps": "8,16,32",
         "n_epochs": "4,8",
         "ent_coef": "0.001..0.1:log",

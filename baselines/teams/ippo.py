@@ -55,6 +55,7 @@ class IPPO(PPO):
         epochs: int | None = None  # type: ignore[assignment]
         minibatches: int | None = None  # type: ignore[assignment]
         barrier: float = 0.0
+        value_scale: float = 10.0
         n_envs: int = 32
         share_weights: bool | None = None
         """Whether one network serves all agents. By default users with the same spaces share, and others do not."""

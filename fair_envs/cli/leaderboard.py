@@ -107,6 +107,7 @@ def run(
 @click.option("--trials", type=parsing.Count(), default=16, show_default=True, help="For each agent.")
 @click.option("--seeds", default="3", show_default=True, help="A count from 1000, a range (100-102) or a list.")
 @click.option("--out", type=Path, default="tuning", show_default=True, help="The folder for trials and best.json.")
+@click.option("--on-twin", is_flag=True, help="Judge trials on the twin, where a task trains on one. It is faster.")
 @_pool_options
 def tune(
     agents: tuple[str, ...],

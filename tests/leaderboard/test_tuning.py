@@ -106,7 +106,7 @@ def test_bad_spaces(typed):
 
 
 def test_every_shipped_agent_has_a_space_that_it_accepts():
-    for name in registered():
+    for name in [name for name, point in registered().items() if point.module == "baselines.entries"]:
         entry = Entry(name)
         space = read_space(entry.agent.search_space, entry.config)
         assert space and all(entry.agent.config({key: value}) for key in space for value in space[key].samples)

@@ -16,7 +16,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from fair_envs.leaderboard import results
-from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.boards import Board, Row, headline
 from fair_envs.leaderboard.fingerprints import is_plain, portable
 from fair_envs.leaderboard.run.experiments import (
     Entry,
@@ -53,22 +53,23 @@ def tune(
     steps: int | Sequence[int] = 60_000,
     seeds: Seeds = 3,
     settings: Mapping[str, Any] | None = None,
+    on_twin: bool = False,
     **options: Any,
 ) -> SettingsByAgent:
     """Give each agent the same number of trials, and return the best settings, which `run` takes as `settings`.
 
     `space` maps settings to ranges ("1e-4..1e-2:log") or choices ("2,4,8", or a list); the default is each agent's
     `search_space`. `settings` stay fixed. A count of `seeds` starts at 1000.
-    A trial is judged by its mean score over the tasks, budgets and seeds,
-    on other episodes than the tasks' own. Run it again to resume, or with more `trials` to go on. The further
-    options are those of `run`.
+    A trial is judged by its `headline` over the tasks, budgets and seeds, on other episodes than the tasks' own, and
+    with `on_twin` in the simulator that it trained in. Run it again to resume, or with more `trials` to go on.
+    The further options are those of `run`.
     """
     folder, count, budgets = Path(out).expanduser(), whole_number("trials", trials, 1, 10_000), budgets_of(steps)
     chosen = seeds_of(seeds, first=_FIRST_SEED)
     if set(chosen) & set(SEEDS):
         raise ValueError(f"seeds {SEEDS[0]} to {SEEDS[-1]} are the leaderboard's: tune on others, such as 100-102")
     with Runner(folder / "results", **options) as runner:
-        prepared = [_on_other_episodes(PreparedTask(task, runner.folder)) for task in select(tasks)]
+        prepared = [_on_other_episodes(PreparedTask(task, runner.folder), on_twin) for task in select(tasks)]
         entries = [Entry(agent, name, settings) for name, agent in named_agents(agents)]
         if len({entry.name for entry in entries}) < len(entries):
             raise ValueError("two agents have the same name: give them names")
@@ -87,9 +88,12 @@ def tune(
         return _conclude(searches, folder)
 
 
-def _on_other_episodes(prepared: PreparedTask) -> PreparedTask:
+def _on_other_episodes(prepared: PreparedTask, on_twin: bool) -> PreparedTask:
     """The task's own anchors still set its scale. They were tuned on the episodes of the next seed."""
-    other = PreparedTask(prepared.task.replace(evaluation_seed=prepared.task.evaluation_seed + 2))
+    task = prepared.task.replace(evaluation_seed=prepared.task.evaluation_seed + 2)
+    if on_twin and "simulator" in task.training_kwargs:
+        task = task.replace(env_kwargs={**task.env_kwargs, "simulator": task.training_kwargs["simulator"]})
+    other = PreparedTask(task)
     other.record = replace(other.record, anchors=prepared.record.anchors)
     return other
 
@@ -173,8 +177,8 @@ class _Search:
         return sum(not any(map(self.runner.holds, files)) for files in self.files)
 
     def propose(self) -> None:
-        """A baseline's defaults go first, so that tuning never ends below them."""
-        if self.entry.is_baseline and not self.trials:
+        """An agent's defaults go first, so that tuning never ends below them."""
+        if not self.trials and self.space.keys() <= self.entry.config.keys():
             defaults = {name: self.entry.config[name] for name in self.space}
             # A default that depends on the task is left for the agent to pick.
             trial: dict[str, Any] | None = {name: x for name, x in defaults.items() if not isinstance(x, dict | None)}
@@ -224,7 +228,7 @@ class _Search:
         return self._rows[file]
 
     def scores(self) -> np.ndarray:
-        """Each trial's mean score: NaN while it runs, and minus infinity if a seed failed."""
+        """Each trial's headline: NaN while it runs, and minus infinity if a seed failed."""
         done = [index for index, files in enumerate(self.files) if not any(map(self.runner.holds, files))]
         rows = [[self.row(file) for file in self.files[index]] for index in done]
         boards = {one.task: Board(one.task.record, [], None) for one in self.experiments}
@@ -233,8 +237,13 @@ class _Search:
                 boards[experiment.task].rows.append(row)
         scores = np.full(len(self.trials), np.nan)
         for index, trial in zip(done, rows, strict=True):
-            each = [boards[one.task].score(row) for one, row in zip(self.experiments, trial, strict=True)]
-            scores[index] = -np.inf if any(row.failures for row in trial) else np.mean(each)
+            if any(row.failures for row in trial):
+                scores[index] = -np.inf
+                continue
+            pairs = zip(self.experiments, trial, strict=True)
+            each = [(one.task.record, boards[one.task].scale(row.scores)) for one, row in pairs]
+            # Where no run passes the floor, the unclipped mean still tells trials apart.
+            scores[index] = headline(each).value or np.mean([runs for _, runs in each])
         return scores
 
     def table(self) -> str:
