@@ -12,6 +12,7 @@ from fair_envs.leaderboard.suites import BUDGETS, SEEDS, TASKS
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.paper.runs import (
     ACTOR_CRITICS,
+    ALIKE,
     ALPHA_AGENTS,
     CURVE_AGENTS,
     Q_LEARNERS,
@@ -35,9 +36,18 @@ def _plan(short: int, long: int) -> list[tuple[Task, Sequence[str], int]]:
         *((swept(task, share), SWEPT, short) for task in (otters, north) for share in SHARES),
         *((TASKS[name], ACTOR_CRITICS, long) for name in ("datacenter-paper", "datacenter-tiers")),
         *((TASKS[name], CURVE_AGENTS, short) for name in ("traffic-north", "traffic-day")),
+        *((TASKS[name], [*ALIKE.values()], short) for name in ("species-otters", "traffic-north", "traffic-day")),
         (alpha, ALPHA_AGENTS[:3], short),
         (alpha, ALPHA_AGENTS[3:], long),
     ]
+
+
+def _entry(name: str) -> Entry:
+    agent, _, model = name.partition("-as-")
+    if not model:
+        return Entry(name)
+    settings = {key: value for key, value in Entry(model).config.items() if key != "agent"}
+    return Entry(agent, name, {key: x["continuing"] if isinstance(x, dict) else x for key, x in settings.items()})
 
 
 def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
@@ -50,7 +60,7 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
     plan, seeds = _plan(short, long), tuple(SEEDS[:2] if quick else SEEDS)
     tasks = {task.name: PreparedTask(task.replace(episodes=1) if quick else task) for task, _, _ in plan}
     experiments = [
-        Experiment(tasks[task.name], Entry(agent), budget, seeds) for task, agents, budget in plan for agent in agents
+        Experiment(tasks[task.name], _entry(agent), budget, seeds) for task, agents, budget in plan for agent in agents
     ]
     present = {path.name for path in (folder / "results").glob("*.json")}
     with Runner(folder / "results", **options) as runner:

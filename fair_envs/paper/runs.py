@@ -12,6 +12,8 @@ ACTOR_CRITICS = ("blind-a2c", "ggf-a2c", "a2c", "blind-ppo", "ggf-ppo", "ppo")
 CURVE_AGENTS = ("blind-dqn", "dqn", "cdqn", "csdqn", "a2c", "ppo")
 ALPHA_AGENTS = ("dqn", "cdqn", "csdqn", "a2c", "ppo")
 SWEPT = ("cdqn", "csdqn")
+ALIKE = {"dqn": "dqn-as-cdqn", "cdqn": "cdqn", "csdqn": "csdqn-as-cdqn"}
+"""The three Q-learners under one set of settings, the middle one's, so that only the algorithm differs."""
 SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -37,7 +39,9 @@ class Runs:
                 )
 
     def get(self, task: str, agent: str, budget: int | None = None) -> Result:
-        return self.results[task, agent, budget or (self.short if agent in Q_LEARNERS else self.long)]
+        return self.results[
+            task, agent, budget or (self.short if agent in (*Q_LEARNERS, *ALIKE.values()) else self.long)
+        ]
 
     def means(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
         """(seeds, D)"""

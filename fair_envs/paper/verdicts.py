@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from fair_envs.leaderboard.statistics import Estimate, difference
 from fair_envs.leaderboard.suites import TASKS
-from fair_envs.paper.runs import SHARES, SWEPT, Runs, paper_name, swept
+from fair_envs.paper.runs import ALIKE, SHARES, SWEPT, Runs, paper_name, swept
 from fair_envs.welfare import cv
 
 Comparisons = Iterator[tuple[str, Estimate]]
@@ -48,8 +48,8 @@ def _equals(runs: Runs) -> Comparisons:
 def _memory(runs: Runs) -> Comparisons:
     """Do the accrued reward and a stochastic policy help? The paper: nearly always, from DQN to CDQN to CSDQN."""
     for task in ("species-otters", "traffic-north", "traffic-day"):
-        for plainer, richer in pairwise(("dqn", "cdqn", "csdqn")):
-            gap = difference(runs.welfare(task, richer), runs.welfare(task, plainer))
+        for plainer, richer in pairwise(ALIKE):
+            gap = difference(runs.welfare(task, ALIKE[richer]), runs.welfare(task, ALIKE[plainer]))
             yield f"{task}: G3F score, {paper_name(richer)} minus {paper_name(plainer)}", gap
 
 

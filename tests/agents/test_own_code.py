@@ -109,6 +109,8 @@ class Busy(A2C):
         mode: Literal["soft", "hard"] = "soft"
         label: str = "mine"
         twice: bool = False
+        rollout_steps: int = 5
+        rehearsals: int = 0
 
     def build(self):
         super().build()

@@ -133,7 +133,7 @@ def test_a_scheduler_can_repeat_one_command(tmp_path):
         ("--env n_states=6", "observation_space"),
         ("--env instance=2", "instance=1"),
         ("--env max_episode_steps=9", "without the option max_episode_steps"),
-        ("--set gamma=0.5", "gamma=0.99"),
+        ("--set hidden=8", "hidden=64"),
         ("--seeds 2", "number of seeds"),
     ],
 )
