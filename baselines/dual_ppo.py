@@ -27,7 +27,7 @@ class DualPPO(PPO):
         dual_step: float = setting(by_task(0.01, 1.0), 0, 1e9)
         """η: how far each update moves the weights' centre toward the users who lag."""
         steering_steps: float = setting(by_task(80.0, 0.0), 0, 1e9)
-        """A user who lags by this many reward deviations in an episode gets about twice the weight. 0 is no steering."""
+        """A lag of this many reward deviations in an episode about doubles a user's weight. 0 is no steering."""
         pressure: float = setting(10.0, 0, 1e9)
         """Without steering: how hard a lag in the recent returns, as a share of their mean, pulls on the weights."""
 

@@ -1,9 +1,6 @@
-"""Training beside Stable-Baselines3, rejax and release 0.2.0, with the same layers, batches and update counts."""
+"""Training beside Stable-Baselines3 and rejax, with the same layers, batches and update counts."""
 
 import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -23,12 +20,12 @@ import baselines
 SPECIES = ("species", "fair/SpeciesConservation-v0", {})
 MANY_USERS = ("a 24-user MDP", "fair/RandomMDP-v0", {"n_users": 24, "n_states": 50})
 DATACENTER = ("the data centre", "fair/DataCenter-v0", {})
+TAXI = ("the taxi, with rehearsals", "fair/Taxi-v0", {})
 _LAYERS = {"net_arch": [64, 64], "activation_fn": torch.nn.ReLU}
 _EVERY_STEP = {"train_every": 1, "learning_starts": 1}
 _A2C = {"rollout_steps": 5}
 _PPO = {"rollout_steps": 128, "epochs": 4, "minibatches": 4}
 _ROOT = Path(__file__).parent.parent
-_RELEASE = "062c862"
 
 
 def _scalar(env: str, options: dict) -> gym.Env:
@@ -63,8 +60,8 @@ def _run(name: str, seeds: int) -> tuple[int, dict[str, Any]]:
 
 
 _FAMILIES = [
-    *((["DQN", "CDQN", "CSDQN", "SteeredDQN"], place) for place in (SPECIES, MANY_USERS)),
-    *((names, place) for place in (SPECIES, DATACENTER) for names in (["A2C"], ["PPO", "DualPPO"])),
+    *((["DQN", "CDQN", "CSDQN", "SteeredDQN", "WelfareQ"], place) for place in (SPECIES, MANY_USERS)),
+    *((names, place) for place in (SPECIES, DATACENTER, TAXI) for names in (["A2C"], ["PPO", "DualPPO", "ERAM"])),
 ]
 
 
@@ -114,21 +111,6 @@ def rejax() -> Iterator[Row]:
             ours = _ours(name, *SPECIES[1:], seeds, steps, **settings)
             with served(python, "serve_rejax.py", name, seeds, steps, JAX_PLATFORMS="cpu") as theirs:
                 yield compare(f"{name} on species, {seeds} seed(s)", ours, f"rejax {name} on CartPole", theirs, 2)
-
-
-def release() -> Iterator[Row]:
-    """Beside 0.2.0, whose losses had hand-derived gradients. It is taken from this clone's history."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", _RELEASE], cwd=_ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        for names, place in _FAMILIES:
-            for name, seeds in [(name, 10) for name in names] + [("PPO", 1)] * ("PPO" in names):
-                steps, settings = _run(name, seeds)
-                ours = _ours(name, *place[1:], seeds, steps, **settings)
-                arguments = name, *place[1:], seeds, steps, settings
-                with served(sys.executable, "serve_agent.py", *arguments, PYTHONPATH=folder) as theirs:
-                    what = f"{name} on {place[0]}, {seeds} seed(s)"
-                    yield compare(what, ours, "0.2.0", theirs, 0.75 if seeds > 1 else 0.65, rounds=2)
 
 
 def users() -> Iterator[Row]:

@@ -18,7 +18,6 @@ SECTIONS = {
     "agents": "agent_rows",
     "own_code": "agent_rows",
     "rejax": "agent_rows",
-    "release": "agent_rows",
     "team_agents": "team_rows",
     "users": "agent_rows",
     "evaluation": "env_rows",
