@@ -178,6 +178,16 @@ def test_delay_equals_tripinfo(step, tmp_path):
     )
 
 
+def test_a_vehicle_whose_passenger_never_comes_is_unfinished_and_not_delayed(tmp_path):
+    """SUMO's tripinfo would charge it 300 s, from the clock's zero, in an episode of 200."""
+    routes = '<vehicle id="lift" depart="triggered"><route edges="mill quay"/></vehicle>'
+    routes += '<trip id="car" depart="120" from="hill" to="river" departSpeed="max"/>'
+    options = {"sumocfg": scenario(tmp_path, STEADY + routes, '<begin value="100"/><end value="300"/>')}
+    extras = fair_envs.evaluate(lambda seen: np.zeros((len(seen), 2), int), ID, episodes=1, env_kwargs=options).extras
+    assert (extras["finished_trips"], extras["unfinished_trips"]) == (1, 1)
+    assert extras["delay"] == pytest.approx(0, abs=0.01)
+
+
 @pytest.mark.parametrize("name", ["existing-plan", "actuated"])
 def test_the_networks_own_control_equals_plain_sumo(name, tmp_path):
     options = {"sumocfg": scenario(tmp_path, MIXED, '<end value="600"/>')}
