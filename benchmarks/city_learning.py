@@ -29,10 +29,24 @@ ID = "fair/TrafficLight-v0"
 CITIES = ("cologne1", "cologne3", "cologne8", "ingolstadt1", "ingolstadt7", "ingolstadt21")
 RULES = ("existing-plan", "actuated", "fixed-cycle", "max-pressure")
 SETTINGS: dict[str, Any] = {
-    **{"share_weights": False, "team_share": 0.2, "hidden": 64, "layers": 2},
-    **{"n_envs": 32, "rollout_steps": 32, "epochs": 2, "minibatches": 4, "restarts": True},
-    **{"gamma": 0.9, "gae_lambda": 0.8, "clip": 0.2, "entropy": 0.01},
-    **{"learning_rate": 3e-3, "max_grad_norm": 0.5, "huber": True, "value_scale": 10.0},
+    "share_weights": False,
+    "team_share": 0.2,
+    "hidden": 64,
+    "layers": 2,
+    "n_envs": 32,
+    "rollout_steps": 32,
+    "epochs": 2,
+    "minibatches": 4,
+    "restarts": True,
+    "gamma": 0.9,
+    "gae_lambda": 0.8,
+    "clip": 0.2,
+    "entropy": 0.01,
+    "barrier": 0.0,
+    "learning_rate": 0.003,
+    "max_grad_norm": 0.5,
+    "huber": True,
+    "value_scale": 10.0,
 }
 """All that the figures depend on, so that they outlast a change of the agents' defaults."""
 STEERING = {"entropy": 0.03, "steering_steps": 5000}
@@ -129,7 +143,7 @@ def delay(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
             "IPPO": _spread(free["delay"]),
             "locked up": _locked(free),
             "on the twin": _spread(free["twin_delay"]),
-            "max red 120": _spread(limited["delay"]),
+            "scored under max red 120": _spread(limited["delay"]),
             "locked up ": _locked(limited),
             "CPU s a seed": f"{np.median(free['cpu_seconds']):.0f}",
         }

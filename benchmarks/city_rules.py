@@ -1,6 +1,6 @@
-"""Every rule's delay on SUMO, on every bundled network: python benchmarks/city_rules.py [EPISODES [NETWORK...]]"""
+"""Every rule's mean delay on every bundled network: python benchmarks/city_rules.py [--twin] [EPISODES [NETWORK...]]"""
 
-import sys
+import click
 
 import fair_envs
 from fair_envs.envs.traffic.network.files import bundled_networks
@@ -11,15 +11,20 @@ RULES = ("random", "existing-plan", "actuated", "fixed-cycle", "longest-queue", 
 _RESCO_HOUR = ("cologne", "ingolstadt", "grid4x4", "arterial4x4")
 
 
-def main(episodes: str = "2", *networks: str) -> None:
+@click.command(help=__doc__)
+@click.argument("episodes", default=2)
+@click.argument("networks", nargs=-1)
+@click.option("--twin", is_flag=True, help="In the place of SUMO. It leaves out 4x4loop, which has rerouters.")
+def main(episodes: int, networks: tuple[str, ...], twin: bool) -> None:
     print("| Network |", " | ".join(f"`{rule}`" for rule in RULES), "|\n|---|" + "--:|" * len(RULES))
-    for network in networks or bundled_networks():
+    for network in networks or [name for name in bundled_networks() if not (twin and name == "4x4loop")]:
         # The others' configurations run for up to three days.
         options = {"network": network} | ({} if network.startswith(_RESCO_HOUR) else {"end": 1800})
+        options["simulator"] = "fast" if twin else "sumo"
         policies = [fair_envs.heuristic(ID, rule, env_kwargs=options) for rule in RULES]
-        scores = evaluate_all(policies, ID, episodes=int(episodes), env_kwargs=options)
+        scores = evaluate_all(policies, ID, episodes=episodes, env_kwargs=options)
         print(f"| `{network}` |", " | ".join(f"{score.extras['delay']:,.0f}" for score in scores), "|", flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
