@@ -46,13 +46,15 @@ def _datacenter(name: str, **options: Any) -> Task:
     return _TeamTask(name, "fair/DataCenter-v0", (5, *[1] * 15), episodes=5, **options)
 
 
-def _city(name: str, entitlements: Sequence[int], welfare: str, description: str, **options: Any) -> Task:
+def _city(
+    name: str, entitlements: Sequence[int], welfare: str, description: str, floor: str = "max-pressure", **options: Any
+) -> Task:
     return _Task(
         name,
         "fair/TrafficLight-v0",
         entitlements,
         welfare=welfare,
-        floor="max-pressure",
+        floor=floor,
         env_kwargs={**options, "observation": "movements", "reward": "per_vehicle"},
         training_kwargs={"simulator": "fast"},
         episodes=3,
@@ -88,6 +90,8 @@ _JOBS = _TeamTask("jobs", "fair/JobScheduling-v0", (1, 1, 1, 1), version=1)
 _MATTHEW = _TeamTask("matthew", "fair/MatthewEffect-v0", (12, 12, *[1] * 8), welfare="g3f:0.8", floor="greedy")
 _SIDE_STREETS = (0, 2, 11, 13)
 """Of cologne8's approaches, the four that cross the road 186623965."""
+_MAIN_ROAD = (1, 3, 11, 12)
+"""Of ingolstadt7's, the four that wait longest under a blind learner. All are on its main road."""
 _CITIES = (
     _city(
         "cologne8",
@@ -96,7 +100,14 @@ _CITIES = (
         "Eight signals in Cologne. The four side streets that cross one main road are favoured.",
         network="cologne8",
     ),
-    _city("ingolstadt7", [1] * 21, "g3f:0.7", "Seven signals in Ingolstadt.", network="ingolstadt7"),
+    _city(
+        "ingolstadt7",
+        [20 if approach in _MAIN_ROAD else 1 for approach in range(21)],
+        "g3f:0.9",
+        "Seven signals in Ingolstadt. Four approaches on the main road are favoured.",
+        floor="actuated",
+        network="ingolstadt7",
+    ),
     _city(
         "ingolstadt7-transit",
         (40, 1),

@@ -133,7 +133,7 @@ def _document(leaderboard: Leaderboard, escape: Callable[[str], str], heading: s
     tables = [ranking_table(leaderboard, ranking) for ranking in leaderboard.rankings]
     tables += [task_table(leaderboard, board) for board in leaderboard.boards]
     if leaderboard.problems:
-        tables.insert(0, Table("Left out", {"Cause": [Cell(problem) for problem in leaderboard.problems]}))
+        tables.insert(0, Table("Problems", {"Cause": [Cell(problem) for problem in leaderboard.problems]}))
     parts = [f"{escape(leaderboard.notice)}\n"] * bool(leaderboard.notice)
     for table in tables:
         rows = [[escape(str(cell)) if np.isnan(cell.value) else str(cell) for cell in row] for row in table.rows]
