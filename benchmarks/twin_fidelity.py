@@ -29,8 +29,8 @@ CONTROLLERS = {
     **{f"longest queue ×{hold}": {"name": "longest-queue", "hold": hold} for hold in (1, 3)},
     **{f"max pressure ×{hold}": {"name": "max-pressure", "hold": hold} for hold in (1.5, 3)},
     "linear": {"name": "linear"},
-    "tuned for north": anchors.stored()["traffic-north"]["best"]["recipe"],
-    "tuned for the day": anchors.stored()["traffic-day"]["blind"]["recipe"],
+    "tuned for north": anchors.rules(anchors.stored()["traffic-north"])["best"]["recipe"],
+    "tuned for the day": anchors.rules(anchors.stored()["traffic-day"])["blind"]["recipe"],
 }
 
 

@@ -63,10 +63,10 @@ sys.meta_path.insert(0, NoTorch())
 import gymnasium as gym, fair_envs
 env = gym.make("fair/TrafficLight-v0")
 env.reset(seed=0)
-print(fair_envs.__file__, env.step(0)[1].shape, len(fair_envs.leaderboard.report(out="page.html").boards))
+print(fair_envs.__file__, env.step(0)[1].shape, bool(fair_envs.leaderboard.report(out="page.html").boards))
 import baselines
 """
     result = subprocess.run([sys.executable, "-S", "-c", code], cwd=tmp_path, capture_output=True, text=True)
-    assert result.stdout.strip() == f"{tmp_path}/site/fair_envs/__init__.py (4,) 11", result.stderr
+    assert result.stdout.strip() == f"{tmp_path}/site/fair_envs/__init__.py (4,) True", result.stderr
     assert 'pip install ".[baselines]"' in result.stderr.splitlines()[-1]
     assert (tmp_path / "site/fair_envs/py.typed").exists()

@@ -59,6 +59,11 @@ def source(anchor: dict[str, Any]) -> str:
     return anchor.get("entry") or anchor.get("recipe", {}).get("name", "as given")
 
 
+def rules(anchors: Anchors) -> Anchors:
+    """The "blind" and the "best" of the domain's own policies, whether or not an entry has passed them."""
+    return {key: anchors.get("rules", anchors)[key] for key in ("blind", "best")}
+
+
 def find(task: Task, record: TaskRecord, folder: Path) -> Anchors | None:
     """A user's task is measured once, and its anchors are kept in `folder`."""
     if (ours := shipped(record)) and record.name in stored():
@@ -172,7 +177,7 @@ def recipes(task: Task, anchors: Anchors | None) -> dict[str, Recipe]:
     """The entries that need no training: the domain's heuristics, and its "optimum" or the "tuned" one."""
     found = {name: {"name": name} for name in task.heuristics}
     if anchors and "blind" in anchors:
-        best = anchors.get("rules", anchors)["best"]["recipe"]
+        best = rules(anchors)["best"]["recipe"]
         found["optimum" if best["name"] == "optimum" else "tuned"] = best
     return found
 

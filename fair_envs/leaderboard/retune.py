@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from fair_envs.leaderboard.anchors import ANCHORS_FILE, Anchors, compute, reached, source, stored
+from fair_envs.leaderboard.anchors import ANCHORS_FILE, Anchors, compute, reached, rules, source, stored
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, read_folder
 from fair_envs.leaderboard.suites import TASKS, TRACKS, select, track_of
 from fair_envs.leaderboard.tasks import Task
@@ -22,8 +22,7 @@ def raised(task: Task, anchors: Anchors, results: list[Result]) -> Anchors:
     """
     if anchors["exact"]:
         return anchors
-    rules, seeds = anchors.get("rules", anchors), list(TRACKS[track_of(task.name)].seeds)
-    rules = {key: rules[key] for key in ("blind", "best")}
+    own, seeds = rules(anchors), list(TRACKS[track_of(task.name)].seeds)
     entries = [
         {"entry": result.agent, "budget": result.budget}
         | reached(np.array([seed.returns for seed in result.seeds]), task.welfare, result.task.ex_post)
@@ -33,11 +32,11 @@ def raised(task: Task, anchors: Anchors, results: list[Result]) -> Anchors:
     ]
     blind = [entry for entry in entries if entry["entry"] in BLIND_ENTRIES]
     found = {
-        "blind": max([rules["blind"], *blind], key=lambda anchor: sum(anchor["mean"])),
-        "best": max([rules["best"], *entries], key=lambda anchor: round(anchor["welfare"], 8)),
+        "blind": max([own["blind"], *blind], key=lambda anchor: sum(anchor["mean"])),
+        "best": max([own["best"], *entries], key=lambda anchor: round(anchor["welfare"], 8)),
     }
     rest = {key: value for key, value in anchors.items() if key != "rules"}
-    return rest | found | ({} if found == rules else {"rules": rules})
+    return rest | found | ({} if found == own else {"rules": own})
 
 
 def _text(anchors: dict[str, Anchors]) -> str:

@@ -15,7 +15,7 @@ from fair_envs.cli import main
 from fair_envs.evaluation.rollouts import evaluation_seeds
 from fair_envs.evaluation.tuning import tune
 from fair_envs.leaderboard import Task
-from fair_envs.leaderboard.anchors import _measure
+from fair_envs.leaderboard.anchors import compute
 from fair_envs.views.batch import describe
 from fair_envs.welfare import MaxMin
 
@@ -144,4 +144,4 @@ fair_envs.register("test/Orchard-v0", Orchard, 2)
 @pytest.mark.parametrize(("options", "best"), [({}, 1.5), ({"criterion": "discounted", "gamma": 0.1}, 1)])
 def test_a_tasks_best_is_searched_under_the_tasks_criterion(options, best):
     task = Task("orchard", "test/Orchard-v0", best="tuned", **options)
-    assert _measure(task, task.welfare, "tuned")["welfare"] == pytest.approx(best)
+    assert compute(task)["best"]["welfare"] == pytest.approx(best)

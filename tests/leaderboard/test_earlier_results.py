@@ -21,11 +21,12 @@ def test_a_format_1_result_opens_whole():
     assert result.task.episodes == 5 and result.task.version == 1
 
 
-@pytest.mark.parametrize("name", ["format-1-result-matthew.json", "format-2-result.json"])
+@pytest.mark.parametrize("name", ["format-1-result-matthew.json", "format-2-result.json", "format-3-result.json"])
 def test_every_stored_figure_is_kept(name):
     stored, result = json.loads((STORED / name).read_text()), read(STORED / name)
     assert [{key: getattr(seed, key) for key in stored["seeds"][0]} for seed in result.seeds] == stored["seeds"]
-    assert not result.task.own_episodes and not result.seeds[0].observes
+    newer = result.task.own_episodes, result.seeds[0].observes
+    assert newer == ((True, "local") if stored["format"] == 3 else (False, ""))
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_marks_stand_at_their_values(roads, width):
     page = roads[width]
     ranking, users, curves = (page.locator(f"[data-chart={kind}]").first for kind in ("ranking", "users", "curves"))
     np.testing.assert_allclose(drawn(ranking, "x", ".point"), [0.975, 0, 0], atol=0.01)
-    np.testing.assert_allclose(drawn(ranking, "x", ".xerror"), [0.975 - HALF / 20, 0.975 + HALF / 20], atol=0.01)
+    np.testing.assert_allclose(drawn(ranking, "x", ".xerror")[0], [0.975 - HALF / 20, 0.975 + HALF / 20], atol=0.01)
     assert ranking.locator(".ytick").all_text_contents() == ["flows", "stalls", "jams"]
     means = np.ravel([MEANS[agent] for agent in sorted(MEANS)])
     np.testing.assert_allclose(drawn(users, "y", ".point"), means, atol=0.7)

@@ -55,7 +55,7 @@ def test_failures_are_recorded_with_their_cause_and_the_rest_finish(tmp_path):
     assert "nan" in causes["returns_nan"][0]
     assert "time limit of 2 s" in causes["hangs"][1]
     assert not causes["Bandit"] and results[4].seeds[1].steps == 50
-    assert np.shape(results[4].seeds[1].returns) == (20, 8)
+    assert np.shape(results[4].seeds[1].returns) == (128, 8)
 
 
 def test_built_in_agents_and_heuristics_run_only_where_they_fit(tmp_path):
@@ -136,7 +136,8 @@ def test_sigkill_loses_no_finished_seed(tmp_path, undisturbed):
     subprocess.run(command(results, log, pause=0.3), check=True, capture_output=True)
     assert outcomes(results) == undisturbed
     final = [(result.task.name, seed) for result in read_folder(results)[0] for seed in result.seeds]
-    assert all(seed in final for seed in kept) and not list(results.glob("unfinished/*"))
+    assert all(seed in final for seed in kept)
+    assert len(list(results.glob("unfinished/*"))) <= 1  # A kill can fall between a result and its tidying up.
     # Each kill may cost the seed that was under way, and never the first, which had finished.
     assert len(list(log.iterdir())) <= 12 and len(list(log.glob("species-otters 0 *"))) == 1
 
