@@ -89,7 +89,9 @@ class SteeredCollector(Collector):
         return rollout
 
     def weights(self) -> np.ndarray:
-        return np.tile(self.held.reshape(self.seeds, self.copies, -1), (1, self.steps, 1))
+        held = self.held.reshape(self.seeds, self.copies, -1)
+        self.agent.latest_weights[:] = held.mean(axis=1)  # What reports show.
+        return np.tile(held, (1, self.steps, 1))
 
 
 class SteeredPolicy(ActorPolicy):

@@ -30,7 +30,7 @@ class SteeredDQN(DQN):
         target_every: int = 100
         train_every: int = 1
         learning_rate: float = 2e-3
-        steering_steps: float = setting(100.0, 1e-3, 1e9)
+        steering_steps: float = setting(by_task(100.0, 25.0), 1e-3, 1e9)
         """1/η in reward deviations: a user who lags by this many gets about twice the weight."""
         focus: float = setting(0.75, 0, 1)
         """The share of training spent on the weights that the agent's own welfare function asks for."""

@@ -45,7 +45,7 @@ class Rollout(Batch):
 
 @dataclass
 class PolicyBatch(Batch):
-    """Steps of the last rollout."""
+    """Steps of the last rollout, or a rehearsal of earlier ones."""
 
     inputs: Tensor
     """(S, B, F), standardised."""
@@ -54,7 +54,7 @@ class PolicyBatch(Batch):
     log_probabilities: Tensor
     """(S, B): those of the actions when they were taken."""
     advantages: Tensor
-    """(S, B): summed over the users by `weights`, and standardised."""
+    """(S, B): summed over the users by `weights`, and standardised. A rehearsal has its own, which are never negative."""
     returns: Tensor
     """(S, B, D): the critic's targets, in the env's units."""
     memory: dict[str, Tensor]
