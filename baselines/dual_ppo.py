@@ -24,9 +24,12 @@ class DualPPO(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        dual_step: float = setting(by_task(0.01, 1.0), 0, 1e9)
+        gamma: float = by_task(0.98, 0.999, continuous=0.9)
+        learning_rate: float = by_task(0.00935, 0.005, continuous=0.0061)
+        barrier: float = by_task(0.0265, 0.0)
+        dual_step: float = setting(by_task(0.00128, 1.0, continuous=0.01), 0, 1e9)
         """η: how far each update moves the weights' centre toward the users who lag."""
-        steering_steps: float = setting(by_task(80.0, 0.0), 0, 1e9)
+        steering_steps: float = setting(by_task(74.2, 0.0, continuous=80.0), 0, 1e9)
         """A lag of this many reward deviations in an episode about doubles a user's weight. 0 is no steering."""
         pressure: float = setting(10.0, 0, 1e9)
         """Without steering: how hard a lag in the recent returns, as a share of their mean, pulls on the weights."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baselines.common.config import setting
+from baselines.common.config import by_task, setting
 from baselines.ppo import PPO
 
 
@@ -16,11 +16,15 @@ class ERAM(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
+        gamma: float = by_task(0.95, 0.999, continuous=0.7)
+        learning_rate: float = by_task(0.00844, 0.005, continuous=0.00369)
+        gae_lambda: float = by_task(0.9, 0.97, continuous=0.8)
+        barrier: float = by_task(0.0257, 0.0)
         return_window: int = 250
         """Short, since the weights already average the returns, and a second lag would make them swing."""
-        temperature: float = setting(0.3, 1e-6, 1e6)
+        temperature: float = setting(by_task(0.0853, 0.3, continuous=0.3), 1e-6, 1e6)
         """τ, as a share of the mean size of the returns. Near 0 is max-min, and a large one is utilitarian."""
-        inertia: float = setting(0.9, 0, 1)
+        inertia: float = setting(by_task(0.8, 0.9, continuous=0.9), 0, 1)
         """β: the share of the weights' logarithm that each update keeps."""
 
     search_space = {**PPO.search_space, "temperature": "0.03..3:log", "inertia": "0.5,0.8,0.9,0.97"}

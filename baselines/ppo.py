@@ -32,13 +32,13 @@ class PPO(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
-        gamma: float = by_task(0.97, 0.999, continuous=0.8)
-        learning_rate: float = by_task(3e-3, 5e-3, continuous=1e-2)
+        gamma: float = by_task(0.97, 0.999, continuous=0.7)
+        learning_rate: float = by_task(0.00476, 0.005, continuous=0.00496)
         value_scale: float = by_task(5.0, 10.0)
         max_grad_norm: float = 0.5
         restart_every: int | None = 2000
         n_envs: int = setting(10, 1, 1024)
-        rollout_steps: int = setting(by_task(16, 32, continuous=8), 1, 100_000)
+        rollout_steps: int = setting(by_task(32, 32, continuous=8), 1, 100_000)
         epochs: int = setting(by_task(8, 4), 1, 100)
         minibatches: int = setting(by_task(1, 4), 1, 1024)
         sequence_steps: int = setting(16, 1, 100_000)
@@ -47,7 +47,7 @@ class PPO(Agent):
         clip: float = setting(0.2, 0, 1e9)
         entropy: float = setting(by_task(0.01, 0.2), 0, 100)
         """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
-        barrier: float = setting(by_task(0.007, 0.0), 0, 100)
+        barrier: float = setting(by_task(0.00786, 0.0), 0, 100)
         """A bonus for the discrete actions' mean log probability, so that none dies out. It falls likewise."""
         rehearsals: int = setting(by_task(2, 0), 0, 100)
         """With a few categorical observations: updates on replayed steps after each rollout. 0 also ends `novelty`."""
@@ -205,11 +205,14 @@ class A2C(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
+        gamma: float = by_task(0.97, 0.999, continuous=0.8)
+        learning_rate: float = by_task(0.00781, 0.005, continuous=0.01)
+        gae_lambda: float = by_task(0.9, 0.97, continuous=0.8)
         rollout_steps: int = by_task(2, 32)
         epochs: int = 1
         minibatches: int = 1
         entropy: float = by_task(0.01, 0.3)
-        barrier: float = by_task(0.1, 0.0)
+        barrier: float = by_task(0.0406, 0.0)
         rehearsals: int = by_task(1, 0)
         restart_every: int | None = 1000
 

@@ -26,11 +26,12 @@ class SteeredDQN(DQN):
 
     @dataclass(frozen=True)
     class Config(DQN.Config):
-        gamma: float = by_task(0.98, 0.99)
+        gamma: float = by_task(0.95, 0.99)
         target_every: int = 100
         train_every: int = 1
-        learning_rate: float = 2e-3
-        steering_steps: float = setting(by_task(100.0, 25.0), 1e-3, 1e9)
+        learning_rate: float = by_task(0.00136, 0.002)
+        value_scale: float = 10.0
+        steering_steps: float = setting(by_task(62.5, 25.0), 1e-3, 1e9)
         """1/η in reward deviations: a user who lags by this many gets about twice the weight."""
         focus: float = setting(0.75, 0, 1)
         """The share of training spent on the weights that the agent's own welfare function asks for."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from baselines.common.config import by_task
 from baselines.common.q_acting import Actor
 from baselines.common.replay import QBatch
 from baselines.dqn import DQN
@@ -49,6 +50,9 @@ class WelfareQ(DQN):
 
     @dataclass(frozen=True)
     class Config(DQN.Config):
+        learning_rate: float = by_task(0.00118, 0.001)
+        target_every: int = by_task(500, 200)
+        value_scale: float = 10.0
         discounts_time: bool = False
         """Whether step t of an episode counts γᵗ when it acts, or else 1, as in an average or a total."""
 

@@ -54,7 +54,7 @@ class PolicyBatch(Batch):
     log_probabilities: Tensor
     """(S, B): those of the actions when they were taken."""
     advantages: Tensor
-    """(S, B): summed over the users by `weights`, and standardised. A rehearsal has its own, which are never negative."""
+    """(S, B): summed over the users by `weights`, and standardised. A rehearsal's are its gains."""
     returns: Tensor
     """(S, B, D): the critic's targets, in the env's units."""
     memory: dict[str, Tensor]

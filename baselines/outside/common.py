@@ -72,7 +72,10 @@ def rollout_shape(job: Any, settings: dict[str, Any], envs_key: str, steps_key: 
     return envs, size // envs
 
 
-def with_defaults(name: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+def with_defaults(name: str, defaults: Mapping[str, Any], job: Any) -> dict[str, Any]:
+    """The job's settings, checked, and the rest. A default that is a dict depends on the kind of actions."""
+    kind, given = "continuous" if isinstance(job.facts.action_space, spaces.Box) else "discrete", job.settings
+    defaults = {key: value[kind] if isinstance(value, dict) else value for key, value in defaults.items()}
     for key in given.keys() - defaults.keys():
         raise ValueError(f"{name} has no option {key!r}; its options are: {', '.join(defaults)}")
     return {**defaults, **{key: _like(defaults[key], key, value) for key, value in given.items()}}

@@ -51,7 +51,7 @@ class NLMOPPO:
     }
 
     def __init__(self, job: Any) -> None:
-        self.job, self.settings = job, with_defaults("nlmoppo", self.defaults, job.settings)
+        self.job, self.settings = job, with_defaults("nlmoppo", self.defaults, job)
         self.deterministic = self.settings.pop("deterministic")
         count, steps = rollout_shape(job, self.settings, "num_envs", "num_steps")
         # A minibatch of one step has no deviation, and its advantage would be NaN.

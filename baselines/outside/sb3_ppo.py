@@ -57,7 +57,7 @@ class SB3PPO:
     }
 
     def __init__(self, job: Any) -> None:
-        settings = with_defaults("sb3-ppo", self.defaults, job.settings)
+        settings = with_defaults("sb3-ppo", self.defaults, job)
         count, steps = rollout_shape(job, settings, "n_envs", "n_steps")
         self.envs = _WeightedEnvs(ScaledEnvs(job, count, settings["gamma"]), job.welfare.p)
         self.deterministic = settings.pop("deterministic")

@@ -56,6 +56,6 @@ def check(envs: tuple[str, ...], env_pairs: tuple[str, ...]) -> None:
     from fair_envs.views.check import check_env
 
     for env in map(parsing.env_id, envs or env_ids()):
-        with make_one(env, parsing.settings(env_pairs)) as made:
+        with make_one(env, parsing.env_options(env_pairs)) as made:
             check_env(made, episodes=2, max_steps=400)
         click.echo(f"{env}: ok")

@@ -66,7 +66,7 @@ def eval_(
     env = parsing.env_id(env) if env else first and first.env
     if not env:
         raise ValueError("this run does not name an env that is safe to make unasked: pass --on ENV")
-    options = parsing.settings(env_pairs)
+    options = parsing.env_options(env_pairs)
     if first and inherits:
         first.env = env
         first.change_env(options)

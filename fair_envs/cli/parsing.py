@@ -28,6 +28,11 @@ def settings(pairs: Iterable[str]) -> dict[str, Any]:
     return parsed
 
 
+def env_options(pairs: Iterable[str]) -> dict[str, Any]:
+    """An env's options are all in lower case, the data centre's k too."""
+    return settings(key.lower() + equals + text for key, equals, text in (pair.partition("=") for pair in pairs))
+
+
 def welfare(name: str | None, shares: str | None, users: tuple[str, ...], base: Any, default_shares: Any = None) -> Any:
     """The function that the options ask for. What they leave out comes from `base`."""
     from fair_envs.core.users import normalise_entitlements

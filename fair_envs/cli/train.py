@@ -61,7 +61,7 @@ def train(
     if not hasattr(entry, "build"):
         raise ValueError(f"{agent_name} is a leaderboard agent only: use fair-envs run")
     entry = replace(entry, network=load_object(network)) if network else entry
-    options = parsing.settings(env_pairs)
+    options = parsing.env_options(env_pairs)
     settings = {**(entry.algorithm.paper_settings if paper_settings else {}), **parsing.settings(set_pairs)}
     config = entry.config(settings)
     if resume and entry.holds_a_run(out):

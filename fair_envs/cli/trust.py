@@ -30,7 +30,7 @@ def trust(network: str | None, env_pairs: tuple[str, ...], controllers: tuple[st
     """
     from fair_envs.evaluation.trust import CONTROLLERS, compare
 
-    options = parsing.settings(env_pairs)
+    options = parsing.env_options(env_pairs)
     if network is not None:
         is_file = bool(Path(network).suffix) or Path(network).is_file()
         options["sumocfg" if is_file else "network"] = network
