@@ -65,12 +65,12 @@ class IPPO(PPO):
         """Each agent is also paid this much of the agents' mean pay. By default 0.2 for controllers, 0 for users."""
 
     defaults: ClassVar[Mapping[str, tuple[float, float]]] = {
-        "gamma": (0.95, 0.9),
+        "gamma": (0.98, 0.9),
         "gae_lambda": (0.1, 0.8),
-        "learning_rate": (8e-3, 3e-3),
-        "entropy": (0.03, 0.01),
-        "rollout_steps": (16, 32),
-        "epochs": (1, 2),
+        "learning_rate": (0.00676, 0.003),
+        "entropy": (0.0486, 0.01),
+        "rollout_steps": (8, 32),
+        "epochs": (4, 2),
         "minibatches": (8, 4),
     }
     """For settings left at `None`: with shared weights, and with separate ones, which each see fewer steps."""

@@ -27,12 +27,20 @@ class SOTO(Switching):
 
     @dataclass(frozen=True)
     class Config(Switching.Config):
-        handover: float = setting(0.5, 0, 1)
+        handover: float = setting(0.25, 0, 1)
         """The share of training over which β, the chance of using the self-oriented actor, falls from 1 to 0."""
         neighbours_only: bool = False
         """Whether an agent knows only its neighbours' returns and advantages, as in the fully decentralised variant."""
 
-    defaults = {**Switching.defaults, "gamma": (0.98, 0.9)}
+    defaults = {
+        "gamma": (0.95, 0.9),
+        "gae_lambda": (0.4, 0.8),
+        "learning_rate": (0.003, 0.003),
+        "entropy": (0.0106, 0.01),
+        "rollout_steps": (50, 25),
+        "epochs": (1, 2),
+        "minibatches": (4, 4),
+    }
     search_space = {**Switching.search_space, "rollout_steps": "10,25,50", "handover": "0.1,0.25,0.5"}
     paper_settings = {
         **Switching.paper_settings,

@@ -28,9 +28,9 @@ class SteeredIPPO(IPPO):
         steering_steps: float | None = setting(None, 1e-3, 1e9)
         """1/η in reward deviations: a user who lags by this many gets about twice the weight.
 
-        By default 100 where users act, and 5,000 where controllers serve them.
+        By default 32 where users act, and 5,000 where controllers serve them.
         """
-        patience: float = setting(10.0, 1, 1e6)
+        patience: float = setting(2.02, 1, 1e6)
         """For users who act, 1/η starts an episode at this multiple and ends it at its inverse: lags can wait."""
         sharpness: float = setting(5.0, 1e-3, 1e6)
         """How soon a user's rate of pay saturates as its weight leaves the price."""
@@ -41,7 +41,13 @@ class SteeredIPPO(IPPO):
         price_probe: float = setting(0.1, 0, 1)
         """In training, episodes take turns to try a price this much higher and lower."""
 
-    defaults = {**IPPO.defaults, "entropy": (0.1, 0.03), "epochs": (2, 2)}
+    defaults = {
+        **IPPO.defaults,
+        "gamma": (0.95, 0.9),
+        "learning_rate": (0.0026, 0.003),
+        "entropy": (0.0695, 0.03),
+        "rollout_steps": (16, 32),
+    }
     search_space = {**IPPO.search_space, "steering_steps": "20..1000:log", "patience": "1..30:log"}
 
     def steer(self, episodes: Episodes) -> np.ndarray:
@@ -108,7 +114,7 @@ class SteeredIPPO(IPPO):
     def build(self) -> None:
         super().build()
         if self.config.steering_steps is None:
-            self.config = replace(self.config, steering_steps=100 if self.facts.team.are_users else 5000)
+            self.config = replace(self.config, steering_steps=32 if self.facts.team.are_users else 5000)
         self.price = np.full(len(self.seeds), self.config.price)
 
     @cached_property

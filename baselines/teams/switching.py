@@ -106,7 +106,6 @@ class Switching(IPPO):
         critic_rate: float = setting(1.0, 0, 1e6)
         """The critics' learning rate, as a multiple of the actors'."""
 
-    defaults = {**IPPO.defaults, "gae_lambda": (0.6, 0.8), "rollout_steps": (25, 25), "minibatches": (4, 4)}
     static_loss = False  # How many rows each network serves changes with every batch.
     routes: Sequence[str]
     """The networks' names, before "actor" and "critic"."""
