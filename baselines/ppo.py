@@ -206,13 +206,12 @@ class A2C(PPO):
     @dataclass(frozen=True)
     class Config(PPO.Config):
         gamma: float = by_task(0.97, 0.999, continuous=0.8)
-        learning_rate: float = by_task(0.00781, 0.005, continuous=0.01)
-        gae_lambda: float = by_task(0.9, 0.97, continuous=0.8)
+        learning_rate: float = by_task(0.00536, 0.005, continuous=0.01)
         rollout_steps: int = by_task(2, 32)
         epochs: int = 1
         minibatches: int = 1
         entropy: float = by_task(0.01, 0.3)
-        barrier: float = by_task(0.0406, 0.0)
+        barrier: float = by_task(0.0689, 0.0)
         rehearsals: int = by_task(1, 0)
         restart_every: int | None = 1000
 
