@@ -34,19 +34,19 @@ class FEN(Switching):
         sub_policies: int = setting(4, 2, 10)
         epsilon: float = setting(0.1, 1e-6, 1e6)
         """ε in the fair-efficient reward."""
-        controller_rate: float = setting(0.253, 0, 1e6)
+        controller_rate: float = setting(0.1, 0, 1e6)
         """The controller's learning rate, as a multiple of the first sub-policy's."""
-        diversity_rate: float = setting(0.563, 0, 1e6)
+        diversity_rate: float = setting(0.15, 0, 1e6)
         """That of the actors who learn the controller's probabilities. Faster ones learn to hold what leaders hold."""
         controller_epochs: int = setting(2, 1, 100)
 
     defaults = {
-        "gamma": (0.8, 0.9),
-        "gae_lambda": (0.8, 0.8),
-        "learning_rate": (0.00933, 0.003),
-        "entropy": (0.0964, 0.3),
-        "rollout_steps": (5, 25),
-        "epochs": (2, 2),
+        "gamma": (0.95, 0.9),
+        "gae_lambda": (0.6, 0.8),
+        "learning_rate": (0.008, 0.003),
+        "entropy": (0.3, 0.3),
+        "rollout_steps": (25, 25),
+        "epochs": (1, 2),
         "minibatches": (2, 2),
     }
     search_space = {
