@@ -49,3 +49,15 @@ def test_a_teams_checkpoint():
     expected = np.loadtxt(STORED / "format-3-steered-ippo" / "returns.txt")
     np.testing.assert_allclose(team.evaluate(4)[1].returns, expected, atol=1e-6)
     assert team.learn(64).steps == 664
+
+
+def test_a_steered_checkpoint_with_what_it_has_tried():
+    agent = load(STORED / "format-4-dual-ppo")
+    expected = np.loadtxt(STORED / "format-4-dual-ppo" / "returns.txt")
+    np.testing.assert_allclose(agent.evaluate(4)[1].returns, expected, atol=1e-6)
+    assert agent.tried.counts.sum() > 1100 and agent.learn(100).steps == 700
+
+
+def test_an_earlier_actor_critic_goes_on_without_what_its_format_lacked():
+    config = load(STORED / "format-3-dual-ppo").config
+    assert (config.barrier, config.rehearsals, config.steering_steps) == (0, 0, 0)
