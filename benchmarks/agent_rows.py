@@ -73,7 +73,7 @@ def agents() -> Iterator[Row]:
         works = [_ours(name, *place[1:], seeds, steps, **settings) for name, seeds, steps, settings in cases]
         peer_rate, *own_rates = rates(_stable_baselines(names[0], place), *works, rounds=2)
         for (name, seeds, *_), rate in zip(cases, own_rates, strict=True):
-            what = f"{name} on {place[0]}, {seeds} seed(s)"
+            what = f"{name} on {place[0]}, {seeds} seed{'s' * (seeds > 1)}"
             yield Row(what, f"SB3 {names[0]}", rate, peer_rate, target=10 if seeds == 10 else 1)
 
 
@@ -110,7 +110,9 @@ def rejax() -> Iterator[Row]:
             steps, settings = _run(name, seeds)
             ours = _ours(name, *SPECIES[1:], seeds, steps, **settings)
             with served(python, "serve_rejax.py", name, seeds, steps, JAX_PLATFORMS="cpu") as theirs:
-                yield compare(f"{name} on species, {seeds} seed(s)", ours, f"rejax {name} on CartPole", theirs, 2)
+                yield compare(
+                    f"{name} on species, {seeds} seed{'s' * (seeds > 1)}", ours, f"rejax {name} on CartPole", theirs, 2
+                )
 
 
 def users() -> Iterator[Row]:

@@ -63,7 +63,10 @@ def envs() -> Iterator[Row]:
         zoo = fair_envs.parallel_env(env, **options)
         turns, agents = _parallel_stepping(zoo, cycle), len(zoo.possible_agents)
         yield compare(
-            f"{label}, PettingZoo, steps of {agents} agent(s)", lambda t=turns, n=agents: n * t(), CARTPOLE, cartpole
+            f"{label}, PettingZoo, steps of {agents} agent{'s' * (agents > 1)}",
+            lambda t=turns, n=agents: n * t(),
+            CARTPOLE,
+            cartpole,
         )
 
 
@@ -122,5 +125,9 @@ def evaluation() -> Iterator[Row]:
         )
         theirs = repeated(lambda n=episodes: evaluate_policy(model, model.get_env(), n, warn=False), episodes)
         yield compare(
-            f"`evaluate`, {episodes} episode(s) of an SB3 model", ours, "SB3 `evaluate_policy`", theirs, rounds=2
+            f"`evaluate`, {episodes} episode{'s' * (episodes > 1)} of an SB3 model",
+            ours,
+            "SB3 `evaluate_policy`",
+            theirs,
+            rounds=2,
         )

@@ -37,5 +37,9 @@ def team_agents() -> Iterator[Row]:
         peer_rate, *own_rates = rates(theirs, *ours, rounds=1)
         for seeds, rate in zip((1, 10), own_rates, strict=True):
             yield Row(
-                f"IPPO on {name}, {seeds} seed(s)", "SuperSuit and SB3 PPO", rate, peer_rate, target=max(2, seeds)
+                f"IPPO on {name}, {seeds} seed{'s' * (seeds > 1)}",
+                "SuperSuit and SB3 PPO",
+                rate,
+                peer_rate,
+                target=max(2, seeds),
             )
