@@ -53,28 +53,39 @@ def _stable_baselines(name: str, place: tuple) -> Work:
     return _theirs(sb3.PPO("MlpPolicy", envs, n_steps=128, batch_size=320, n_epochs=4, **shared), 6400)
 
 
+def _is_q_learner(name: str) -> bool:
+    return issubclass(getattr(baselines, name), baselines.DQN)
+
+
 def _run(name: str, seeds: int) -> tuple[int, dict[str, Any]]:
     """Steps for about half a second, and the settings. The Q-learners update at every step, as the peers do."""
     longer = 1 if seeds > 1 else 4
-    return (1500 * longer, _EVERY_STEP) if "DQN" in name else (25_600 * longer, _A2C if name == "A2C" else _PPO)
+    return (1500 * longer, _EVERY_STEP) if _is_q_learner(name) else (25_600 * longer, _A2C if name == "A2C" else _PPO)
 
 
 _FAMILIES = [
-    *((["DQN", "CDQN", "CSDQN", "SteeredDQN", "WelfareQ"], place) for place in (SPECIES, MANY_USERS)),
-    *((names, place) for place in (SPECIES, DATACENTER, TAXI) for names in (["A2C"], ["PPO", "DualPPO", "ERAM"])),
+    *((["DQN", "CDQN", "CSDQN", "SteeredDQN"], place) for place in (SPECIES, MANY_USERS)),
+    *((names, place) for place in (SPECIES, DATACENTER) for names in (["A2C"], ["PPO"])),
 ]
 
 
-def agents() -> Iterator[Row]:
+def agents(families: list = _FAMILIES) -> Iterator[Row]:
     """Env steps a second, summed over seeds."""
     torch.set_num_threads(1)
-    for names, place in _FAMILIES:
+    for names, place in families:
+        peer = "DQN" if _is_q_learner(names[0]) else "A2C" if "A2C" in names else "PPO"
         cases = [(name, seeds, *_run(name, seeds)) for name in names for seeds in (1, 10)]
         works = [_ours(name, *place[1:], seeds, steps, **settings) for name, seeds, steps, settings in cases]
-        peer_rate, *own_rates = rates(_stable_baselines(names[0], place), *works, rounds=2)
+        peer_rate, *own_rates = rates(_stable_baselines(peer, place), *works, rounds=2)
         for (name, seeds, *_), rate in zip(cases, own_rates, strict=True):
             what = f"{name} on {place[0]}, {seeds} seed{'s' * (seeds > 1)}"
-            yield Row(what, f"SB3 {names[0]}", rate, peer_rate, target=10 if seeds == 10 else 1)
+            yield Row(what, f"SB3 {peer}", rate, peer_rate, target=10 if seeds == 10 else 1)
+
+
+def more_agents() -> Iterator[Row]:
+    """Those with steering, rehearsals or weights of their own, each beside the peer's form of its parent."""
+    weighted = ["DualPPO", "ERAM"]
+    return agents([(["WelfareQ"], SPECIES), (weighted, SPECIES), (weighted, DATACENTER), (["PPO", "DualPPO"], TAXI)])
 
 
 class _Plain(torch.nn.Module):

@@ -16,6 +16,7 @@ SECTIONS = {
     "sumo": "sumo_rows",
     "cities": "city_speed",
     "agents": "agent_rows",
+    "more_agents": "agent_rows",
     "own_code": "agent_rows",
     "rejax": "agent_rows",
     "team_agents": "team_rows",

@@ -18,7 +18,7 @@ def team_agents() -> Iterator[Row]:
     torch.set_num_threads(1)
     for name in ("JobScheduling", "MatthewEffect", "DataCenter"):
         env = f"fair/{name}-v0"
-        agents = [baselines.IPPO(env, seeds=seeds, agent_ids=False) for seeds in (1, 10)]
+        agents = [baselines.IPPO(env, seeds=seeds, agent_ids=False, rollout_steps=16, epochs=1) for seeds in (1, 10)]
         config, size = agents[0].config, len(agents[0].facts.team.names)
         rollout = config.n_envs * config.rollout_steps
         one = supersuit.pettingzoo_env_to_vec_env_v1(fair_envs.parallel_env(env))
