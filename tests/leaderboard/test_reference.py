@@ -1,5 +1,7 @@
 """The shipped anchors and reference results."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
@@ -18,7 +20,8 @@ def test_the_reference_results_are_whole_and_current(built):
     assert not built.problems and all(map(about_agent, built.agents.values()))
     assert [board.title for board in built.boards] == list(TASKS)
     assert {ranking.scope for ranking in built.rankings} == {f"the {name} track" for name in TRACKS}
-    configs = {agent: Entry(agent).config for (agent, _), row in built.agents.items() if row.budget}
+    absent = set() if find_spec("morl_baselines") else {"nlmoppo"}  # Only `make peers` installs it.
+    configs = {name: Entry(name).config for (name, _), row in built.agents.items() if row.budget and name not in absent}
     for board in built.boards:
         for row in board.rows:
             assert [seed.seed for seed in row.seeds] == list(TRACKS[board.track].seeds), (board.title, row.agent)

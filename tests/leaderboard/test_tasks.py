@@ -171,15 +171,15 @@ def test_a_file_can_give_its_base_other_users(tmp_path):
 @pytest.mark.parametrize(
     ("function", "more", "shares"),
     [
-        ("ponds:Roots", "", [1 / 3] * 3),
-        ("ponds:Roots", "entitlements = [2, 1, 1]", [0.5, 0.25, 0.25]),
-        ("ponds:Roots", 'welfare = "nash"', [1 / 3] * 3),
-        ("ponds:STEEP", "entitlements = [2, 1, 1]", [0.5, 0.25, 0.25]),
+        ("ponds.py:Roots", "", [1 / 3] * 3),
+        ("ponds.py:Roots", "entitlements = [2, 1, 1]", [0.5, 0.25, 0.25]),
+        ("ponds.py:Roots", 'welfare = "nash"', [1 / 3] * 3),
+        ("ponds.py:STEEP", "entitlements = [2, 1, 1]", [0.5, 0.25, 0.25]),
     ],
 )
 def test_a_base_with_a_welfare_object_can_have_other_users(function, more, shares, tmp_path):
     (tmp_path / "tasks.toml").write_text(
-        f'[two]\nenv = "fair/RandomMDP-v0"\nenv_kwargs = {{ n_users = 2 }}\nwelfare = "{function}"\n'
+        f'[two]\nenv = "fair/RandomMDP-v0"\nenv_kwargs = {{ n_users = 2 }}\nwelfare = "{HERE}/{function}"\n'
         f'entitlements = [3, 1]\n[three]\nbase = "two"\nenv_kwargs = {{ n_users = 3 }}\n{more}\n'
         '[larger]\nbase = "two"\nenv_kwargs = { n_states = 5 }'
     )
