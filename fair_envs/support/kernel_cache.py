@@ -14,10 +14,12 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # Importing it adds symbols that stored kernels may call.
 import numpy as np
 from numba.core import caching, serialize
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
+from numba.core.runtime import rtsys
 
 from fair_envs.support.files import atomic_write
 
@@ -49,7 +51,6 @@ class KernelCache(caching.NullCache):
         changed = any(_first_version[used] != fingerprint(used) for used, _ in parts if used in _first_version)
         if changed or self._store is None:
             return None
-        context.refresh()
         tools = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, int(numba.config.OPT)
         key = fingerprint((version, signature, tools, context.codegen().magic_tuple()))
         function = self.kernel.py_func
@@ -59,6 +60,8 @@ class KernelCache(caching.NullCache):
             stored = pickle.loads(path.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
+        # Only compiling needs `context.refresh()`, which takes 0.3 s. Machine code needs just the symbols that it adds.
+        rtsys.initialize(context)
         return self._store.rebuild(context, stored)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

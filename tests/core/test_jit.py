@@ -67,6 +67,26 @@ print([[kernel(3.0) for kernel in chosen], [len(kernel.stats.cache_misses) for k
     assert run(**edits) == [[6, 60, 5, 1, 9], [0, 1, 1, 1, 1]]
 
 
+def test_stored_kernels_run_without_starting_the_compiler(tmp_path):
+    (tmp_path / "own.py").write_text("""
+import sys
+import numpy as np
+from fair_envs.support.jit import kernel
+
+@kernel
+def varied(x):
+    return len({x, 2.0, 2.0}) + (hash("a") == hash("b")) + np.linalg.solve(np.eye(2), np.full(2, x)).sum()
+
+@kernel
+def plain(x):
+    return np.full(2, x)
+
+print([plain(3.0).tolist(), "numba.np.linalg" in sys.modules, varied(3.0), len(varied.stats.cache_hits)])
+""")
+    runs = [eval(subprocess.check_output([sys.executable, "own.py"], cwd=tmp_path, text=True)) for _ in range(2)]
+    assert runs == [[[3, 3], True, 8, 0], [[3, 3], False, 8, 1]]
+
+
 def first(pair):
     return pair.left
 
