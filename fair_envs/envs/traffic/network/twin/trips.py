@@ -33,6 +33,7 @@ class Trips:
     def __init__(self, demand: Demand, plans: Plans, survey: Worker, kind_of: Callable[[str], int]) -> None:
         self.demand, self.plans = demand, plans
         names = list({name: 0 for journey in demand.senders for name, _ in demand.types(journey.types)})
+        numbers = {name: number for number, name in enumerate(names)}
         self.facts = dict(zip(names, survey.call("types", names), strict=True))
         self.types = [self._type(name) for name in names]
         self.bus_stops = survey.call("bus_stops")
@@ -70,7 +71,7 @@ class Trips:
                 speed_rule, speed = _rule("departSpeed", journey.speed, _SPEEDS)
             except ValueError as error:
                 raise ValueError(f"{demand.senders[journey]}: {error}") from None
-            trip = (position, speed, names.index(name), kind_of(name), *rivals[key], position_rule, speed_rule)
+            trip = (position, speed, numbers[name], kind_of(name), *rivals[key], position_rule, speed_rule)
             before = self.choices[-1][0] if journey in self.bounds else 0.0
             self.choices.append((before + share, self.trips.setdefault(trip, len(self.trips))))
             self.bounds.setdefault(journey, [len(self.choices) - 1, 0])[1] = len(self.choices)
