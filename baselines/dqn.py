@@ -73,6 +73,7 @@ class DQN(Agent):
         "n_step": "1,2,3",
         "target_every": "50,100,200,500",
         "value_scale": "3,10,30",
+        "restart_every": "500,1000,2000,5000",
     }
     sees_accrued = False
     actor_class: ClassVar[type[Actor]] = Actor
@@ -104,13 +105,14 @@ class DQN(Agent):
         replay.begin(np.ones(len(self.seeds), bool), actor.features)
         while self.steps < self.planned_steps:
             explored = min(1.0, (1 - self.remaining) / config.exploration_fraction)
-            explore(actor.probabilities(), 1 - explored * (1 - config.final_epsilon), self.streams, actions)
+            policy = actor.probabilities()
+            explore(policy, 1 - explored * (1 - config.final_epsilon), self.streams, actions)
             if self.novelty:
                 replay.prefer_untried(actor.features, self.choices, self.streams, actions)
             observations, rewards, terminated, ended = envs.step(actions + self.first_action)
             actor.hear(rewards)
             actor.see(observations)
-            replay.add(actions, rewards, actor.features, terminated)
+            replay.add(policy, actions, rewards, actor.features, terminated)
             self.normaliser.update(actor.features)
             self.scale.update(rewards, terminated)
             if np.count_nonzero(ended):

@@ -3,7 +3,7 @@
 In shapes, S is seeds, B the batch, A actions and D users.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -29,8 +29,6 @@ class SteeredDQN(DQN):
         gamma: float = by_task(0.95, 0.99)
         target_every: int = 100
         train_every: int = 1
-        n_step: int | None = by_task(None, 5)  # type: ignore[assignment]
-        """By default 2, or 1 with discrete observations, where a rare step is replayed with whatever came next."""
         learning_rate: float = by_task(0.00136, 0.002)
         value_scale: float = 10.0
         steering_steps: float = setting(by_task(62.5, 25.0), 1e-3, 1e9)
@@ -80,8 +78,6 @@ class SteeredDQN(DQN):
         return self.users
 
     def build(self) -> None:
-        if self.config.n_step is None:
-            self.config = replace(self.config, n_step=1 if self.encoder.is_discrete else 2)
         super().build()
         self.visited = np.tile(self.welfare.p, (len(self.seeds), _REMEMBERED_WEIGHTS, 1))
         """Weights that steering has asked for lately."""

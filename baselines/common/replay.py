@@ -61,10 +61,16 @@ class Replay:
         """Start an episode for the seeds that the mask selects."""
         _begin(self.slots, self.heads, rows, features)
 
-    def add(self, actions: np.ndarray, rewards: np.ndarray, features: np.ndarray, terminated: np.ndarray) -> None:
-        """Record every seed's step to `features`."""
+    def add(
+        self, policy: np.ndarray, actions: np.ndarray, rewards: np.ndarray, features: np.ndarray, terminated: np.ndarray
+    ) -> None:
+        """Record every seed's step to `features`.
+
+        An action that `policy` (S, A) would never take ends the earlier steps' sums (Watkins, 1989), so that what
+        exploring costs is not charged to them.
+        """
         memory = self.slots, self.heads, self.visits
-        _add(*memory, actions, rewards, features, terminated, self.observed, self.gamma, self.n_step)
+        _add(*memory, policy, actions, rewards, features, terminated, self.observed, self.gamma, self.n_step)
 
     def prefer_untried(self, features: np.ndarray, choices: int, streams: np.ndarray, actions: np.ndarray) -> None:
         """Replace a seed's action by one that it has never tried in this state, if there is one."""
@@ -152,6 +158,7 @@ def _add(
     slots: np.ndarray,
     heads: np.ndarray,
     visits: np.ndarray,
+    policy: np.ndarray,
     actions: np.ndarray,
     rewards: np.ndarray,
     features: np.ndarray,
@@ -170,7 +177,7 @@ def _add(
         table[COUNT, cell] += 1
         table[LATEST, cell] = heads[seed] % capacity
         newest[DISCOUNT], newest[ACTION], newest[CELL] = 1, actions[seed], cell
-        for back in range(min(n_step, heads[seed] + 1)):
+        for back in range(min(n_step, heads[seed] + 1) if policy[seed, actions[seed]] > 0 else 1):
             slot = slots[seed, (heads[seed] - back) % capacity]
             if slot[REACH] != back:
                 break
