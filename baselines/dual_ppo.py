@@ -24,12 +24,14 @@ class DualPPO(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        gamma: float = by_task(0.98, 0.999, continuous=0.9)
-        learning_rate: float = by_task(0.00935, 0.005, continuous=0.0061)
-        barrier: float = by_task(0.0265, 0.0)
-        dual_step: float = setting(by_task(0.00128, 1.0, continuous=0.01), 0, 1e9)
+        gamma: float = by_task(0.97, 0.999, continuous=0.9)
+        learning_rate: float = by_task(0.00381, 0.005, continuous=0.0061)
+        gae_lambda: float = by_task(0.9, 0.97, continuous=0.8)
+        rollout_steps: int = by_task(8, 32)
+        barrier: float = by_task(0.0214, 0.0)
+        dual_step: float = setting(by_task(0.0134, 1.0, continuous=0.01), 0, 1e9)
         """η: how far each update moves the weights' centre toward the users who lag."""
-        steering_steps: float = setting(by_task(74.2, 0.0, continuous=80.0), 0, 1e9)
+        steering_steps: float = setting(by_task(42.1, 0.0, continuous=80.0), 0, 1e9)
         """A lag of this many reward deviations in an episode about doubles a user's weight. 0 is no steering."""
         pressure: float = setting(10.0, 0, 1e9)
         """Without steering: how hard a lag in the recent returns, as a share of their mean, pulls on the weights."""
@@ -43,7 +45,7 @@ class DualPPO(PPO):
         relative = returns / np.maximum(np.abs(returns).mean(axis=1, keepdims=True), 1e-12)
         centre = welfare.smoothed_weights(self.lead + config.dual_step * relative, once)
         self.lead[:] = 1 - centre / np.maximum(welfare.p, 1e-300)
-        return welfare.smoothed_weights(self.lead + config.pressure * relative, once)
+        return centre if self.extra_inputs else welfare.smoothed_weights(self.lead + config.pressure * relative, once)
 
     @property
     def extra_inputs(self) -> int:
@@ -83,8 +85,9 @@ class SteeredCollector(Collector):
         self.returns, self.lengths = np.zeros((len(self.features), agent.users)), np.zeros(len(self.features))
 
     def collect(self, steps: int) -> Rollout | None:
-        self.held = self.agent.steering(np.arange(self.seeds).repeat(self.copies))(self.returns, self.lengths)
-        show_weights(self.held, self.features.reshape(self.seen.shape))
+        held = self.agent.steering(np.arange(self.seeds).repeat(self.copies))(self.returns, self.lengths)
+        show_weights(held, self.features.reshape(self.seen.shape))
+        self.held_by_item = np.tile(held.reshape(self.seeds, self.copies, -1), (1, steps, 1))
         rollout = super().collect(steps)
         present = np.logical_and.accumulate(~self.ended[::-1])[::-1]  # The steps of episodes that go on.
         self.returns = self.returns * present[0, :, None] + (self.rewards * present[..., None]).sum(axis=0)
@@ -92,9 +95,7 @@ class SteeredCollector(Collector):
         return rollout
 
     def weights(self) -> np.ndarray:
-        held = self.held.reshape(self.seeds, self.copies, -1)
-        self.agent.latest_weights[:] = held.mean(axis=1)  # What reports show.
-        return np.tile(held, (1, self.steps, 1))
+        return self.held_by_item
 
 
 class SteeredPolicy(ActorPolicy):

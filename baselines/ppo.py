@@ -20,7 +20,7 @@ from baselines.common.config import by_task, setting
 from baselines.common.distributions import Categorical, Gaussian, head_for
 from baselines.common.rehearsal import MAX_CELLS, Tried, rehearse
 from baselines.common.rollout import ActorPolicy, Collector, PolicyBatch, Rollout, discounted_sums, minibatch_items
-from baselines.common.scales import Normaliser
+from baselines.common.scales import Normaliser, ValueBounds
 from baselines.common.training_envs import TrainingEnvs
 from baselines.kernels.tape import in_numpy
 from fair_envs.core.policy import Policy
@@ -32,13 +32,16 @@ class PPO(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
-        gamma: float = by_task(0.97, 0.999, continuous=0.7)
+        gamma: float = by_task(0.98, 0.999, continuous=0.7)
         learning_rate: float = by_task(0.00476, 0.005, continuous=0.00496)
-        value_scale: float = by_task(5.0, 10.0)
+        value_scale: float = by_task(20.0, 10.0, continuous=5.0)
         max_grad_norm: float = 0.5
-        restart_every: int | None = 2000
+        jam_scale: float = 4.0
+        clip_values: bool = True
+        """In an env that can jam: whether targets use only values that the rewards seen so far could add up to."""
+        restart_every: int | None = by_task(1000, 2000, continuous=2000)
         n_envs: int = setting(10, 1, 1024)
-        rollout_steps: int = setting(by_task(32, 32, continuous=8), 1, 100_000)
+        rollout_steps: int = setting(by_task(16, 32, continuous=8), 1, 100_000)
         epochs: int = setting(by_task(8, 4), 1, 100)
         minibatches: int = setting(by_task(1, 4), 1, 1024)
         sequence_steps: int = setting(16, 1, 100_000)
@@ -47,7 +50,7 @@ class PPO(Agent):
         clip: float = setting(0.2, 0, 1e9)
         entropy: float = setting(by_task(0.01, 0.2), 0, 100)
         """The entropy bonus of discrete actions at the start. It falls linearly to zero."""
-        barrier: float = setting(by_task(0.00786, 0.0), 0, 100)
+        barrier: float = setting(by_task(0.015, 0.0), 0, 100)
         """A bonus for the discrete actions' mean log probability, so that none dies out. It falls likewise."""
         rehearsals: int = setting(by_task(2, 0), 0, 100)
         """With a few categorical observations: updates on replayed steps after each rollout. 0 also ends `novelty`."""
@@ -62,7 +65,8 @@ class PPO(Agent):
         """The number of steps over which the current policy's return is estimated."""
 
     tried: Tried | None = None
-    paper_settings = {**Agent.paper_settings, "barrier": 0, "rehearsals": 0}
+    value_bounds: ValueBounds | None = None
+    paper_settings = {**Agent.paper_settings, "barrier": 0, "rehearsals": 0, "clip_values": False}
     search_space: ClassVar[Mapping[str, str]] = {
         "learning_rate": "1e-3..1e-2:log",
         "gamma": "0.95,0.97,0.98,0.99",
@@ -70,6 +74,8 @@ class PPO(Agent):
         "rollout_steps": "8,16,32",
         "epochs": "4,8",
         "barrier": "0.002..0.05:log",
+        "value_scale": "5,10,20",
+        "restart_every": "500,1000,2000",
     }
 
     def loss(self, batch: PolicyBatch) -> Tensor:
@@ -181,6 +187,8 @@ class PPO(Agent):
         cells = self.encoder.states * self.head.outputs * isinstance(self.facts.action_space, Discrete)
         rehearses = config.rehearsals and 0 < cells <= MAX_CELLS and not self.actor.state_size
         self.tried = Tried(self.encoder, seeds, self.head.outputs, self.users) if rehearses else None
+        if config.clip_values and self.facts.can_jam:
+            self.value_bounds = ValueBounds(len(self.learners), self.critic.outputs, config.gamma)
         self.recent = np.zeros((seeds, self.users + 1))
         """The current policy's mean reward for each user, then its episode endings, per step."""
         self.latest_weights = np.tile(self.welfare.p, (seeds, 1))
@@ -207,6 +215,7 @@ class A2C(PPO):
     class Config(PPO.Config):
         gamma: float = by_task(0.97, 0.999, continuous=0.8)
         learning_rate: float = by_task(0.00536, 0.005, continuous=0.01)
+        value_scale: float = by_task(5.0, 10.0)
         rollout_steps: int = by_task(2, 32)
         epochs: int = 1
         minibatches: int = 1
@@ -220,7 +229,9 @@ class A2C(PPO):
         "gamma": "0.95,0.97,0.98,0.99",
         "gae_lambda": "0.5,0.8,0.9",
         "rollout_steps": "2,3,5",
-        "barrier": "0.03..0.5:log",
+        "barrier": "0.02..0.3:log",
+        "value_scale": "5,10,20",
+        "restart_every": "500,1000,2000",
     }
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:

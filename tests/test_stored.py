@@ -61,3 +61,14 @@ def test_a_steered_checkpoint_with_what_it_has_tried():
 def test_an_earlier_actor_critic_goes_on_without_what_its_format_lacked():
     config = load(STORED / "format-3-dual-ppo").config
     assert (config.barrier, config.rehearsals, config.steering_steps) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(("version", "jam_scale", "clip_values"), [(4, 1, False), (5, 4, True)])
+def test_a_junctions_actor_sees_what_it_was_trained_on(version, jam_scale, clip_values):
+    agent = load(STORED / f"format-{version}-a2c")
+    policy = agent.policy(1)
+    policy(np.linspace(0, 1, 28 * 32, dtype=np.float32).reshape(32, 28))
+    expected = np.loadtxt(STORED / f"format-{version}-a2c" / "logits.txt")
+    np.testing.assert_allclose(policy.network.predict(policy.acting.inputs)[0], expected, atol=1e-5)
+    assert (agent.config.jam_scale, agent.config.clip_values) == (jam_scale, clip_values)
+    assert agent.learn(100).steps == 700

@@ -159,7 +159,7 @@ class Agent(Learner):
     def new_encoder(self) -> Encoder:
         # Levels would follow the flat observation, where a user's own network does not expect them.
         levels = self.config.integer_levels if self.network is None else 0
-        return Encoder(self.facts.observation_space, self.facts.can_jam, levels)
+        return Encoder(self.facts.observation_space, self.facts.can_jam * self.config.jam_scale, levels)
 
     def make_envs(self, rows: int) -> Any:
         return make_batch(self.env, rows, self.env_kwargs)  # type: ignore[arg-type]

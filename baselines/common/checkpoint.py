@@ -10,7 +10,7 @@ import numpy as np
 
 from fair_envs.support.files import atomic_write
 
-FORMAT = 4
+FORMAT = 5
 FILE = "checkpoint.npz"
 
 

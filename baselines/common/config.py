@@ -29,7 +29,21 @@ def by_task(continuing: Any, episodic: Any, *, continuous: Any = None) -> Any:
 
 
 @dataclass(frozen=True)
-class Config:
+class Settings:
+    """Fields that are checked, and may depend on the task."""
+
+    def __post_init__(self) -> None:
+        for name, (kind, limits) in _declared(type(self)).items():  # type: ignore[arg-type]
+            object.__setattr__(self, name, _checked(name, getattr(self, name), kind, limits))
+
+    def for_task(self, is_episodic: bool, is_continuous: bool = False) -> Self:
+        """With one value for every setting."""
+        kind = "episodic" if is_episodic else "continuous" if is_continuous else "continuing"
+        return replace(self, **{name: getattr(x, kind) for name, x in vars(self).items() if isinstance(x, ByTask)})
+
+
+@dataclass(frozen=True)
+class Config(Settings):
     hidden: int = setting(64, 1, 2048)
     layers: int = setting(2, 1, 8)
     gamma: float = setting(0.99, 0, 0.9999)
@@ -43,21 +57,14 @@ class Config:
     """One unit of a value network's output, in standard deviations of the reward."""
     integer_levels: int = setting(64, 0, 512)
     """An integer in a Box observation that has up to this many values is also given one-hot."""
+    jam_scale: float = setting(1.0, 1e-3, 1e3)
+    """In an env that can jam, unbounded observations are not standardised, and are multiplied by this instead."""
     restarts: bool = True
     """Whether training cuts episodes short, as `fair_envs.Restarts` does."""
     restart_every: int | None = setting(None, 1, 10**12)
     """In a task with no end and no schedule, each env restarts this often."""
     threads: int = setting(1, 1, 256)
     """Torch's threads while training. They help only in large networks."""
-
-    def __post_init__(self) -> None:
-        for name, (kind, limits) in _declared(type(self)).items():  # type: ignore[arg-type]
-            object.__setattr__(self, name, _checked(name, getattr(self, name), kind, limits))
-
-    def for_task(self, is_episodic: bool, is_continuous: bool = False) -> Self:
-        """With one value for every setting."""
-        kind = "episodic" if is_episodic else "continuous" if is_continuous else "continuing"
-        return replace(self, **{name: getattr(x, kind) for name, x in vars(self).items() if isinstance(x, ByTask)})
 
 
 def complete(config: type, parent: type[Config]) -> None:
@@ -77,7 +84,7 @@ def complete(config: type, parent: type[Config]) -> None:
 @cache
 def _declared(config: type) -> dict[str, tuple[Any, tuple | None]]:
     """Each field's type and range. A subclass that only changes a default keeps its parent's range."""
-    parents = [parent for parent in reversed(config.__mro__) if issubclass(parent, Config)]
+    parents = [parent for parent in reversed(config.__mro__) if issubclass(parent, Settings)]
     ranges = {entry.name: entry.metadata["range"] for p in parents for entry in fields(p) if "range" in entry.metadata}
     kinds = get_type_hints(config)
     return {entry.name: (kinds[entry.name], ranges.get(entry.name)) for entry in fields(config)}

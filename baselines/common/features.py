@@ -37,12 +37,12 @@ def _levels(box: spaces.Box, first_column: int, most: int) -> list[tuple[int, in
 class Encoder:
     """Flattens a batch of observations. Categories become one-hot, and unbounded values are compressed."""
 
-    def __init__(self, space: spaces.Space, unit_scale: bool = False, most_levels: int = 0) -> None:
-        """With `unit_scale`, unbounded values are known to be about 1 unless the env has jammed.
+    def __init__(self, space: spaces.Space, jam_scale: float = 0, most_levels: int = 0) -> None:
+        """With a `jam_scale`, unbounded values are known to be below about 1 unless the env has jammed.
 
         An integer in a Box that has up to `most_levels` values is given both as a number and one-hot.
         """
-        self.leaves = _leaves(space)
+        self.leaves, self.jam_scale = _leaves(space), float(jam_scale)
         # For each raw value: its number of categories (0 if none), its start, and how to compress it.
         columns: list[tuple] = []
         levels: list[tuple] = []
@@ -53,7 +53,7 @@ class Encoder:
             elif isinstance(leaf, spaces.Box):
                 levels += _levels(leaf, len(columns), most_levels)
                 columns += [
-                    (0, 0, unbounded * (1 + unit_scale))
+                    (0, 0, unbounded * (1 + bool(jam_scale)))
                     for unbounded in ~(leaf.bounded_below & leaf.bounded_above).ravel()
                 ]
             else:
@@ -90,7 +90,7 @@ class Encoder:
             raise ValueError(
                 f"expected a batch of observations with {len(self.columns)} values each, got shape {raw.shape}"
             )
-        if not _encode(raw, self.columns, self.joint, self.levels, features):
+        if not _encode(raw, self.columns, self.joint, self.levels, self.jam_scale, features):
             raise ValueError("an observation is NaN, infinite or outside its categories")
 
     def state_numbers(self, features: np.ndarray) -> np.ndarray:
@@ -100,7 +100,7 @@ class Encoder:
     def encode_states(self, numbers: np.ndarray, features: np.ndarray) -> None:
         """`encode` for (N,) numbers of `states`."""
         raw = np.transpose(np.unravel_index(numbers, self.columns[:, 0])) + self.columns[:, 1]
-        _encode(np.ascontiguousarray(raw, np.float32), self.columns, self.joint, self.levels, features)
+        _encode(np.ascontiguousarray(raw, np.float32), self.columns, self.joint, self.levels, self.jam_scale, features)
 
     @cached_property
     def _place_values(self) -> np.ndarray:
@@ -112,7 +112,9 @@ class Encoder:
 
 
 @lean_kernel
-def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, levels: np.ndarray, features: np.ndarray) -> bool:
+def _encode(
+    raw: np.ndarray, columns: np.ndarray, joint: int, levels: np.ndarray, jam_scale: float, features: np.ndarray
+) -> bool:
     for row in range(len(raw)):
         place, state = 0, 0
         for column in range(len(columns)):
@@ -126,7 +128,7 @@ def _encode(raw: np.ndarray, columns: np.ndarray, joint: int, levels: np.ndarray
             else:
                 features[row, place] = np.copysign(np.log1p(abs(value)), value) if columns[column, 2] else value
                 if columns[column, 2] == 2:
-                    features[row, place] = min(features[row, place], _SATURATION)
+                    features[row, place] = jam_scale * min(features[row, place], _SATURATION)
                 place += 1
         for other in range(joint):
             features[row, place + other] = other == state

@@ -12,12 +12,12 @@ _PARTS = {"parameters": "networks.{}.weights", "mean": "optimisers.{}.mean", "sq
 
 def header(stored: dict[str, Any]) -> dict[str, Any]:
     """A run goes on as it began, so the settings that its format lacked are turned off."""
-    if stored["format"] > 3:
+    if stored["format"] > 4:
         return stored
     config = stored["config"]
-    lacking: dict[str, Any] = {"restart_every": None}
+    lacking: dict[str, Any] = {"restart_every": None, "jam_scale": 1.0}
     if "gae_lambda" in config and "final_std" in config:
-        lacking |= {"stretch": 0.0, "barrier": 0.0, "rehearsals": 0}
+        lacking |= {"stretch": 0.0, "barrier": 0.0, "rehearsals": 0, "clip_values": False}
     if "dual_step" in config and "pressure" in config:
         lacking["steering_steps"] = 0.0
     if stored["format"] == 1:

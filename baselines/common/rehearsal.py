@@ -30,6 +30,7 @@ class Tried:
         self.rewards = np.zeros((*self.counts.shape, users), np.float32)
         self.successors = np.zeros(self.counts.shape, np.int64)
         """The next state, or -1 for a termination."""
+        self.largest = np.zeros((seeds, 1), np.float32)
 
     def state(self) -> dict[str, np.ndarray]:
         return {"counts": self.counts, "rewards": self.rewards, "successors": self.successors}
@@ -47,12 +48,12 @@ class Tried:
         cells = states[:, :-copies] * self.actions + collector.actions[..., 0]
         successors = np.where(terminated, -1, states[:, copies:])
         _record(cells, rewards, successors, ended & ~terminated, self.counts, self.rewards, self.successors)
+        self.largest = np.abs(self.rewards).max(axis=(1, 2))[:, None]
         rewards += self.bonus(cells, novelty)
 
     def bonus(self, cells: np.ndarray, novelty: float) -> np.ndarray:
         """(S, B, 1): `novelty` times the largest reward, over the number of tries."""
-        largest = np.abs(self.rewards).max(axis=(1, 2))[:, None]
-        return (novelty * largest / np.maximum(self.counts[self.seeds, cells], 1))[..., None]
+        return (novelty * self.largest / np.maximum(self.counts[self.seeds, cells], 1))[..., None]
 
 
 def rehearse(agent: Any, collector: Collector, size: int) -> PolicyBatch:

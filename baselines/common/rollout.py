@@ -134,33 +134,32 @@ class Collector:
         known = map(torch.from_numpy, (self.inputs, self.actions, self.log_probabilities))
         tensors: Any = *known, paid, values, next_values, batch_last(*shape, 1)
         self.rollout = Rollout(*tensors, self.copies, {})  # type: ignore[call-arg]
-        self._by_step = [tensor.numpy().reshape(self.seeds, steps, self.copies, -1) for tensor in tensors[3:]]
+        parts = (np.split(record, steps, axis=1) for record in (self.inputs, self.actions, self.log_probabilities))
+        self._records = list(zip(*parts, strict=True))
 
     def collect(self, steps: int) -> Rollout | None:
         """`None` if the agent was interrupted on the way."""
         if steps != self.steps:
             self._allocate(steps)
-        agent, features, inputs, copies = self.agent, self.features, self.seen, self.copies
+        agent, features, inputs = self.agent, self.features, self.seen
         scaling = agent.normaliser.scaling.copy()  # One scale for a whole rollout.
         normalise(inputs, features, scaling)
         states, lasts = [], {}
-        for step in range(steps):
+        for step, (kept_inputs, drawn, log_probabilities) in enumerate(self._records):
             if agent.interrupted:
                 return None
-            items = slice(step * copies, (step + 1) * copies)
-            self.inputs[:, items] = inputs
+            kept_inputs[...] = inputs
             if self.is_recurrent:
                 states.append((self.actor.state, self.critic.state))
                 self.critic.step(inputs)
             outputs = self.actor.step(inputs)
             if agent.tried:
                 outputs = outputs + agent.tried.urge(inputs)
-            actions = agent.head.act(outputs, self.streams, self.actions[:, items], self.log_probabilities[:, items])
+            actions = agent.head.act(outputs, self.streams, drawn, log_probabilities)
             observations, rewards, terminated, ended = self.envs.step(actions)
             self.rewards[step], self.terminated[step], self.ended[step] = rewards, terminated, ended
             agent.encoder.encode(observations, features)
             agent.normaliser.update(features)
-            agent.scale.update(rewards, terminated)
             normalise(inputs, features, scaling)
             restarts = np.count_nonzero(ended)
             if restarts or step == steps - 1:  # After any other step, the next observation is the next item's.
@@ -173,30 +172,34 @@ class Collector:
         return self._valued(states, lasts)
 
     def _valued(self, states: list[tuple[Tensor, Tensor]], lasts: dict[int, tuple[np.ndarray, Tensor]]) -> Rollout:
-        paid, values, next_values, ended = self._by_step
-        turned = (self.steps, self.seeds, self.copies, -1)
-        paid[:], ended[:] = (record.reshape(turned).swapaxes(0, 1) for record in (self.rewards, self.ended))
-        last_inputs, last_states = zip(*lasts.values(), strict=True)
         rollout, state, last_state = self.rollout, None, None
+        rewards, terminated = self.by_item(self.rewards), self.by_item(self.terminated)
+        self.agent.scale.update(rewards.reshape(terminated.size, -1), terminated.ravel())
+        paid, values, next_values = rollout.rewards.numpy(), rollout.values.numpy(), rollout.next_values.numpy()
+        paid[:], rollout.ended.numpy()[..., 0] = rewards, self.by_item(self.ended)
+        last_inputs, last_states = zip(*lasts.values(), strict=True)
         if self.is_recurrent:
             keeps = 1 - rollout.ended[..., 0].roll(self.copies, 1)
             keeps[:, : self.copies] = 1
             actor_state, state = (torch.cat(each, 1) for each in zip(*states, strict=True))
             rollout = replace(rollout, memory={"actor": actor_state, "critic": state, "keeps": keeps.to(state.device)})
             last_state = torch.cat(last_states, 1)
-        values[:] = self.critic.outputs(self.inputs, state).reshape(values.shape)
-        next_values[:, :-1] = values[:, 1:]
+        values[:] = self.critic.outputs(self.inputs, state)
+        next_values[:, : -self.copies] = values[:, self.copies :]
         last_values = self.critic.outputs(np.concatenate(last_inputs, 1), last_state)
-        next_values[:, list(lasts)] = last_values.reshape(self.seeds, len(lasts), self.copies, -1)
-        if np.count_nonzero(self.terminated):
-            next_values *= ~self.terminated.reshape(turned).swapaxes(0, 1)
+        by_step = next_values.reshape(self.seeds, self.steps, self.copies, -1)
+        by_step[:, list(lasts)] = last_values.reshape(self.seeds, len(lasts), self.copies, -1)
+        if self.agent.value_bounds:
+            self.agent.value_bounds.clip(paid, next_values)
+        if np.count_nonzero(terminated):
+            next_values *= ~terminated[..., None]
         if self.agent.tried:
             self.agent.tried.add(self, self.agent.config.novelty * self.agent.remaining)
         return rollout.to(self.agent.device)
 
-    def by_item(self, flags: np.ndarray) -> np.ndarray:
-        """(T, S * E) -> (S, N)"""
-        return flags.reshape(self.steps, self.seeds, -1).swapaxes(0, 1).reshape(self.seeds, -1)
+    def by_item(self, record: np.ndarray) -> np.ndarray:
+        """(T, S * E, ...) -> (S, N, ...)"""
+        return record.reshape(self.steps, self.seeds, -1).swapaxes(0, 1).reshape(self.seeds, -1, *record.shape[2:])
 
     def weights(self) -> np.ndarray:
         """How much each user counts in the last rollout's items: (S, 1, D), or (S, N, D) where they differ."""

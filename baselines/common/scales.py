@@ -117,3 +117,26 @@ def _update_rewards(
             size = max(size, abs(mean[user]))
         deviation[seed] = max(np.sqrt(squares / (count * users)), 0.01 * size, 1e-12)
         units[seed, users] = deviation[seed] * min(settings[1], horizon)
+
+
+class ValueBounds:
+    """The range that each user's value must lie in, if no reward is beyond those seen so far.
+
+    In a jam each state is worse than the last, and a restart hides the recovery. A critic that learns from its own
+    next value then feeds on its errors, and without a bound grows to millions.
+    """
+
+    def __init__(self, seeds: int, users: int, gamma: float) -> None:
+        self.horizon = 1 / (1 - gamma)
+        self.extremes = np.zeros((2, seeds, 1, users), np.float32)
+        """The lowest and highest rewards, from the 0 that follows a termination."""
+
+    def clip(self, rewards: np.ndarray, values: np.ndarray) -> None:
+        """Take in (S, N, D) rewards, and clip (S, N, D) values in place."""
+        lowest, highest = self.extremes
+        np.minimum(lowest, rewards.min(axis=1, keepdims=True), out=lowest)
+        np.maximum(highest, rewards.max(axis=1, keepdims=True), out=highest)
+        values.clip(self.horizon * lowest, self.horizon * highest, out=values)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"extremes": self.extremes}

@@ -1,7 +1,8 @@
 """What another package's trainer needs to compete on equal terms: our agents' inputs, reward scale and restarts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,21 +10,34 @@ import torch
 from gymnasium import spaces
 from torch.distributions import Distribution
 
-from baselines.common.config import Config
+from baselines.common.config import Config, Settings, setting
 from baselines.common.features import Encoder
 from baselines.common.scales import Normaliser, RewardScale, normalise
-from fair_envs.support.options import flag, number, whole_number
+from baselines.ppo import PPO
+from fair_envs.support.options import refuse_unknown
+from fair_envs.wrappers.restarts import with_restarts
+
+SCALING_SPACE = {name: PPO.search_space[name] for name in ("value_scale", "restart_every")}
+
+
+@dataclass(frozen=True)
+class Scaling(Settings):
+    """The settings of `ScaledEnvs`, which mean what our agents' do."""
+
+    value_scale: float = setting(10.0, 1e-3, 1e6)
+    restart_every: int | None = setting(2000, 1, 10**12)
 
 
 class ScaledEnvs:
     """A job's envs, which restart at once, with flat standardised observations and rewards whose values are near 1."""
 
-    def __init__(self, job: Any, count: int, gamma: float) -> None:
-        facts, self.gamma = job.facts, number("gamma", gamma, 0, 0.9999)
-        self.envs, self.num_envs = job.make_vec(count, "Disabled", restarts=True), count
-        self.encoder = Encoder(facts.observation_space, facts.can_jam, Config.integer_levels)
+    def __init__(self, job: Any, count: int, settings: dict[str, Any]) -> None:
+        """It takes its own out of the `settings`."""
+        facts, self.gamma, self.num_envs = job.facts, settings["gamma"], count
+        self.envs = with_restarts(job.make_vec(count, "Disabled"), settings.pop("restart_every"), job.budget)
+        self.encoder = Encoder(facts.observation_space, facts.can_jam * PPO.Config.jam_scale, Config.integer_levels)
         self.normaliser = Normaliser(1, self.encoder.standardised)
-        self.scale = RewardScale(1, len(facts.users), gamma, Config.value_scale)
+        self.scale = RewardScale(1, len(facts.users), self.gamma, settings.pop("value_scale"))
         # Where an episode can end, a shift of the rewards would pay for ending it, or for going on.
         self.centres = facts.criterion == "average"
         self.single_observation_space = spaces.Box(-np.inf, np.inf, (self.encoder.size,))
@@ -72,26 +86,10 @@ def rollout_shape(job: Any, settings: dict[str, Any], envs_key: str, steps_key: 
     return envs, size // envs
 
 
-def with_defaults(name: str, defaults: Mapping[str, Any], job: Any) -> dict[str, Any]:
-    """The job's settings, checked, and the rest. A default that is a dict depends on the kind of actions."""
-    kind, given = "continuous" if isinstance(job.facts.action_space, spaces.Box) else "discrete", job.settings
-    defaults = {key: value[kind] if isinstance(value, dict) else value for key, value in defaults.items()}
-    for key in given.keys() - defaults.keys():
-        raise ValueError(f"{name} has no option {key!r}; its options are: {', '.join(defaults)}")
-    return {**defaults, **{key: _like(defaults[key], key, value) for key, value in given.items()}}
-
-
-def _like(default: Any, key: str, value: Any) -> Any:
-    """The packages check little, so a value must be of its default's kind, and negative only if that is."""
-    if isinstance(default, bool):
-        return flag(key, value)
-    if isinstance(default, int):
-        return whole_number(key, value, min(default, 1), 10**6)
-    if isinstance(default, float) or (default is None and value is not None):
-        return number(key, value, -1e6 if default and default < 0 else 0, 1e6)
-    if isinstance(default, list):
-        return [_like(default[0], key, part) for part in np.ravel(value).tolist()]
-    return value
+def settings_for(job: Any, name: str, config: type[Settings]) -> dict[str, Any]:
+    """The job's settings, checked, and the defaults for its kind of actions."""
+    refuse_unknown(name, config, job.settings)
+    return asdict(config(**job.settings).for_task(False, isinstance(job.facts.action_space, spaces.Box)))
 
 
 @contextmanager

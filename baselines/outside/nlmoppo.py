@@ -1,6 +1,7 @@
 """morl-baselines' NLMOPPO, trained on the task's welfare."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,7 +9,8 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from baselines.outside.common import ScaledEnvs, lean_torch, rollout_shape, with_defaults
+from baselines.common.config import setting
+from baselines.outside.common import SCALING_SPACE, ScaledEnvs, Scaling, lean_torch, rollout_shape, settings_for
 from fair_envs.core.policy import Policy, StatefulPolicy
 from fair_envs.core.streams import sample
 from fair_envs.support.errors import needs_extra
@@ -21,26 +23,28 @@ with needs_extra("morl"):
 class NLMOPPO:
     """morl-baselines' PPO for a non-linear utility: advantages count by its gradient at the first state's values."""
 
+    @dataclass(frozen=True)
+    class Config(Scaling):
+        num_envs: int = setting(16, 1, 10**6)
+        num_steps: int = setting(8, 1, 10**6)
+        num_minibatches: int = setting(1, 1, 10**6)
+        update_epochs: int = setting(8, 1, 10**6)
+        learning_rate: float = setting(0.00647, 0, 1e6)
+        anneal_lr: bool = True
+        gamma: float = setting(0.97, 0, 0.9999)
+        gae_lambda: float = setting(0.9, 0, 1)
+        norm_adv: bool = True
+        clip_coef: float = setting(0.2, 0, 1e6)
+        clip_vloss: bool = True
+        ent_coef: float = setting(0.000635, 0, 1e6)
+        vf_coef: float = setting(0.5, 0, 1e6)
+        max_grad_norm: float = setting(0.5, 0, 1e6)
+        target_kl: float | None = setting(None, 0, 1e6)
+        mc_k: int = setting(32, 1, 10**6)
+        deterministic: bool = False
+
     libraries = ("morl_baselines",)
-    defaults: ClassVar[Mapping[str, Any]] = {
-        "num_envs": 16,
-        "num_steps": 8,
-        "num_minibatches": 1,
-        "update_epochs": 8,
-        "learning_rate": 0.00647,
-        "anneal_lr": True,
-        "gamma": 0.97,
-        "gae_lambda": 0.9,
-        "norm_adv": True,
-        "clip_coef": 0.2,
-        "clip_vloss": True,
-        "ent_coef": 0.000635,
-        "vf_coef": 0.5,
-        "max_grad_norm": 0.5,
-        "target_kl": None,
-        "mc_k": 32,
-        "deterministic": False,
-    }
+    defaults: ClassVar[Mapping[str, Any]] = asdict(Config())
     search_space: ClassVar[Mapping[str, str]] = {
         "learning_rate": "1e-3..1e-2:log",
         "gamma": "0.95,0.97,0.98,0.99",
@@ -48,17 +52,18 @@ class NLMOPPO:
         "update_epochs": "4,8",
         "ent_coef": "3e-4..0.05:log",
         "norm_adv": "true,false",
+        **SCALING_SPACE,
     }
 
     def __init__(self, job: Any) -> None:
-        self.job, self.settings = job, with_defaults("nlmoppo", self.defaults, job)
+        self.job, self.settings = job, settings_for(job, "nlmoppo", self.Config)
         self.deterministic = self.settings.pop("deterministic")
         count, steps = rollout_shape(job, self.settings, "num_envs", "num_steps")
         # A minibatch of one step has no deviation, and its advantage would be NaN.
         minibatches = whole_number("num_minibatches", self.settings["num_minibatches"], 1, count * steps // 2)
         if count * steps % (count * steps // minibatches) == 1:
             raise ValueError(f"num_minibatches={minibatches} leaves one step of a rollout's {count * steps} over")
-        self.envs = _Envs(job, count, self.settings["gamma"])
+        self.envs = _Envs(job, count, self.settings)
         self.settings["num_steps"] = steps
 
     def learn(self, steps: int) -> None:
@@ -102,8 +107,8 @@ class _Envs(ScaledEnvs):
 
     critic: Any
 
-    def __init__(self, job: Any, count: int, gamma: float) -> None:
-        super().__init__(job, count, gamma)
+    def __init__(self, job: Any, count: int, settings: dict[str, Any]) -> None:
+        super().__init__(job, count, settings)
         self.firsts: list[Any] = []
         self.accrued, self.discounts = np.zeros((count, len(job.facts.users))), np.ones((count, 1))
 

@@ -1,16 +1,17 @@
 """Stable-Baselines3's PPO, trained on the entitlement-weighted reward."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
 from gymnasium import spaces
 
-from baselines.outside.common import ScaledEnvs, lean_torch, rollout_shape, with_defaults
+from baselines.common.config import by_task, setting
+from baselines.outside.common import SCALING_SPACE, ScaledEnvs, Scaling, lean_torch, rollout_shape, settings_for
 from fair_envs.core.policy import Policy, batch_size
 from fair_envs.support.errors import needs_extra
-from fair_envs.support.options import choice
 
 with needs_extra("sb3"):
     from stable_baselines3 import PPO
@@ -23,30 +24,32 @@ _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 class SB3PPO:
     """Stable-Baselines3's PPO on p · r. It knows the entitlements, and nothing else of the welfare."""
 
+    @dataclass(frozen=True)
+    class Config(Scaling):
+        n_envs: int = setting(16, 1, 10**6)
+        n_steps: int = setting(16, 1, 10**6)
+        batch_size: int = setting(by_task(256, 256, continuous=128), 1, 10**6)
+        n_epochs: int = setting(8, 1, 10**6)
+        learning_rate: float = setting(by_task(0.0051, 0.0051, continuous=0.00116), 0, 1e6)
+        anneal_lr: bool = True
+        gamma: float = setting(by_task(0.99, 0.99, continuous=0.95), 0, 0.9999)
+        gae_lambda: float = setting(by_task(0.9, 0.9, continuous=0.5), 0, 1)
+        clip_range: float = setting(0.2, 0, 1e6)
+        clip_range_vf: float | None = setting(None, 0, 1e6)
+        normalize_advantage: bool = True
+        ent_coef: float = setting(by_task(0.0371, 0.0371, continuous=0.003), 0, 1e6)
+        vf_coef: float = setting(0.5, 0, 1e6)
+        max_grad_norm: float = setting(0.5, 0, 1e6)
+        target_kl: float | None = setting(None, 0, 1e6)
+        use_sde: bool = False
+        sde_sample_freq: int = setting(-1, -1, 10**6)
+        net_arch: list[int] = setting((64, 64), 1, 10**6)
+        activation_fn: Literal["tanh", "relu"] = "tanh"
+        log_std_init: float = setting(-1.5, -1e6, 1e6)
+        deterministic: bool = False
+
     libraries = ("stable_baselines3",)
-    defaults: ClassVar[Mapping[str, Any]] = {
-        "n_envs": 16,
-        "n_steps": 16,
-        "batch_size": {"discrete": 256, "continuous": 128},
-        "n_epochs": 8,
-        "learning_rate": {"discrete": 0.0051, "continuous": 0.00116},
-        "anneal_lr": True,
-        "gamma": {"discrete": 0.99, "continuous": 0.95},
-        "gae_lambda": {"discrete": 0.9, "continuous": 0.5},
-        "clip_range": 0.2,
-        "clip_range_vf": None,
-        "normalize_advantage": True,
-        "ent_coef": {"discrete": 0.0371, "continuous": 0.003},
-        "vf_coef": 0.5,
-        "max_grad_norm": 0.5,
-        "target_kl": None,
-        "use_sde": False,
-        "sde_sample_freq": -1,
-        "net_arch": [64, 64],
-        "activation_fn": "tanh",
-        "log_std_init": -1.5,
-        "deterministic": False,
-    }
+    defaults: ClassVar[Mapping[str, Any]] = asdict(Config())
     search_space: ClassVar[Mapping[str, str]] = {
         "learning_rate": "1e-3..1e-2:log",
         "gamma": "0.95,0.97,0.98,0.99",
@@ -54,17 +57,18 @@ class SB3PPO:
         "n_epochs": "4,8",
         "ent_coef": "0.001..0.1:log",
         "batch_size": "128,256",
+        **SCALING_SPACE,
     }
 
     def __init__(self, job: Any) -> None:
-        settings = with_defaults("sb3-ppo", self.defaults, job)
+        settings = settings_for(job, "sb3-ppo", self.Config)
         count, steps = rollout_shape(job, settings, "n_envs", "n_steps")
-        self.envs = _WeightedEnvs(ScaledEnvs(job, count, settings["gamma"]), job.welfare.p)
+        self.envs = _WeightedEnvs(ScaledEnvs(job, count, settings), job.welfare.p)
         self.deterministic = settings.pop("deterministic")
         rate, anneals = settings.pop("learning_rate"), settings.pop("anneal_lr")
         network = {
             "net_arch": settings.pop("net_arch"),
-            "activation_fn": _ACTIVATIONS[choice("activation_fn", settings.pop("activation_fn"), _ACTIVATIONS)],
+            "activation_fn": _ACTIVATIONS[settings.pop("activation_fn")],
             "log_std_init": settings.pop("log_std_init"),
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         }

@@ -55,6 +55,10 @@ class IPPO(PPO):
         epochs: int | None = None  # type: ignore[assignment]
         minibatches: int | None = None  # type: ignore[assignment]
         barrier: float = 0.0
+        jam_scale: float = 1.0
+        clip_values: bool = False
+        initial_std: float = 0.3
+        restart_every: int | None = 2000
         value_scale: float = 10.0
         n_envs: int = 32
         share_weights: bool | None = None
@@ -190,7 +194,8 @@ class IPPO(PPO):
         named = self.shares_weights and (1 < agents <= _MOST_NAMED if config.agent_ids is None else config.agent_ids)
         self.badges = np.eye(agents, agents * named, dtype=np.float32)
         """(A, K): inputs that tell the agents apart."""
-        local = Encoder(team.observation_space, self.facts.can_jam, config.integer_levels * (self.network is None))
+        levels = config.integer_levels * (self.network is None)
+        local = Encoder(team.observation_space, self.facts.can_jam * config.jam_scale, levels)
         return TeamEncoder(local, self.badges.shape[1] + self.context_size)
 
     def build_policy(self, index: int, welfare: Welfare) -> Policy:

@@ -14,7 +14,7 @@ from baselines.common.distributions import BoxHead, DiscreteHead
 from baselines.common.features import Encoder
 from baselines.common.replay import QBatch, Replay
 from baselines.common.rollout import Rollout, minibatch_items
-from baselines.common.scales import Normaliser
+from baselines.common.scales import Normaliser, ValueBounds
 from baselines.ppo import PolicyBatch
 from fair_envs.core.streams import new_streams
 from fair_envs.welfare import MaxMin
@@ -149,11 +149,45 @@ def test_n_step_returns_stop_at_an_episodes_end(capacity):
     for first, terminates in ((-8, False), (0, False), (4, True)):
         replay.begin(yes, np.float32([[first]]))
         for state in range(first + 1, first + 4):
-            replay.add(np.array([0]), np.array([[1.0]]), np.float32([[state]]), yes & terminates & (state == first + 3))
+            step = np.array([0]), np.array([[1.0]]), np.float32([[state]]), yes & terminates & (state == first + 3)
+            replay.add(np.ones((1, 1)), *step)
     batch = replay.sample(400, 1, Normaliser(1, np.array([False])).scaling, new_streams([0]))
     found = set(map(tuple, torch.cat([batch.inputs, batch.next_inputs, batch.rewards, batch.discounts], 2)[0].tolist()))
     newest = {(0, 2, 1.5, 0.25), (1, 3, 1.5, 0.25), (2, 3, 1, 0.5), (4, 6, 1.5, 0.25), (5, 7, 1.5, 0), (6, 7, 1, 0)}
     assert found >= newest and len(found) == (9 if capacity == 100 else 6)
+
+
+def test_an_exploratory_action_is_not_charged_to_the_steps_before_it():
+    replay, no = Replay(1, 100, 1, 1, observed=0, gamma=0.5, n_step=3), np.array([False])
+    replay.begin(~no, np.float32([[0]]))
+    for state, (action, reward) in enumerate([(0, 1.0), (0, 2.0), (1, -100.0), (0, 4.0)], 1):
+        replay.add(np.array([[1.0, 0.0]]), np.array([action]), np.array([[reward]]), np.float32([[state]]), no)
+    batch = replay.sample(100, 1, Normaliser(1, np.array([False])).scaling, new_streams([0]))
+    found = set(map(tuple, torch.cat([batch.inputs, batch.next_inputs, batch.rewards, batch.discounts], 2)[0].tolist()))
+    assert found == {(0, 2, 2, 0.25), (1, 2, 2, 0.5), (2, 4, -98, 0.25), (3, 4, 4, 0.5)}
+
+
+def test_values_are_clipped_to_what_each_users_rewards_so_far_could_add_up_to():
+    bounds, values = ValueBounds(1, 2, gamma=0.5), np.float32([[[-99, -99], [-1, 1], [99, 99]]])
+    bounds.clip(np.float32([[[-3, 1]]]), np.zeros((1, 1, 2), np.float32))
+    bounds.clip(np.float32([[[-1, 2], [-2, 1]]]), values)
+    assert values.tolist() == [[[-6, 0], [-1, 1], [0, 4]]]
+
+
+def test_a_critic_does_not_run_away_in_jams():
+    def largest_value(**settings):
+        fixed = {"learning_rate": 0.01, "gamma": 0.99, "rollout_steps": 2, "env_kwargs": {"simulator": "fast"}}
+        agent, jam = A2C("fair/TrafficLight-v0", seeds=6, **fixed, **settings), np.full((6, 1, 28), 4, np.float32)
+        return np.abs(agent.learn(10_000).critic.predict(jam)).max()
+
+    # Nobody's queue averages 1,000 cars, over the 100 steps that count.
+    assert largest_value() < 1e5 < largest_value(clip_values=False)
+
+
+def test_a_jam_scale_multiplies_only_unbounded_values_and_saturates():
+    encoder, features = Encoder(spaces.Box(0, np.float32([1, np.inf, np.inf])), 4), np.zeros((1, 3), np.float32)
+    encoder.encode([[0.5, np.e - 1, 1e6]], features)
+    assert_allclose(features, [[0.5, 4, 6]], rtol=1e-6)
 
 
 def test_a_small_integer_is_a_number_and_one_hot_even_where_the_env_breaks_its_bounds():
