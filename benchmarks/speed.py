@@ -20,6 +20,7 @@ SECTIONS = {
     "own_code": "agent_rows",
     "rejax": "agent_rows",
     "team_agents": "team_rows",
+    "entries": "entry_rows",
     "users": "agent_rows",
     "evaluation": "env_rows",
     "values": "welfare_rows",
