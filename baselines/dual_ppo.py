@@ -24,9 +24,9 @@ class DualPPO(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        gamma: float = by_task(0.97, 0.999, continuous=0.9)
-        learning_rate: float = by_task(0.00381, 0.005, continuous=0.0061)
-        gae_lambda: float = by_task(0.9, 0.97, continuous=0.8)
+        gamma: float = by_task(0.97, 0.999, continuous=0.8)
+        learning_rate: float = by_task(0.00381, 0.005, continuous=0.00502)
+        gae_lambda: float = by_task(0.9, 0.97)
         rollout_steps: int = by_task(8, 32)
         barrier: float = by_task(0.0214, 0.0)
         dual_step: float = setting(by_task(0.0134, 1.0, continuous=0.01), 0, 1e9)

@@ -16,13 +16,17 @@ class ERAM(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        gamma: float = by_task(0.95, 0.999, continuous=0.7)
-        learning_rate: float = by_task(0.00844, 0.005, continuous=0.00369)
-        gae_lambda: float = by_task(0.9, 0.97, continuous=0.8)
-        barrier: float = by_task(0.0257, 0.0)
+        gamma: float = by_task(0.98, 0.999, continuous=0.7)
+        learning_rate: float = by_task(0.00534, 0.005, continuous=0.001)
+        value_scale: float = by_task(5.0, 10.0)
+        restart_every: int | None = 2000
+        rollout_steps: int = by_task(8, 32)
+        epochs: int = by_task(4, 4, continuous=8)
+        initial_std: float = by_task(0.7, 0.3)
+        barrier: float = by_task(0.0179, 0.0)
         return_window: int = 250
         """Short, since the weights already average the returns, and a second lag would make them swing."""
-        temperature: float = setting(by_task(0.0853, 0.3, continuous=0.3), 1e-6, 1e6)
+        temperature: float = setting(by_task(0.036, 0.3, continuous=0.3), 1e-6, 1e6)
         """τ, as a share of the mean size of the returns. Near 0 is max-min, and a large one is utilitarian."""
         inertia: float = setting(by_task(0.8, 0.9, continuous=0.9), 0, 1)
         """β: the share of the weights' logarithm that each update keeps."""

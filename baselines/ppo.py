@@ -33,7 +33,7 @@ class PPO(Agent):
     @dataclass(frozen=True)
     class Config(Agent.Config):
         gamma: float = by_task(0.98, 0.999, continuous=0.7)
-        learning_rate: float = by_task(0.00476, 0.005, continuous=0.00496)
+        learning_rate: float = by_task(0.00476, 0.005, continuous=0.00381)
         value_scale: float = by_task(20.0, 10.0, continuous=5.0)
         max_grad_norm: float = 0.5
         jam_scale: float = 4.0
@@ -56,7 +56,7 @@ class PPO(Agent):
         """With a few categorical observations: updates on replayed steps after each rollout. 0 also ends `novelty`."""
         novelty: float = setting(0.3, 0, 1e6)
         """With them: a bonus of this many times the largest reward over an action's tries, fading to zero."""
-        initial_std: float = setting(0.3, 1e-6, 10)
+        initial_std: float = setting(by_task(0.5, 0.3), 1e-6, 10)
         final_std: float = setting(0.02, 1e-6, 10)
         """The noise of continuous actions, in half-widths of their range. It falls geometrically."""
         stretch: float = setting(10.0, 0, 30)
@@ -213,16 +213,18 @@ class A2C(PPO):
 
     @dataclass(frozen=True)
     class Config(PPO.Config):
-        gamma: float = by_task(0.97, 0.999, continuous=0.8)
-        learning_rate: float = by_task(0.00536, 0.005, continuous=0.01)
+        gamma: float = by_task(0.98, 0.999, continuous=0.7)
+        learning_rate: float = by_task(0.00927, 0.005, continuous=0.0118)
         value_scale: float = by_task(5.0, 10.0)
-        rollout_steps: int = by_task(2, 32)
+        gae_lambda: float = by_task(0.9, 0.97)
+        rollout_steps: int = by_task(5, 32, continuous=2)
         epochs: int = 1
         minibatches: int = 1
         entropy: float = by_task(0.01, 0.3)
-        barrier: float = by_task(0.0689, 0.0)
+        barrier: float = by_task(0.132, 0.0)
         rehearsals: int = by_task(1, 0)
-        restart_every: int | None = 1000
+        initial_std: float = 0.3
+        restart_every: int | None = by_task(2000, 1000, continuous=1000)
 
     search_space = {
         "learning_rate": "1e-3..1e-2:log",

@@ -33,6 +33,8 @@ class SteeredDQN(DQN):
         value_scale: float = 10.0
         steering_steps: float = setting(by_task(62.5, 25.0), 1e-3, 1e9)
         """1/η in reward deviations: a user who lags by this many gets about twice the weight."""
+        centring: float = setting(by_task(0.001, 0.0), 0, 1)
+        """For G3F and its kin: the share of the way that the weights' centre moves toward them at each step."""
         focus: float = setting(0.75, 0, 1)
         """The share of training spent on the weights that the agent's own welfare function asks for."""
         detour_steps: int = setting(250, 1, 10**9)

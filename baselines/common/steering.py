@@ -7,6 +7,7 @@ import numpy as np
 from baselines.common.q_acting import Actor
 from fair_envs.core.streams import below, uniform
 from fair_envs.support.jit import inline, lean_kernel
+from fair_envs.welfare import G3F
 from fair_envs.welfare.mixture import one_hot_best
 
 
@@ -17,6 +18,9 @@ class SteeredActor(Actor):
         self.mean = np.zeros((rows, agent.users))
         """Each user's mean reward in the episode so far."""
         self.counts, self.pressure, self.idle = (np.zeros(rows) for _ in range(3))
+        self.lead = np.zeros_like(self.mean)
+        """What is added to the users' standing, so that level users get the weights' centre and not p."""
+        self.centring = agent.config.centring * isinstance(self.welfare, G3F)
         self.weighted = np.zeros((rows, agent.choices))
 
     def hear(self, rewards: np.ndarray) -> None:
@@ -32,10 +36,14 @@ class SteeredActor(Actor):
         )
 
     def forget(self, rows: np.ndarray) -> None:
-        self.mean[rows] = self.counts[rows] = self.pressure[rows] = self.idle[rows] = 0
+        self.mean[rows] = self.lead[rows] = self.counts[rows] = self.pressure[rows] = self.idle[rows] = 0
 
     def weights(self) -> np.ndarray:
-        return self.welfare.smoothed_weights(self.mean, self.pressure)
+        if not self.centring:
+            return self.welfare.smoothed_weights(self.mean, self.pressure)
+        weights = self.welfare.smoothed_weights(self.lead + self.mean * self.pressure[:, None], np.ones(len(self.mean)))
+        _recentre(weights, self.welfare.p, self.centring, self.lead)
+        return weights
 
     def probabilities(self) -> np.ndarray:
         weights = self.weights()
@@ -77,6 +85,15 @@ def _average(
         for user in range(mean.shape[1]):
             mean[row, user] += (rewards[row, user] - mean[row, user]) / counts[row]
             idle[row] *= rewards[row, user] == 0
+
+
+@lean_kernel
+def _recentre(weights: np.ndarray, p: np.ndarray, share: float, lead: np.ndarray) -> None:
+    """The centre p (1 - lead) moves toward the weights, so that no lasting lag is needed to hold them there."""
+    for row in range(len(weights)):
+        for user in range(len(p)):
+            if p[user]:
+                lead[row, user] += share * (1 - weights[row, user] / p[user] - lead[row, user])
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +47,7 @@ def _entry(name: str) -> Entry:
     agent, _, model = name.partition("-as-")
     if not model:
         return Entry(name)
-    settings = {key: value for key, value in Entry(model).config.items() if key != "agent"}
-    return Entry(agent, name, {key: x["continuing"] if isinstance(x, dict) else x for key, x in settings.items()})
+    return Entry(agent, name, asdict(Entry(model).agent.algorithm.Config().for_task(is_episodic=False)))
 
 
 def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:

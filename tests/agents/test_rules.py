@@ -206,3 +206,16 @@ def test_encoding_a_dict():
     assert_allclose(features, [[0, 1, 0, 4, 1]], atol=1e-6)
     with pytest.raises(ValueError, match="NaN"):
         encoder.encode({"a": [2], "b": [[np.nan, 0]]}, features)
+
+
+@pytest.mark.parametrize(("centring", "lag"), [(0, 20), (0.002, 0)])
+def test_a_moving_centre_holds_the_fair_weights_without_a_lasting_lag(centring, lag):
+    """Pay of 1 and 2 ties at ω = (2/3, 1/3). From p = 1/2, with 1/η = 30, only a lag of 20 gives that."""
+    policy = SteeredDQN(Share, welfare=MaxMin(2), steering_steps=300, value_scale=10, centring=centring).policy()
+    policy.reset([0])
+    pay, totals = np.diag([1.0, 2.0]), np.zeros(2)
+    for _ in range(5000):
+        rewards = pay[(policy.actor.weights() @ pay).argmax()]
+        policy.observe(rewards)
+        totals += rewards
+    assert totals[1] - totals[0] == pytest.approx(lag, abs=2)
