@@ -40,15 +40,15 @@ class DQN(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
-        gamma: float = by_task(0.98, 0.95)
-        learning_rate: float = by_task(0.00142, 0.001)
-        value_scale: float = by_task(30.0, 10.0)
+        gamma: float = by_task(0.995, 0.95)
+        learning_rate: float = by_task(0.000834, 0.001)
+        restart_every: int | None = by_task(2000, None)
         batch_size: int = setting(64, 1, 16_384)
         replay_size: int = setting(100_000, 100, 10_000_000)
         learning_starts: int = setting(500, 1, 10**9)
         train_every: int = setting(2, 1, 10**6)
-        target_every: int = setting(200, 1, 10**9)
-        n_step: int = setting(by_task(2, 5), 1, 50)
+        target_every: int = setting(by_task(500, 200), 1, 10**9)
+        n_step: int = setting(by_task(1, 5), 1, 50)
         double_q: bool = True
         """Whether the online network picks the next action, which the target network values."""
         dueling: bool = True
@@ -196,8 +196,10 @@ class CDQN(DQN):
 
     @dataclass(frozen=True)
     class Config(DQN.Config):
-        gamma: float = 0.99
-        learning_rate: float = by_task(0.000596, 0.001)
+        gamma: float = by_task(0.95, 0.99)
+        learning_rate: float = by_task(0.00136, 0.001)
+        target_every: int = by_task(100, 200)
+        n_step: int = by_task(2, 5)
         restart_every: int | None = 1000
 
     sees_accrued = True

@@ -30,7 +30,8 @@ class SteeredDQN(DQN):
         target_every: int = 100
         train_every: int = 1
         learning_rate: float = by_task(0.00136, 0.002)
-        value_scale: float = 10.0
+        n_step: int = by_task(2, 5)
+        restart_every: int | None = None
         steering_steps: float = setting(by_task(62.5, 25.0), 1e-3, 1e9)
         """1/η in reward deviations: a user who lags by this many gets about twice the weight."""
         centring: float = setting(by_task(0.001, 0.0), 0, 1)

@@ -50,9 +50,11 @@ class WelfareQ(DQN):
 
     @dataclass(frozen=True)
     class Config(DQN.Config):
-        learning_rate: float = by_task(0.00118, 0.001)
-        target_every: int = by_task(500, 200)
-        value_scale: float = 10.0
+        gamma: float = by_task(0.97, 0.95)
+        learning_rate: float = by_task(0.00391, 0.001)
+        target_every: int = by_task(50, 200)
+        n_step: int = by_task(3, 5)
+        value_scale: float = by_task(3.0, 10.0)
         discounts_time: bool = False
         """Whether step t of an episode counts γᵗ when it acts, or else 1, as in an average or a total."""
 
