@@ -29,19 +29,21 @@ class NLMOPPO:
         num_steps: int = setting(8, 1, 10**6)
         num_minibatches: int = setting(1, 1, 10**6)
         update_epochs: int = setting(8, 1, 10**6)
-        learning_rate: float = setting(0.00647, 0, 1e6)
+        learning_rate: float = setting(0.00285, 0, 1e6)
         anneal_lr: bool = True
-        gamma: float = setting(0.97, 0, 0.9999)
+        gamma: float = setting(0.98, 0, 0.9999)
         gae_lambda: float = setting(0.9, 0, 1)
-        norm_adv: bool = True
+        norm_adv: bool = False
         clip_coef: float = setting(0.2, 0, 1e6)
         clip_vloss: bool = True
-        ent_coef: float = setting(0.000635, 0, 1e6)
+        ent_coef: float = setting(0.00347, 0, 1e6)
         vf_coef: float = setting(0.5, 0, 1e6)
         max_grad_norm: float = setting(0.5, 0, 1e6)
         target_kl: float | None = setting(None, 0, 1e6)
         mc_k: int = setting(32, 1, 10**6)
         deterministic: bool = False
+        value_scale: float = 20.0
+        restart_every: int | None = 500
 
     libraries = ("morl_baselines",)
     defaults: ClassVar[Mapping[str, Any]] = asdict(Config())

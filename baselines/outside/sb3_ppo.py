@@ -21,23 +21,27 @@ with needs_extra("sb3"):
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
 
+def _by_actions(discrete: float, continuous: float) -> Any:
+    return by_task(discrete, discrete, continuous=continuous)
+
+
 class SB3PPO:
     """Stable-Baselines3's PPO on p · r. It knows the entitlements, and nothing else of the welfare."""
 
     @dataclass(frozen=True)
     class Config(Scaling):
         n_envs: int = setting(16, 1, 10**6)
-        n_steps: int = setting(16, 1, 10**6)
-        batch_size: int = setting(by_task(256, 256, continuous=128), 1, 10**6)
+        n_steps: int = setting(_by_actions(8, 16), 1, 10**6)
+        batch_size: int = setting(128, 1, 10**6)
         n_epochs: int = setting(8, 1, 10**6)
-        learning_rate: float = setting(by_task(0.0051, 0.0051, continuous=0.00116), 0, 1e6)
+        learning_rate: float = setting(_by_actions(0.00115, 0.00207), 0, 1e6)
         anneal_lr: bool = True
-        gamma: float = setting(by_task(0.99, 0.99, continuous=0.95), 0, 0.9999)
-        gae_lambda: float = setting(by_task(0.9, 0.9, continuous=0.5), 0, 1)
+        gamma: float = setting(_by_actions(0.99, 0.9), 0, 0.9999)
+        gae_lambda: float = setting(_by_actions(0.9, 0.5), 0, 1)
         clip_range: float = setting(0.2, 0, 1e6)
         clip_range_vf: float | None = setting(None, 0, 1e6)
         normalize_advantage: bool = True
-        ent_coef: float = setting(by_task(0.0371, 0.0371, continuous=0.003), 0, 1e6)
+        ent_coef: float = setting(_by_actions(0.00428, 0.003), 0, 1e6)
         vf_coef: float = setting(0.5, 0, 1e6)
         max_grad_norm: float = setting(0.5, 0, 1e6)
         target_kl: float | None = setting(None, 0, 1e6)
@@ -47,6 +51,8 @@ class SB3PPO:
         activation_fn: Literal["tanh", "relu"] = "tanh"
         log_std_init: float = setting(-1.5, -1e6, 1e6)
         deterministic: bool = False
+        value_scale: float = _by_actions(20.0, 10.0)
+        restart_every: int | None = _by_actions(500, 2000)
 
     libraries = ("stable_baselines3",)
     defaults: ClassVar[Mapping[str, Any]] = asdict(Config())
