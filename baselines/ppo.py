@@ -187,11 +187,14 @@ class PPO(Agent):
         cells = self.encoder.states * self.head.outputs * isinstance(self.facts.action_space, Discrete)
         rehearses = config.rehearsals and 0 < cells <= MAX_CELLS and not self.actor.state_size
         self.tried = Tried(self.encoder, seeds, self.head.outputs, self.users) if rehearses else None
-        if config.clip_values and self.facts.can_jam:
-            self.value_bounds = ValueBounds(len(self.learners), self.critic.outputs, config.gamma)
+        self.bound_values()
         self.recent = np.zeros((seeds, self.users + 1))
         """The current policy's mean reward for each user, then its episode endings, per step."""
         self.latest_weights = np.tile(self.welfare.p, (seeds, 1))
+
+    def bound_values(self) -> None:
+        if self.config.clip_values and self.facts.can_jam:
+            self.value_bounds = ValueBounds(len(self.learners), self.critic.outputs, self.config.gamma)
 
     def check_sequences(self) -> None:
         config = self.config

@@ -167,6 +167,7 @@ class IPPO(PPO):
         self.user_scale, self.scale = self.scale, RewardScale(len(self.learners), 1, config.gamma, config.value_scale)
         self.items = config.n_envs * config.rollout_steps * (agents if self.shares_weights else 1)
         self.add_networks()
+        self.bound_values()
 
     def add_networks(self) -> None:
         self.add_actor_critic("", self.encoder.size)

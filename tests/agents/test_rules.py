@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.testing import assert_allclose
 from toys import Share
 
-from baselines import A2C, CDQN, CSDQN, DQN, PPO, SteeredDQN
+from baselines import A2C, CDQN, CSDQN, DQN, FEN, IPPO, PPO, SOTO, SteeredDQN, load
 from baselines.common.distributions import BoxHead, DiscreteHead
 from baselines.common.features import Encoder
 from baselines.common.replay import QBatch, Replay
@@ -182,6 +182,14 @@ def test_a_critic_does_not_run_away_in_jams():
 
     # Nobody's queue averages 1,000 cars, over the 100 steps that count.
     assert largest_value() < 1e5 < largest_value(clip_values=False)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, IPPO, SOTO, FEN])
+def test_the_bounds_are_learned_and_saved(algorithm, tmp_path):
+    agent = algorithm("fair/TrafficLight-v0", clip_values=True, env_kwargs={"simulator": "fast"}).learn(1600)
+    assert agent.value_bounds.extremes.any()
+    agent.save(tmp_path)
+    assert_allclose(load(tmp_path).value_bounds.extremes, agent.value_bounds.extremes)
 
 
 def test_a_jam_scale_multiplies_only_unbounded_values_and_saturates():
