@@ -49,6 +49,8 @@ class DQN(Agent):
         train_every: int = setting(2, 1, 10**6)
         target_every: int = setting(by_task(500, 200), 1, 10**9)
         n_step: int = setting(by_task(1, 5), 1, 50)
+        cut_sums: bool = by_task(True, False)
+        """Whether an exploratory action ends the n-step sums before it. Where rewards come last, that does harm."""
         double_q: bool = True
         """Whether the online network picks the next action, which the target network values."""
         dueling: bool = True
@@ -100,7 +102,7 @@ class DQN(Agent):
 
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
         config, replay, actor = self.config, self.replay, self.training_actor()
-        actions = np.zeros(len(self.seeds), np.int64)
+        actions, any_action = np.zeros(len(self.seeds), np.int64), np.ones((len(self.seeds), self.choices))
         actor.see(envs.start())
         replay.begin(np.ones(len(self.seeds), bool), actor.features)
         while self.steps < self.planned_steps:
@@ -112,7 +114,7 @@ class DQN(Agent):
             observations, rewards, terminated, ended = envs.step(actions + self.first_action)
             actor.hear(rewards)
             actor.see(observations)
-            replay.add(policy, actions, rewards, actor.features, terminated)
+            replay.add(policy if config.cut_sums else any_action, actions, rewards, actor.features, terminated)
             self.normaliser.update(actor.features)
             self.scale.update(rewards, terminated)
             if np.count_nonzero(ended):

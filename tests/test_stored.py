@@ -61,7 +61,11 @@ def test_a_steered_checkpoint_with_what_it_has_tried():
 def test_an_earlier_actor_critic_goes_on_without_what_its_format_lacked():
     config = load(STORED / "format-3-dual-ppo").config
     assert (config.barrier, config.rehearsals, config.steering_steps) == (0, 0, 0)
-    assert load(STORED / "format-3-steered-dqn").config.centring == 0
+
+
+def test_an_earlier_q_learner_goes_on_without_what_its_format_lacked():
+    config = load(STORED / "format-3-steered-dqn").config
+    assert (config.centring, config.cut_sums) == (0, False)
 
 
 @pytest.mark.parametrize(("version", "jam_scale", "clip_values"), [(4, 1, False), (5, 4, True)])

@@ -20,6 +20,8 @@ def header(stored: dict[str, Any]) -> dict[str, Any]:
         lacking |= {"stretch": 0.0, "barrier": 0.0, "rehearsals": 0, "clip_values": False}
     if "dual_step" in config and "pressure" in config:
         lacking["steering_steps"] = 0.0
+    if "n_step" in config and "replay_size" in config:
+        lacking["cut_sums"] = False
     if "detour_steps" in config and "focus" in config:
         lacking["centring"] = 0.0
     if stored["format"] == 1:

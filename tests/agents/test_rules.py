@@ -12,7 +12,7 @@ from toys import Share
 from baselines import A2C, CDQN, CSDQN, DQN, FEN, IPPO, PPO, SOTO, SteeredDQN, load
 from baselines.common.distributions import BoxHead, DiscreteHead
 from baselines.common.features import Encoder
-from baselines.common.replay import QBatch, Replay
+from baselines.common.replay import REACH, QBatch, Replay
 from baselines.common.rollout import Rollout, minibatch_items
 from baselines.common.scales import Normaliser, ValueBounds
 from baselines.ppo import PolicyBatch
@@ -165,6 +165,12 @@ def test_an_exploratory_action_is_not_charged_to_the_steps_before_it():
     batch = replay.sample(100, 1, Normaliser(1, np.array([False])).scaling, new_streams([0]))
     found = set(map(tuple, torch.cat([batch.inputs, batch.next_inputs, batch.rewards, batch.discounts], 2)[0].tolist()))
     assert found == {(0, 2, 2, 0.25), (1, 2, 2, 0.5), (2, 4, -98, 0.25), (3, 4, 4, 0.5)}
+
+
+@pytest.mark.parametrize(("env", "is_cut"), [(Share, False), ("fair/RandomMDP-v0", True)])
+def test_sums_are_cut_only_in_continuing_tasks(env, is_cut):
+    replay = DQN(env, n_step=2, final_epsilon=1).learn(18).replay
+    assert (replay.slots[0, :16, REACH] == 1).any() == is_cut
 
 
 def test_values_are_clipped_to_what_each_users_rewards_so_far_could_add_up_to():
