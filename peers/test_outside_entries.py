@@ -99,7 +99,8 @@ def test_a_seed_repeats(entry):
 @BOTH
 def test_settings_and_their_space(entry):
     space = read_space(entry.search_space, entry.defaults)
-    assert all(axis.drawn(entry.defaults[name]) is not None for name, axis in space.items())
+    discrete = vars(entry.Config().for_task(False))
+    assert all(axis.drawn(discrete[name]) is not None for name, axis in space.items())
     for end in (0, -1):
         trained(entry, TASKS["taxi"], 600, **{name: axis.samples[end] for name, axis in space.items()})
     with pytest.raises(ValueError, match="has no option 'log'; its options are: "):
