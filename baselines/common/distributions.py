@@ -78,7 +78,6 @@ class DiscreteHead:
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete) -> None:
         counts = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec)
         self.space, self.starts = space, np.concatenate([[0], np.cumsum(counts)])
-        self.lowest = np.ravel(space.start).astype(np.int64)
         self.outputs, self.parts, most = int(self.starts[-1]), len(counts), np.arange(counts.max())
         padded = np.where(most < counts[:, None], self.starts[:-1, None] + most, self.outputs)
         self.padded = None if counts.min() == counts.max() else torch.from_numpy(padded.ravel())
@@ -100,8 +99,9 @@ class DiscreteHead:
         actions = np.empty((len(streams), *self.space.shape), np.int64)  # type: ignore[misc]
         shifted = np.empty(outputs.shape, np.float32)
         _shift(outputs, self.starts, shifted)
-        _sample_choices(shifted, np.exp(shifted), self.starts, self.lowest, streams, drawn, log_probabilities, actions)
-        return actions
+        flat = actions.reshape(-1, self.parts)
+        _sample_choices(shifted, np.exp(shifted), self.starts, streams, drawn, log_probabilities, flat)
+        return actions + self.space.start
 
 
 class BoxHead:
@@ -173,7 +173,6 @@ def _sample_choices(
     logits: np.ndarray,
     masses: np.ndarray,
     starts: np.ndarray,
-    lowest: np.ndarray,
     streams: np.ndarray,
     drawn: np.ndarray,
     log_probabilities: np.ndarray,
@@ -191,7 +190,7 @@ def _sample_choices(
                 for output in range(starts[part], starts[part + 1] - 1):
                     draw -= masses[seed, item, output]
                     choice += draw >= 0
-                drawn[seed, item, part], actions.flat[row * len(lowest) + part] = choice, lowest[part] + choice
+                drawn[seed, item, part] = actions[row, part] = choice
                 log_probability += logits[seed, item, starts[part] + choice] - np.log(np.float32(total))
             log_probabilities[seed, item] = log_probability
 
