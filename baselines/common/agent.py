@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box, flatdim
+from gymnasium.spaces import Box, Space, flatdim
 from torch import Tensor
 
 from baselines.common import checkpoint, config, state
@@ -157,9 +157,12 @@ class Agent(Learner):
     facts_from_dict = staticmethod(facts_from_dict)
 
     def new_encoder(self) -> Encoder:
+        return self.encoder_for(self.facts.observation_space)
+
+    def encoder_for(self, space: Space) -> Encoder:
         # Levels would follow the flat observation, where a user's own network does not expect them.
         levels = self.config.integer_levels if self.network is None else 0
-        return Encoder(self.facts.observation_space, self.facts.can_jam * self.config.jam_scale, levels)
+        return Encoder(space, self.facts.can_jam * self.config.jam_scale, levels)
 
     def make_envs(self, rows: int) -> Any:
         return make_batch(self.env, rows, self.env_kwargs)  # type: ignore[arg-type]

@@ -17,7 +17,6 @@ from torch import Tensor
 
 from baselines.common.config import setting
 from baselines.common.distributions import IMPOSSIBLE, Categorical, Gaussian, head_for
-from baselines.common.features import Encoder
 from baselines.common.rollout import Rollout
 from baselines.common.scales import Normaliser, RewardScale
 from baselines.common.training_envs import TrainingEnvs
@@ -195,9 +194,7 @@ class IPPO(PPO):
         named = self.shares_weights and (1 < agents <= _MOST_NAMED if config.agent_ids is None else config.agent_ids)
         self.badges = np.eye(agents, agents * named, dtype=np.float32)
         """(A, K): inputs that tell the agents apart."""
-        levels = config.integer_levels * (self.network is None)
-        local = Encoder(team.observation_space, self.facts.can_jam * config.jam_scale, levels)
-        return TeamEncoder(local, self.badges.shape[1] + self.context_size)
+        return TeamEncoder(self.encoder_for(team.observation_space), self.badges.shape[1] + self.context_size)
 
     def build_policy(self, index: int, welfare: Welfare) -> Policy:
         rows = np.arange(len(self.learners)).reshape(len(self.seeds), -1)[index].tolist()
