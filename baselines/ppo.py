@@ -230,13 +230,9 @@ class A2C(PPO):
         restart_every: int | None = by_task(2000, 1000, continuous=1000)
 
     search_space = {
-        "learning_rate": "1e-3..1e-2:log",
-        "gamma": "0.95,0.97,0.98,0.99",
-        "gae_lambda": "0.5,0.8,0.9",
+        **{name: values for name, values in PPO.search_space.items() if name != "epochs"},
         "rollout_steps": "2,3,5",
         "barrier": "0.02..0.3:log",
-        "value_scale": "5,10,20",
-        "restart_every": "500,1000,2000",
     }
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
