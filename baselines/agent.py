@@ -79,6 +79,8 @@ class Agent(settings.HasConfig, ABC):
     """A subclass's own default for `network=`."""
     serves_any_welfare: ClassVar[bool] = False
     """Whether `policy` takes another welfare function than the one that the agent trained on."""
+    serves_any_users: ClassVar[bool] = False
+    """Whether its policy also runs on an env with another number of users."""
     for_training: ClassVar[set[str]] = {"env", "optimisers", "curves", "as_built", "_updates"}
     """The attributes that a policy does without."""
     envs_per_seed = 1

@@ -49,6 +49,11 @@ class Baseline:
     def paper_settings(self) -> Mapping[str, Any]:
         return self.algorithm.paper_settings
 
+    @property
+    def serves_any_users(self) -> bool:
+        """Whether a task may test it on other users than it trained with."""
+        return self.algorithm.serves_any_users
+
     def fits(self, facts: EnvFacts) -> bool:
         return self.algorithm.fits(facts)
 
@@ -73,8 +78,14 @@ class Baseline:
             raise ValueError(f"the run in {folder} has another agent, {stored}, which --resume cannot change")
         return load(folder, agent=self.algorithm, network=self.network, device=device)
 
-    def __call__(self, job: Any) -> list[Callable[[], Policy]]:
+    def __call__(self, job: Any) -> list[Callable[..., Policy]]:
         agent = self.build(job, job.welfare, seeds=job.seeds, facts=job.facts, **job.settings)
         if agent.learn(job.budget, progress=False).interrupted:
             raise KeyboardInterrupt  # Half a run is no result.
-        return [partial(agent.policy, seed) for seed in job.seeds]
+        return [partial(self._policy, agent, seed) for seed in job.seeds]
+
+    def _policy(self, agent: Any, seed: int, welfare: Welfare | None = None) -> Policy:
+        """The runner gives `welfare` on a held-out test. An agent that cannot serve it has only its one policy."""
+        if welfare is None or not agent.serves_any_welfare:
+            return agent.policy(seed)
+        return agent.policy(seed, self.objective(welfare))
