@@ -12,6 +12,8 @@ from fair_envs.core.registration import register as register
 
 if TYPE_CHECKING:
     from fair_envs.core.dynamics import Dynamics as Dynamics
+    from fair_envs.evaluation.fronts import Front as Front
+    from fair_envs.evaluation.fronts import front as front
     from fair_envs.evaluation.heuristics import heuristic as heuristic
     from fair_envs.evaluation.optima import hindsight as hindsight
     from fair_envs.evaluation.optima import optimum as optimum
@@ -34,6 +36,7 @@ __version__ = "0.3.0"
 _MODULE_OF = {
     "AccruedReward": "wrappers.accrued",
     "Dynamics": "core.dynamics",
+    "Front": "evaluation.fronts",
     "Restarts": "wrappers.restarts",
     "Score": "evaluation.score",
     "aec_env": "views.multiagent",
@@ -43,6 +46,7 @@ _MODULE_OF = {
     "from_parallel": "evaluation.team_policies",
     "from_sb3": "evaluation.sb3",
     "from_single": "evaluation.policies",
+    "front": "evaluation.fronts",
     "heuristic": "evaluation.heuristics",
     "hindsight": "evaluation.optima",
     "optimum": "evaluation.optima",

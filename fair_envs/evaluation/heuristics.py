@@ -22,7 +22,14 @@ def heuristics(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> d
 
 
 def heuristic(env: EnvSource, name: str, *, env_kwargs: Mapping[str, Any] | None = None, **settings: Any) -> Policy:
-    """For example, `heuristic("fair/TrafficLight-v0", "max-pressure", hold=2)`."""
+    """One of an env's hand-designed policies, as in `heuristic("fair/TrafficLight-v0", "max-pressure", hold=2)`.
+
+    Args:
+        env: An env's id, or a function that makes an env.
+        name: The heuristic's name. Every env has "random", and `fair-envs list` shows the others.
+        env_kwargs: The options that the env is made with.
+        **settings: The heuristic's own settings.
+    """
     return build_heuristic(heuristics(env, env_kwargs), name, **settings)
 
 

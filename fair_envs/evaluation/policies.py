@@ -16,6 +16,9 @@ def from_single(act: Callable[[Any], Any]) -> Policy:
 
     It plays one episode at a time, so it may keep state, which its `reset()`, if it has one, should clear.
     If it has an argument named `action_mask`, it is given that too: (outputs,) booleans, or `None`.
+
+    Args:
+        act: The function, which returns one action.
     """
     return _Single(act)
 

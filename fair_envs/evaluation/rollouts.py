@@ -11,6 +11,7 @@ from gymnasium.vector import VectorEnv
 from fair_envs.core.policy import Policy, argument_names
 from fair_envs.core.streams import env_seeds, outside_seed
 from fair_envs.evaluation.score import Score
+from fair_envs.evaluation.windows import WindowSums
 from fair_envs.support.options import choice, number, whole_number
 from fair_envs.views.batch import (
     EnvSource,
@@ -53,11 +54,22 @@ def evaluate(
     env_kwargs: Mapping[str, Any] | None = None,
     criterion: str | None = None,
     gamma: float = 0.99,
+    window: int | None = None,
 ) -> Score:
-    """Score a policy on an env id, or on a function that makes an MO-Gymnasium env.
+    """Play whole episodes with a policy, and measure what each user gets.
 
-    `welfare` defaults to G3F with the env's entitlements. `criterion` defaults to the domain's own,
-    and to "total" for outside envs; `gamma` applies to "discounted" only.
+    Args:
+        policy: A function from a batch of observations to a batch of actions, such as `agent.policy()`.
+        env: An env's id, or a function that makes an MO-Gymnasium env or a PettingZoo `ParallelEnv`.
+        episodes: How many episodes to play.
+        seed: Picks the episodes. They are the same for every policy, and training never meets them.
+        welfare: The welfare function. If left out, it is G3F with the env's entitlements.
+        env_kwargs: The options that the env is made with.
+        criterion: Whether an episode's return is its "average" reward a step, its "total" or its "discounted" total.
+            If left out, it is the env's own, and "total" for an env from another package.
+        gamma: The discount factor of the criterion "discounted".
+        window: A number of steps. Each episode is then also cut into consecutive windows of that length, which
+            gives the score its `window_returns` and `window_welfare`.
     """
     (score,) = evaluate_all(
         [policy],
@@ -68,6 +80,7 @@ def evaluate(
         env_kwargs=env_kwargs,
         criterion=criterion,
         gamma=gamma,
+        window=window,
     )
     return score
 
@@ -83,6 +96,7 @@ def evaluate_all(
     criterion: str | None = None,
     gamma: float = 0.99,
     blocks: Sequence[int] | None = None,
+    window: int | None = None,
 ) -> list[Score]:
     """`evaluate` for several policies, starting the simulator once.
 
@@ -90,6 +104,7 @@ def evaluate_all(
     """
     if not all(map(callable, policies)):
         raise ValueError("a policy must be callable: pass agent.policy(), or wrap a model in fair_envs.from_sb3")
+    window = None if window is None else whole_number("window", window, 1, 2**53)
     with closing(make_one(env, env_kwargs)) as made:
         facts = facts_of(made)
         # Copies of a PettingZoo env may share a simulator, and its steps are too slow to gain from a batch.
@@ -104,9 +119,12 @@ def evaluate_all(
     for limit, alike in groupby(policies, lambda policy: getattr(policy, "max_parallel", at_once)):
         with closing(make_batch(env, min(len(seeds[0]), at_once, limit), env_kwargs)) as envs:
             for policy in alike:
-                totals, lengths, extras = play(policy, envs, seeds[len(scores)], discount)
-                returns = totals / lengths[:, None] if criterion == "average" else totals
-                scores.append(Score(returns, facts.users, welfare, criterion, discount, lengths, extras, facts.ex_post))
+                sums = WindowSums(window, len(seeds[0])) if window else None
+                totals, lengths, extras = play(policy, envs, seeds[len(scores)], discount, windows=sums)
+                steps = lengths[:, None] if criterion == "average" else np.ones((1, 1))
+                windows = sums.totals(lengths, discount) / steps[:, None] if sums else None
+                terms = facts.users, welfare, criterion, discount, lengths, extras, facts.ex_post
+                scores.append(Score(totals / steps, *terms, window=window, window_returns=windows))
     return scores
 
 
@@ -116,6 +134,7 @@ def play(
     seeds: Sequence[int],
     gamma: float | None = None,
     watch: Callable[[], bool] = lambda: True,
+    windows: WindowSums | None = None,
 ) -> Played:
     """Each seed's episode. `watch` runs after every step, and can end the episodes."""
     size = envs.num_envs
@@ -125,7 +144,7 @@ def play(
         policy.attach(envs)
     # A row plays one episode per wave, so that short episodes count no more often than long ones.
     waves = [
-        _wave(policy, envs, np.resize(seeds[start : start + size], size).tolist(), gamma, watch)
+        _wave(policy, envs, np.resize(seeds[start : start + size], size).tolist(), gamma, watch, windows)
         for start in range(0, len(seeds), size)
     ]
     totals, lengths, extras = zip(*waves, strict=True)
@@ -138,7 +157,14 @@ def play(
     return Played(joined(totals), joined(lengths), {name: joined([one[name] for one in extras]) for name in extras[0]})
 
 
-def _wave(policy: Policy, envs: VectorEnv, seeds: list[int], gamma: float | None, watch: Callable[[], bool]) -> Played:
+def _wave(
+    policy: Policy,
+    envs: VectorEnv,
+    seeds: list[int],
+    gamma: float | None,
+    watch: Callable[[], bool],
+    windows: WindowSums | None,
+) -> Played:
     observations, _ = envs.reset(seed=seeds)  # type: ignore[arg-type]
     if hasattr(policy, "reset"):
         policy.reset(seeds)
@@ -151,7 +177,10 @@ def _wave(policy: Policy, envs: VectorEnv, seeds: list[int], gamma: float | None
     for step in range(MAX_EPISODE_STEPS):
         actions = act(observations, action_mask=batch_mask(envs)) if takes_mask else act(observations)
         observations, rewards, terminated, truncated, _ = envs.step(actions)
-        running = running + (rewards if gamma is None else gamma**step * rewards)
+        counted = rewards if gamma is None else gamma**step * rewards
+        running = running + counted
+        if windows:
+            windows.add(step, counted, lengths == 0)
         if observe:
             observe(rewards)
         ended = terminated | truncated if watch() else np.ones(len(seeds), bool)

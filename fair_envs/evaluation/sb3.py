@@ -19,8 +19,13 @@ _ADVICE = "score it on a function that makes the env with that wrapper, in the s
 def from_sb3(model: Any, deterministic: bool = True, normalizer: Any = None) -> Policy:
     """A policy from a Stable-Baselines3 model. A recurrent one keeps its state, and a maskable one gets the masks.
 
-    The `VecNormalize` and `VecFrameStack` of the model's env are applied, and the statistics stay as they are. A model
-    loaded without its env needs its `VecNormalize` as `normalizer`, or False if that left the observations alone.
+    The `VecNormalize` and `VecFrameStack` of the model's env are applied, and the statistics stay as they are.
+
+    Args:
+        model: The trained model.
+        deterministic: Whether to take the most likely action, or else to sample one.
+        normalizer: For a model that was loaded without its env, the `VecNormalize` that it trained under. Pass
+            False if that left the observations alone.
     """
     from stable_baselines3.common.vec_env import VecNormalize
 

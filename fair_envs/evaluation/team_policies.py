@@ -18,6 +18,9 @@ def from_local(policy: Callable[..., Any]) -> Policy:
 
     If it has arguments named `action_mask`, `present` or `neighbours`, it is given those too, and one named `teams`
     gets the view itself. Its `reset(seeds)` and `observe(rewards)` are called as any policy's are.
+
+    Args:
+        policy: The function of the agents' own observations, which returns their actions.
     """
     return _Local(policy)
 
@@ -27,6 +30,9 @@ def from_parallel(function: Callable[..., dict]) -> Policy:
 
     If it has an argument named `infos`, it is given those too. It plays one episode at a time, so it may keep state,
     which its `reset()`, if it has one, should clear.
+
+    Args:
+        function: The function of one env's observations.
     """
     return _Parallel(function)
 
