@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import moocore
+import moocore  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import ArrayLike
 
