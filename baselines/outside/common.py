@@ -28,6 +28,8 @@ class Scaling(Settings):
 
 
 class OutsideAgent(HasConfig):
+    serves_any_users = False
+
     @classmethod
     def config(cls, settings: Mapping[str, Any], task: Any = None) -> dict[str, Any]:
         """Every setting, checked. With a task or a job, each has the value that a run on it uses."""

@@ -78,16 +78,17 @@ def run(
 
     from fair_envs import leaderboard
 
-    results = leaderboard.run(_named(agents, name), tasks or None, overrides=parsing.settings(set_pairs), **options)
+    runs = leaderboard.run(_named(agents, name), tasks or None, overrides=parsing.settings(set_pairs), **options)
+    results = [condition for result in runs for condition in result.conditions()]
     rows, traces = [], dict[str | None, str]()
     for result in results:
         scores, failures = [score.objective for score in result.scores()], list(result.failures.values())
         note = f"{len(failures)} of {len(result.seeds)} seeds failed: {failures[0]}" if failures else ""
         welfare = f"{sum(scores) / len(scores):.4g}" if scores else ""
-        rows.append([one_line(result.task.name), one_line(result.agent), result.budget, welfare, one_line(note)])
+        rows.append([one_line(result.task.title), one_line(result.agent), result.budget, welfare, one_line(note)])
         for seed in result.seeds:
             if seed.traceback:
-                where = one_line(f"{result.agent} on {result.task.name}, seed {seed.seed}")
+                where = one_line(f"{result.agent} on {result.task.title}, seed {seed.seed}")
                 traces.setdefault(seed.error, f"{where}:\n{seed.traceback}")
     for trace in list(traces.values())[:_MOST_TRACEBACKS]:
         click.echo(trace, err=True)

@@ -1,8 +1,8 @@
 """A task's floor, blind optimum and best known, from the policies that its domain declares."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.core.dynamics import Recipe
+from fair_envs.core.dynamics import Dynamics, Recipe
 from fair_envs.core.policy import Policy
 from fair_envs.evaluation.heuristics import build_heuristic
+from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.fingerprints import Code, shipped_digest
 from fair_envs.leaderboard.results import welfare_where_defined
@@ -20,6 +21,7 @@ from fair_envs.leaderboard.suites import SEEDS, shipped
 from fair_envs.leaderboard.tasks import Task, TaskRecord
 from fair_envs.support.files import write_text
 from fair_envs.support.options import choice
+from fair_envs.views.batch import make_one
 from fair_envs.welfare import Welfare, named
 
 ANCHORS_FILE = Path(__file__).with_name("anchors.json")
@@ -29,8 +31,9 @@ Anchors = dict[str, Any]
 """Whether the best is "exact", and the "floor", the "best" and perhaps the "blind" optimum.
 
 Each has its "welfare". One that a policy reached also has its "recipe", or the "entry" and "budget" of a
-reference result; each user's "mean"; and the "returns" whose mean welfare it is. Where an entry has passed the
-domain's own policies, these are kept under "rules".
+reference result; each user's "mean"; and the "returns" whose mean welfare it is. Where an entry or the hindsight
+bound has passed the domain's own policies, these are kept under "rules". A held-out test of the leaderboard's may also
+have a "specialist": an entry that trained on that condition.
 """
 
 
@@ -48,8 +51,8 @@ def _earlier() -> list[dict[str, Any]]:
 
 def of(record: TaskRecord) -> Anchors | None:
     """The leaderboard's best known can rise, and then it holds for older results too."""
-    if shipped(record) and record.name in stored():
-        return stored()[record.name]
+    if shipped(record) and record.title in stored():
+        return stored()[record.title]
     identity = record.identity()
     return next((old["anchors"] for old in _earlier() if old["task"] == identity), record.anchors)
 
@@ -66,12 +69,12 @@ def rules(anchors: Anchors) -> Anchors:
 
 def find(task: Task, record: TaskRecord, folder: Path, measure: Callable[[], Anchors]) -> Anchors | None:
     """A user's task is measured once for each state of its code and files, and its anchors are kept in `folder`."""
-    if (ours := shipped(record)) and record.name in stored():
+    if (ours := shipped(record)) and record.title in stored():
         if (task.floor, task.best) != (ours.floor, ours.best):
             raise ValueError(
                 f"{task.name} is the leaderboard's task: to change its floor or best, give it another name"
             )
-        return stored()[record.name]
+        return stored()[record.title]
     if task.best is None or (task.best == "auto" and not _has_policies(task)):
         return None
     path = (
@@ -85,14 +88,22 @@ def find(task: Task, record: TaskRecord, folder: Path, measure: Callable[[], Anc
         anchors = measure()
     except ValueError as error:
         raise ValueError(
-            f"could not measure the floor and best of {task.name} (best=None skips them): {error}"
+            f"could not measure the floor and best of {task.title} (best=None skips them): {error}"
         ) from error
     write_text(path, json.dumps(anchors))
     return anchors
 
 
 def _has_policies(task: Task) -> bool:
-    return task.facts.has_optimum or len(task.heuristics) > 1
+    return task.facts.has_optimum or _has_hindsight(task) or len(task.heuristics) > 1
+
+
+def _has_hindsight(task: Task) -> bool:
+    """The bound holds for the domain's own criterion, and is tight only where welfare is taken in each episode."""
+    with closing(make_one(task.env, task.options(training=True))) as env:
+        dynamics = getattr(env.unwrapped, "dynamics", None)
+        has_bound = isinstance(dynamics, Dynamics) and dynamics.has_hindsight
+        return has_bound and task.facts.ex_post and task.facts.criterion == dynamics.criterion  # type: ignore[union-attr]
 
 
 def compute(task: Task, seeds: range = SEEDS) -> Anchors:
@@ -106,7 +117,10 @@ def compute(task: Task, seeds: range = SEEDS) -> Anchors:
         with suppress(ValueError):  # It may be too large, or need another kind of welfare function.
             found = {"blind": measure(blind, "optimum"), "best": measure(fair, "optimum")}
             return {**anchors, "exact": "returns" not in found["best"], **found}
-    return {**anchors, "blind": measure(blind, "tuned"), "best": measure(fair, "tuned")}
+    tuned = {"blind": measure(blind, "tuned"), "best": measure(fair, "tuned")}
+    if _has_hindsight(task) and not task.by_windows:
+        return {**anchors, **tuned, "best": measure.hindsight(), "rules": tuned}
+    return anchors | tuned
 
 
 class _Measurer:
@@ -131,8 +145,11 @@ class _Measurer:
         if recipe["name"] == "optimum" and facts.criterion == task.replace(criterion=None).facts.criterion:
             mean = optimum(task.env, welfare=objective, env_kwargs=options).mean
             exact = {"recipe": recipe, "mean": mean.tolist(), "welfare": float(task.welfare(mean))}
-            # No policy does better within episodes than the optimum does on average, so reaching it there is exact too.
-            if not facts.ex_post or np.isclose(self.play(objective, recipe)["welfare"], exact["welfare"], 1e-6):
+            # No policy does better within episodes or windows than the optimum does on average, so reaching it there
+            # is exact too.
+            if not (facts.ex_post or task.by_windows) or np.isclose(
+                self.play(objective, recipe)["welfare"], exact["welfare"], 1e-6
+            ):
                 return exact
         return self.play(objective, recipe)
 
@@ -141,9 +158,28 @@ class _Measurer:
         if key not in self.played:
             policy = build_policy(self.task, objective, recipe)
             scores = self.task.evaluate([policy] * len(self.seeds), self.seeds)
-            returns = np.array([score.returns for score in scores])
-            self.played[key] = {"recipe": recipe, **reached(returns, self.task.welfare, self.task.facts.ex_post)}
+            self.played[key] = {"recipe": recipe, **reached_by(scores)}
         return self.played[key]
+
+    def hindsight(self) -> dict[str, Any]:
+        from fair_envs.evaluation.optima import hindsight
+
+        task, seeds = self.task, len(self.seeds)
+        terms: dict[str, Any] = {"welfare": task.welfare, "env_kwargs": task.options(training=False)}
+        bound = hindsight(task.env, episodes=task.episodes * seeds, seed=task.evaluation_seed, **terms)
+        returns = bound.returns.reshape(seeds, task.episodes, -1)
+        return {"recipe": {"name": "hindsight"}, **reached(returns, task.welfare, ex_post=True)}
+
+
+def reached_by(scores: Sequence[Score]) -> dict[str, Any]:
+    """An anchor's figures, from one score for each seed."""
+    first = scores[0]
+    if not first.by_windows:
+        return reached(np.array([score.returns for score in scores]), first.welfare_function, first.ex_post)
+    windows = np.concatenate([np.reshape(score.window_returns, (-1, len(first.users))) for score in scores])  # type: ignore[arg-type]
+    found = reached(windows[None, ~np.isnan(windows[:, 0])], first.welfare_function, ex_post=True)
+    found.pop("noise", None)  # An episode's windows are not independent.
+    return found | {"welfare": float(np.mean([score.window_welfare for score in scores]))}
 
 
 def reached(returns: np.ndarray, psi: Welfare, ex_post: bool) -> dict[str, Any]:
@@ -186,14 +222,16 @@ def recipes(task: Task, anchors: Anchors | None) -> dict[str, Recipe]:
 class Heuristic:
     """A policy that needs no training, as an agent."""
 
+    named_as: str
     recipe: Recipe
     defaults: dict[str, Any]
     """What a result records of its settings."""
     batched = True
 
-    def __call__(self, job: Any) -> list[Callable[[], Policy]]:
-        policy = build_policy(job.task, job.welfare, {**self.recipe, **job.settings})
-        return [lambda: policy] * len(job.seeds)
+    def __call__(self, job: Any) -> list[Callable[[Task], Policy]]:
+        """It is built anew for each condition, but a tuned one keeps the settings that it has for training."""
+        build = cache(lambda condition: build_policy(condition, condition.welfare, self.recipe | job.settings))
+        return [build] * len(job.seeds)
 
 
 def build_policy(task: Task, welfare: Welfare, recipe: Recipe) -> Policy:

@@ -1,11 +1,17 @@
-"""Finding agents by the names that users give them."""
+"""Finding agents by the names that users give them, and what reports say of them."""
 
 import inspect
+import tomllib
+from functools import cache
 from importlib.metadata import entry_points
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fair_envs.support.loading import load_object
 from fair_envs.support.options import choice
+
+if TYPE_CHECKING:
+    from fair_envs.leaderboard.results import Result
 
 
 def registered() -> dict[str, Any]:
@@ -22,3 +28,28 @@ def load_agent(spec: Any) -> Any:
     if isinstance(spec, str):
         spec = load_object(spec) if ":" in spec else load_registered(spec)
     return spec.entry() if inspect.isclass(spec) and hasattr(spec, "entry") else spec
+
+
+class About(NamedTuple):
+    description: str = ""
+    paper: str = ""
+    """Nothing for a method that is new here."""
+    url: str = ""
+    by_hand: str = ""
+    """The work by hand that its defaults had, beyond the search that every entry has."""
+
+
+def about(result: "Result", is_reference: bool) -> About:
+    """What the result says of its agent, or else what we say of the entry that it ran."""
+    is_ours = is_reference or not result.budget or "baselines" in result.code or "agent" in result.config
+    ours = described().get(str(result.config.get("agent", result.agent)), About()) if is_ours else About()
+    ours = ours._replace(description=result.description or ours.description)
+    return ours._replace(paper=result.paper, url="") if result.paper and not ours.paper else ours
+
+
+@cache
+def described() -> dict[str, About]:
+    """Our own entries and heuristics, by name."""
+    tables = tomllib.loads((Path(__file__).with_name("reference") / "agents.toml").read_text("utf-8"))
+    papers = tables.pop("papers")
+    return {name: About(**table | papers.get(table.get("paper"), {})) for name, table in tables.items()}

@@ -19,10 +19,10 @@ _Task = partial(Task, criterion="average", ex_post=False, own_episodes=True, ver
 _TeamTask = partial(_Task, ex_post=True)
 
 
-def _species(name: str, response: str, otters: int, description: str) -> Task:
+def _species(name: str, response: str, otters: int, description: str, **more: Any) -> Task:
     options = {"functional_response": response}
     return _Task(
-        name, "fair/SpeciesConservation-v0", (otters, 10 - otters), env_kwargs=options, description=description
+        name, "fair/SpeciesConservation-v0", (otters, 10 - otters), env_kwargs=options, description=description, **more
     )
 
 
@@ -34,6 +34,9 @@ def _traffic(name: str, env: str, episodes: int, demand: str) -> Task:
         floor="longest-queue",
         training_kwargs={"simulator": "fast"},
         episodes=episodes,
+        window=60,
+        unit="cars waiting",
+        unit_factor=-1,
         description=f"{demand} Agents train on the twin and are scored on SUMO.",
     )
 
@@ -54,6 +57,8 @@ def _city(
         env_kwargs={**options, "observation": "movements", "reward": "per_vehicle"},
         training_kwargs={"simulator": "fast"},
         episodes=3,
+        unit="seconds of waiting a vehicle",
+        unit_factor=-1,
         description=f"{description} Agents train on the twin and are scored on SUMO.",
     )
 
@@ -61,14 +66,14 @@ def _city(
 _SPECIES = (
     _species("species-otters", "linear-3", 9, "The ecology is the paper's."),
     _species("species-abalone", "linear-3", 1, "The ecology is the paper's."),
-    _species("species-conflict", "linear-4", 5, "Otters eat more than in the paper's task."),
+    _species("species-conflict", "linear-4", 5, "Otters eat more than in the paper's task.", window=500),
     _species("species-predation", "hyperbolic-1", 9, "The otters' appetite levels off as abalone grow dense."),
 )
 _TRAFFIC = (
     _traffic("traffic-north", "fair/TrafficLight-v0", 5, "Demand is steady."),
     _traffic("traffic-day", "fair/TrafficLightNonStationary-v0", 2, "Demand changes over a day."),
 )
-_TAXI = _Task("taxi", "fair/Taxi-v0", (1, 1, 1), floor="drive-empty", welfare="g3f:0.25", episodes=10)
+_TAXI = _Task("taxi", "fair/Taxi-v0", (1, 1, 1), floor="drive-empty", welfare="g3f:0.25", episodes=10, window=500)
 # The optimum ties several users, so any error in their means lowers its welfare. This many steps make that small.
 _RANDOM_MDP = _Task(
     "random-mdp", "fair/RandomMDP-v0", (3, 3, 3, 3, 1, 1, 1, 1), env_kwargs={"max_episode_steps": 10_000}, episodes=128
@@ -119,12 +124,16 @@ class Track:
     """Tasks that are ranked together, by domain."""
 
     domains: dict[str, tuple[Task, ...]]
+    budget: int
+    """The steps for each seed at which its entries are ranked."""
     seeds: range = SEEDS
     """Those of the reference results, on whose episodes the anchors are measured."""
     has_teams: bool = False
     """Whether an entry may act on local observations, or on the global one."""
     extra: str = ""
     """The package, and the extra of the same name, that its envs need. Reports do not."""
+    unranked: tuple[str, ...] = ()
+    """The tasks that hardly need fairness, since an entry that maximises the total reward scores 0.9 or more."""
 
     @property
     def can_run(self) -> bool:
@@ -134,13 +143,28 @@ class Track:
     def tasks(self) -> tuple[Task, ...]:
         return tuple(task for tasks in self.domains.values() for task in tasks)
 
+    @property
+    def conditions(self) -> tuple[Task, ...]:
+        """Each task as it trains, and each held-out test."""
+        return tuple(condition for task in self.tasks for condition in task.conditions())
+
+    @property
+    def ranked(self) -> tuple[Task, ...]:
+        """The conditions that count toward the headline."""
+        return tuple(one for one in self.conditions if not one.tests and one.title not in self.unranked)
+
 
 TRACKS = {
-    "controller": Track({"species": _SPECIES, "traffic": _TRAFFIC, "taxi": (_TAXI,), "random-mdp": (_RANDOM_MDP,)}),
-    "teams": Track({"datacenter": _DATACENTER, "jobs": (_JOBS,), "matthew": (_MATTHEW,)}, has_teams=True),
-    "cities": Track({"cities": _CITIES}, range(5), has_teams=True, extra="sumo-rl"),
+    "controller": Track(
+        {"species": _SPECIES, "traffic": _TRAFFIC, "taxi": (_TAXI,), "random-mdp": (_RANDOM_MDP,)},
+        60_000,
+        unranked=("species-otters", "species-predation", "traffic-day"),
+    ),
+    "teams": Track({"datacenter": _DATACENTER, "jobs": (_JOBS,), "matthew": (_MATTHEW,)}, 600_000, has_teams=True),
+    "cities": Track({"cities": _CITIES}, 600_000, range(5), has_teams=True, extra="sumo-rl"),
 }
 TASKS = {task.name: task for track in TRACKS.values() for task in track.tasks}
+CONDITIONS = {one.title: one for track in TRACKS.values() for one in track.conditions}
 _DOMAINS = {name: tasks for track in TRACKS.values() for name, tasks in track.domains.items()}
 GROUPS = {
     **{name: tasks for name, tasks in _DOMAINS.items() if name not in TASKS},
@@ -166,5 +190,18 @@ def domain_of(task: Task | TaskRecord) -> str:
 
 def shipped(record: TaskRecord) -> Task | None:
     """The leaderboard's task, if the record is of its current version."""
-    task = TASKS.get(record.name)
+    task = CONDITIONS.get(record.title)
     return task if task and task.matches(record) else None
+
+
+def counts(record: TaskRecord) -> bool:
+    """Whether a result on this condition counts toward a headline."""
+    if task := shipped(record):
+        return task in TRACKS[track_of(task.name)].ranked
+    return not record.has_tests
+
+
+def unit_of(record: TaskRecord) -> tuple[str, float]:
+    """The unit in which to show a user's return, and the factor that converts to it."""
+    task = shipped(record) or record
+    return task.unit, task.unit_factor

@@ -14,7 +14,7 @@ import gymnasium as gym
 
 from fair_envs.core.registration import find_env
 from fair_envs.leaderboard.anchors import heuristic_named
-from fair_envs.leaderboard.tasks import Task
+from fair_envs.leaderboard.tasks import TEST_KEYS, Task
 from fair_envs.support import typed
 from fair_envs.support.loading import load_object
 from fair_envs.support.options import choice, plain
@@ -22,7 +22,17 @@ from fair_envs.welfare import Welfare
 
 MAX_BYTES = 1_000_000
 _KEYS = [*inspect.signature(Task).parameters, "base", "sweep"]
-_NUMBERS = ("episodes", "own_episodes", "evaluation_seed", "version", "gamma", "ex_post", "floor", "best")
+_NUMBERS: tuple[str, ...] = (
+    "episodes",
+    "own_episodes",
+    "evaluation_seed",
+    "version",
+    "gamma",
+    "ex_post",
+    "floor",
+    "best",
+)
+_NUMBERS += ("window", "by_windows", "unit_factor")
 _OPTIONS = ("env_kwargs", "training_kwargs")
 
 
@@ -46,9 +56,14 @@ def read_tasks(file: str | os.PathLike, known: Mapping[str, Task]) -> list[Task]
             with source.blaming(start):
                 if tasks.setdefault(task.name, task) is not task:
                     raise ValueError(f"two tasks are named {task.name!r}")
+            task.source = os.fspath(file)
     if not tasks:
         raise ValueError(f'{path} holds no task; one starts with a line such as [rooms], then env = "four-room-v0"')
     return list(tasks.values())
+
+
+def _listed(options: Any) -> list[dict[str, Any]]:
+    return options if isinstance(options, list) else [options]
 
 
 class _Source:
@@ -109,8 +124,9 @@ class _Source:
         # One key at a time, so that an error has its line. The env comes first, because the others depend on it.
         together = {key: given.pop(key) for key in ("env", *_OPTIONS) if key in given}
         for key in together.keys() - {"env"}:
-            together[key] = {**getattr(task, key), **together[key]}
-        options = [option for key in together.keys() - {"env"} for option in together[key]]
+            mix = [old | new for old in _listed(getattr(task, key)) for new in _listed(together[key])]
+            together[key] = mix if len(mix) != 1 else mix[0]
+        options = [option for key in together.keys() - {"env"} for part in _listed(together[key]) for option in part]
         if together and "entitlements" in given:  # The base's may not fit the new env's users.
             together["entitlements"] = None
         function = task.welfare_object if together.keys() - {"training_kwargs"} else None
@@ -129,9 +145,9 @@ class _Source:
                 elif "welfare" not in given:
                     task = task.replace(welfare=function, entitlements=task.welfare.p)
                     task.facts  # noqa: B018
-        for key in sorted(given, key=lambda key: (key != "welfare", key in ("floor", "best"))):
+        for key in sorted(given, key=lambda key: (key != "welfare", key in ("floor", "best"), key == "tests")):
             with self.blaming(lines[key]):
-                value = given[key]
+                value = self.tests(given[key], task) if key == "tests" else given[key]
                 task = task.replace(
                     **{key: value(task.welfare.p) if key == "welfare" and isinstance(value, ABCMeta) else value}
                 )
@@ -145,12 +161,31 @@ class _Source:
                 raise ValueError("sweep takes one user and its shares, as in sweep = { north = [0.25, 0.5, 0.75] }")
             return task.sweep(next(iter(sweep)), [typed.share(str(share)) for share in shares])
 
+    def tests(self, tables: dict[str, Any], task: Task) -> dict[str, Any]:
+        """They are added to those of the task's base."""
+        tests = dict(task.tests)
+        for name, table in tables.items():
+            if not isinstance(table, dict):
+                raise ValueError(f"the test {name} must be a table, as in {name} = {{ entitlements = [1, 3] }}")
+            keys = {choice("test key", written, TEST_KEYS): value for written, value in table.items()}
+            test = tests[name] = {key: self.value(key, value) for key, value in keys.items()}
+            if isinstance(test.get("welfare"), ABCMeta):
+                named = task.replace(tests={name: test | {"welfare": "g3f"}}).conditions()[1]
+                test["welfare"] = test["welfare"](named.welfare.p)
+            try:
+                task.replace(tests={name: test}).conditions()[1].facts  # noqa: B018 - this makes the env.
+            except ValueError as error:
+                raise ValueError(f"the test {name}: {error}") from error
+        return tests
+
     def value(self, key: str, value: Any) -> Any:
-        if key in (*_OPTIONS, "sweep") and not isinstance(value, dict):
+        if key == "training_kwargs" and isinstance(value, list):
+            return [self.value(key, part) for part in value]
+        if key in (*_OPTIONS, "sweep", "tests") and not isinstance(value, dict):
             raise ValueError(f"{key} must be a table, as in {key} = {{ name = 1 }}")
         if key in _OPTIONS:
             return {option: self.beside(part) for option, part in value.items()}
-        if not isinstance(value, str) or key == "description":
+        if not isinstance(value, str) or key in ("description", "unit"):
             return value
         text = value.strip()
         if key in _NUMBERS:

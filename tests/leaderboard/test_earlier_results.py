@@ -1,6 +1,7 @@
 """Files that released versions wrote."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,17 @@ def test_every_stored_figure_is_kept(name):
     newer = result.task.own_episodes, result.seeds[0].observes
     assert newer == ((True, "local") if stored["format"] >= 3 else (False, ""))
     assert (result.config, result.settings) == (stored["config"], stored.get("settings"))
+
+
+def test_a_format_5_result_keeps_its_tests_and_windows():
+    stored, result = json.loads((STORED / "format-5-result.json").read_text()), read(STORED / "format-5-result.json")
+    assert [asdict(seed) for seed in result.seeds] == stored["seeds"]
+    assert [asdict(test) for test in result.tests] == stored["tests"] and len(result.task.training_kwargs) == 2
+    trained, abalone, hungry = result.conditions()
+    assert (abalone.task.title, abalone.task.welfare["p"]) == ("otters/abalone", pytest.approx([0.1, 0.9]))
+    score = hungry.scores()[1]
+    assert score.window_returns.shape == (2, 3, 2) and score.objective == score.window_welfare
+    assert trained.command == "fair-envs run conditioned-ppo --tasks tasks.toml --steps 600 --seeds 0-1 --set epochs=2"
 
 
 @pytest.mark.parametrize(

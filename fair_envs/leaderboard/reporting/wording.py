@@ -1,15 +1,13 @@
 """Numbers and explanations as every output prints them."""
 
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 
 import numpy as np
 
 from fair_envs.core.users import listed
 from fair_envs.leaderboard.boards import Board, Row
-from fair_envs.leaderboard.results import REFERENCE_FOLDER
+from fair_envs.leaderboard.entries import about
 from fair_envs.leaderboard.suites import shipped
 from fair_envs.leaderboard.tasks import weight_ratio
 from fair_envs.welfare import to_dict
@@ -58,14 +56,7 @@ def share(entitlement: float) -> str:
 
 
 def about_agent(row: Row) -> str:
-    result = row.result
-    is_ours = row.is_reference or not row.budget or "baselines" in result.code or "agent" in result.config
-    return result.description or _reference_agents().get(str(result.config.get("agent", row.agent)), "") * is_ours
-
-
-@cache
-def _reference_agents() -> dict[str, str]:
-    return tomllib.loads((REFERENCE_FOLDER / "agents.toml").read_text("utf-8"))
+    return about(row.result, row.is_reference).description
 
 
 def about_task(board: Board) -> list[str]:

@@ -32,6 +32,7 @@ class PreparedTask:
 
     def __init__(self, task: Task, folder: Path | None = None) -> None:
         self.task, self.code, self.files = task, task.code(), task.files()
+        self.tests = [_prepared_test(test, folder) for test in task.conditions()[1:]]
         if is_domain(task.env) and not self.code.is_users:
             self.record = self._recorded(folder, partial(anchors.compute, task))
             return
@@ -44,6 +45,10 @@ class PreparedTask:
         record = self.task.record(self.code, self.files)
         return record if folder is None else replace(record, anchors=anchors.find(self.task, record, folder, measure))
 
+    @property
+    def conditions(self) -> list["PreparedTask"]:
+        return [self, *self.tests]
+
     def varied(self, **changes: Any) -> "PreparedTask":
         """The task with other arguments, and the same code, files and anchors."""
         other = copy.copy(self)
@@ -54,6 +59,14 @@ class PreparedTask:
     @cached_property
     def recipes(self) -> dict[str, dict[str, Any]]:
         return anchors.recipes(self.task, self.record.anchors)
+
+
+def _prepared_test(test: Task, folder: Path | None) -> PreparedTask:
+    try:
+        test.facts  # noqa: B018 - this makes the env.
+    except ValueError as error:
+        raise ValueError(f"the test {test.title}: {error}") from error
+    return PreparedTask(test, folder)
 
 
 class Entry:
@@ -70,6 +83,9 @@ class Entry:
         heart = heart.func if isinstance(heart, partial) else heart
         is_registered = isinstance(spec, str) and ":" not in spec
         self.own_name = spec if is_registered else _name_of(self.agent, heart)
+        self.named_as = spec if isinstance(spec, str) else getattr(spec, "named_as", "")
+        """What names it in a command."""
+        self.paper = paper if isinstance(paper := getattr(heart, "paper", ""), str) else ""
         self.name, self.settings = name or self.own_name, dict(settings or {})
         self._package = (getattr(heart, "__module__", None) or "").partition(".")[0]
         is_described = self._package not in SHIPPED
@@ -108,7 +124,10 @@ class Entry:
         return Code(self.agent, objects, modules=libraries, own=[self._package])
 
     def fits(self, task: Task) -> bool:
-        return not hasattr(self.agent, "fits") or bool(self.agent.fits(task.facts))
+        if hasattr(self.agent, "fits") and not self.agent.fits(task.facts):
+            return False
+        same_users = all(len(test.facts.users) == len(task.facts.users) for test in task.conditions())
+        return same_users or getattr(self.agent, "serves_any_users", True)
 
 
 def _name_of(agent: Any, heart: Any) -> str:
@@ -234,7 +253,7 @@ def _heuristics(
                 options = inspect.signature(builder).parameters if builder else {}
                 defaults = {key: one.default for key, one in options.items() if one.default is not one.empty}
                 taken = {key: value for key, value in settings.items() if key in options and rule in builders}
-                agent = anchors.Heuristic(recipe, portable(defaults if rule in builders else defaults | recipe))
+                agent = anchors.Heuristic(rule, recipe, portable(defaults if rule in builders else defaults | recipe))
                 entry = Entry(agent, name if name and spec == rule else rule, taken)
                 experiments.append(Experiment(task, entry, 0, seeds if task.task.own_episodes else (0,)))
     return experiments

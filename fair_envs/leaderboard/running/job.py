@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode
 from fair_envs.core.registration import domain_spec, is_domain
 from fair_envs.core.streams import env_seeds
 from fair_envs.leaderboard.running.counting import CountedDynamics, CountedEnv, Meter
+from fair_envs.leaderboard.running.mixing import MixedDynamics, MixedEnv
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import whole_number
 from fair_envs.views.batch import EnvList, make_one
@@ -19,28 +20,46 @@ from fair_envs.wrappers.restarts import VectorRestarts, with_restarts
 
 
 class Job:
-    """One training run. An agent may take `budget` steps for each seed, over all the envs that it makes here.
+    """One training run, as the runner hands it to an agent.
 
-    An agent with `batched = True` gets several `seeds`, and lays its rows out seed by seed. With `restarts=True`
-    an env cuts its jammed and endless episodes short, as the built-in agents' envs do.
+    The agent may take `budget` steps for each seed, over all the envs that it makes here. An agent with
+    `batched = True` gets several `seeds`, and lays its envs' rows out seed by seed.
+
+    Args:
+        task: The task, without its held-out tests.
+        seeds: The training seeds. `seed` is the first.
+        budget: The most env steps for each seed.
+        settings: What `--set`, `--settings` or a trial of `tune` gave.
     """
 
     def __init__(self, task: Task, seeds: Sequence[int], budget: int, settings: Mapping[str, Any]) -> None:
         self.task, self.seeds, self.seed = task, tuple(seeds), seeds[0]
         self.budget, self.settings, self.welfare, self.facts = budget, dict(settings), task.welfare, task.facts
-        self._options, self._is_domain = task.options(training=True), is_domain(task.env)
+        (self._options, *self._others), self._is_domain = task.training_options(), is_domain(task.env)
         terms = self.welfare.n_users, budget, {"total": 1.0, "discounted": task.gamma}.get(self.facts.criterion)
         # A domain steps all of its rows together. Other envs step one by one.
         self.meters = [Meter(len(seeds), *terms)] if self._is_domain else [Meter(1, *terms) for _ in seeds]
         self._made: list[Any] = []
 
     def make_env(self, *, restarts: bool = False) -> gym.Env:
+        """The training env, for Gymnasium.
+
+        Args:
+            restarts: Whether jammed and endless episodes are cut short, as they are for the built-in agents.
+        """
         env = self._counted(make_one(self.task.env, self._options)) if self._is_domain else self._outside(1)[0]
         return self._handed_over(env, restarts)
 
     def make_vec(
         self, num_envs: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, *, restarts: bool = False
     ) -> Any:
+        """A Gymnasium vector env.
+
+        Args:
+            num_envs: The number of envs, over all of the job's seeds.
+            autoreset_mode: Gymnasium's "NextStep", "SameStep" or "Disabled".
+            restarts: As for `make_env`.
+        """
         if self._is_domain:
             envs = self._counted(
                 gym.make_vec(str(self.task.env), num_envs, autoreset_mode=autoreset_mode, **self._options)
@@ -50,10 +69,21 @@ class Job:
         return self._handed_over(envs, restarts)
 
     def make_batch(self, num_envs: int, *, restarts: bool = False) -> Any:
-        """A vector env without autoreset."""
+        """A vector env without autoreset.
+
+        Args:
+            num_envs: The number of envs, over all of the job's seeds.
+            restarts: As for `make_env`.
+        """
         return self.make_vec(num_envs, AutoresetMode.DISABLED, restarts=restarts)
 
     def parallel_env(self, *, agent_reward: str = "vector", restarts: bool = False) -> Any:
+        """The training env, for PettingZoo.
+
+        Args:
+            agent_reward: "vector" pays every agent all the users' rewards, and "own" pays each its own part.
+            restarts: As for `make_env`.
+        """
         from fair_envs.views.multiagent import parallel_env
 
         if not self._is_domain:
@@ -69,20 +99,33 @@ class Job:
         agent_reward: str = "vector",
         restarts: bool = False,
     ) -> Any:
-        """A step of one env counts once, however many agents act in it."""
+        """A batch of multi-agent envs. A step of one env counts once, however many agents act in it.
+
+        Args:
+            num_envs: The number of envs, over all of the job's seeds.
+            autoreset_mode: As for `make_vec`.
+            agent_reward: As for `parallel_env`.
+            restarts: As for `make_env`.
+        """
         teams = parallel_vec(self, num_envs, agent_reward=agent_reward, autoreset_mode=autoreset_mode)  # type: ignore[arg-type]
         return self._handed_over(teams, restarts)
 
     def progress(self, index: int) -> tuple[int, list[int], np.ndarray]:
-        """The steps that the seed at `index` has taken, and its learning curve."""
+        """The steps that a seed has taken, and its learning curve's steps and rewards.
+
+        Args:
+            index: The seed's place in `seeds`.
+        """
         meter, place = (self.meters[0], index) if self._is_domain else (self.meters[index], 0)
         return meter.steps, *meter.curve(place)
 
     def check(self) -> None:
+        """Raise an error if the agent has tried to pass its budget."""
         for meter in self.meters:
             meter.check()
 
     def close(self) -> None:
+        """Close every env that was made here."""
         for env in self._made:
             env.close()
 
@@ -95,16 +138,23 @@ class Job:
     def _outside(self, rows: int) -> list[gym.Env]:
         copies, first = self._copies(rows), 2**20 * len(self._made)
         return [
-            CountedEnv(make_one(self.task.env, self._options), meter, seed, first + copy)
+            CountedEnv(self._outside_env(), meter, seed, first + copy)
             for seed, meter in zip(self.seeds, self.meters, strict=True)
             for copy in range(copies)
         ]
+
+    def _outside_env(self) -> gym.Env:
+        variants = [make_one(self.task.env, options) for options in (self._options, *self._others)]
+        return MixedEnv(variants) if self._others else variants[0]
 
     def _counted(self, env: Any) -> Any:
         view = env.unwrapped
         copies = self._copies(view.dynamics.num_envs)
         owners, spec = np.repeat(self.seeds, copies), getattr(env, "spec", None)
         limit = getattr(view, "max_episode_steps", None) or (spec and spec.max_episode_steps) or view.dynamics.horizon
+        if self._others:
+            others: Any = (gym.make_vec(str(self.task.env), len(owners), **options) for options in self._others)
+            view.dynamics = MixedDynamics([view.dynamics, *(other.unwrapped.dynamics for other in others)])
         view.dynamics = CountedDynamics(view.dynamics, self.meters[0], owners, limit)
         # An agent that never seeds its envs is still repeatable.
         places = 2**20 * len(self._made) + np.arange(len(owners)) % copies

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from fair_envs.leaderboard import results
 from fair_envs.leaderboard.fingerprints import Code, portable
-from fair_envs.leaderboard.results import Result
+from fair_envs.leaderboard.results import Condition, Result
 from fair_envs.leaderboard.running.experiments import Experiment
 from fair_envs.leaderboard.running.pools import Outcome, Work
 from fair_envs.support.inputs import changes
@@ -40,12 +40,15 @@ class PendingResult:
             code={"agent": entry.code.digest, **platform, **task.code.libraries, **entry.code.libraries},
             description=entry.description,
             settings=portable(entry.settings),
-            function=task.task.welfare,
+            tests=[Condition(test.record, list(test.task.facts.users)) for test in task.tests],
+            paper=entry.paper,
+            named_as={"agent": entry.named_as, "task": task.task.source},
+            functions={one.task.test: one.task.welfare for one in task.conditions},
         )
         self._pieces: dict[Path, Result] = {}
         self._ran = 0
         self.identity = _identity(self.blank)
-        self.path = folder / results.file_name(task.record.name, entry.name, experiment.budget)
+        self.path = folder / results.file_name(task.record.title, entry.name, experiment.budget)
         self.unfinished = folder / "unfinished" / f"{self.path.stem}_{Code(sorted(self.identity.items())).digest}"
         """A file for each piece of work that has ended, until the result is whole."""
         # The system frees the lock when its holder dies, so a killed runner leaves nothing to clean up.
@@ -67,9 +70,10 @@ class PendingResult:
         if stored := self._stored():
             self._add(stored)
             if not self.missing:
-                if stored.task != self.blank.task and self.lock.is_locked:  # A new description or new anchors.
+                is_same = (stored.task, stored.tests) == (self.blank.task, self.blank.tests)
+                if not is_same and self.lock.is_locked:  # A new description or new anchors.
                     self.result.write(self.path)
-                return stored.task == self.blank.task or self.lock.is_locked
+                return is_same or self.lock.is_locked
         self._pieces = {path: piece for path in self.unfinished.glob("*.json") if (piece := self._read(path))}
         is_current = cache(lambda inputs: not changes(dict(inputs)))
         for piece in self._pieces.values():
@@ -122,8 +126,8 @@ class PendingResult:
         is_old = isinstance(part, Result)
         seeds = {seed.seed: seed for seed in self.result.seeds}
         for seed in part.seeds:
-            is_retried = seed.error and is_old and self.retry_failed
-            is_settled = seed.seed in seeds and not seeds[seed.seed].error
+            is_retried = seed.has_failed and is_old and self.retry_failed
+            is_settled = seed.seed in seeds and not seeds[seed.seed].has_failed
             if seed.seed in self.experiment.seeds and not is_retried and not is_settled:
                 seeds[seed.seed] = seed
         self.result = replace(
@@ -136,14 +140,20 @@ class PendingResult:
     def pieces(self, time_limit: float) -> list[Work]:
         task, entry, missing = self.experiment.task, self.experiment.entry, self.missing
         groups = [tuple(missing)] if getattr(entry.agent, "batched", False) else [(seed,) for seed in missing]
+        codes = [*(one.code for one in task.conditions), entry.code]
+        files = {path: checksum for one in task.conditions for path, checksum in one.files.items()}
+        constants = {name: value for code in codes for name, value in code.constants.items()}
         shared = {
-            "payload": cloudpickle.dumps(
-                (task.task, entry.agent, entry.settings, task.code.constants | entry.code.constants)
+            "payload": cloudpickle.dumps((task.task.replace(tests=None), entry.agent, entry.settings, constants)),
+            "tests": cloudpickle.dumps([test.task for test in task.tests]),
+            "sources": {name: source for code in codes for name, source in code.sources.items()},
+            "company": (
+                entry.code.digest * entry.code.is_users,
+                *sorted({one.record.code for one in task.conditions}),
+                *files.values(),
             ),
-            "sources": {**task.code.sources, **entry.code.sources},
-            "company": (entry.code.digest * entry.code.is_users, task.record.code, *task.files.values()),
             "shipped": {name: self.blank.code[name] for name in ("fair_envs", "baselines") if name in self.blank.code},
-            "files": task.files,
+            "files": files,
         }
         budget = self.experiment.budget
         return [Work(seeds, budget, time_limit * len(seeds), **shared) for seeds in groups]  # type: ignore[arg-type]
@@ -183,6 +193,7 @@ _CHANGES = {
     "the version of baselines": "the code of the baselines has changed",
     "the version of fair_envs": "the code of fair-envs has changed",
     "the task's code": "the code of the task's env or welfare function has changed",
+    "the task's tests": "the task's held-out tests have changed",
     "the task's files": "a file that the task's env reads has changed",
 }
 
@@ -191,6 +202,9 @@ def _identity(result: Result) -> dict[str, Any]:
     """What must match for a stored result to be this experiment's."""
     return {
         **{f"the task's {key}": value for key, value in result.task.identity().items()},
+        "the task's window": result.task.window,
+        "the task's by_windows": result.task.by_windows,
+        "the task's tests": [test.task.identity() for test in result.tests],
         **{f"the setting {key}": value for key, value in result.config.items()},
         **{f"the version of {key}": value for key, value in result.code.items()},
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fair_envs.leaderboard.fingerprints import Source
 from fair_envs.leaderboard.results import SeedResult
+from fair_envs.support.cores import cores
 from fair_envs.support.errors import SimulatorError, needs_extra
 from fair_envs.support.inputs import changes
 from fair_envs.support.worker import Worker
@@ -24,6 +25,8 @@ class Work:
     time_limit: float
     payload: bytes
     """The task, the agent, its settings and changed constants. They are unpickled once `sources` can be imported."""
+    tests: bytes
+    """The task's held-out tests, which are unpickled only once training has ended."""
     sources: Mapping[str, Source]
     company: tuple[str, ...]
     """Work shares a process only with work of the same company, so that no agent can disturb another."""
@@ -82,9 +85,7 @@ class Slot:
 
 class LocalPool:
     def __init__(self, workers: int | None) -> None:
-        self.size = workers or (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        )
+        self.size = workers or cores()
         self.threads, self.slots = ThreadPoolExecutor(self.size), [Slot() for _ in range(self.size)]
         self.idle, self.lock = self.slots.copy(), threading.Lock()
 

@@ -28,7 +28,7 @@ MOST_EPISODES, MOST_STEPS = 100, 1_000
 @contextmanager
 def probing(task: Task, code: Code) -> Iterator[Worker]:
     """A `Probe` of the task, in its process."""
-    payload = cloudpickle.dumps((task, code.constants))
+    payload = cloudpickle.dumps((task.replace(tests=None), code.constants))
     worker = Worker(f"the env of {task.name}", Path(__file__), "Probe", code.sources, payload)
     try:
         yield worker
@@ -46,9 +46,9 @@ class Probe:
         """What the env reads as it is imported, made and played at random. Past `MOST_STEPS`, episodes only begin."""
         task = self.task
         seeds = evaluation_seeds(task.evaluation_seed, min(task.episodes, MOST_EPISODES))
-        for training in (False, True) if task.training_kwargs else (False,):
+        for options in [task.options(training=False), *task.training_options() * bool(task.training_kwargs)]:
             # An env that fails will fail in the jobs too, which record the cause.
-            with suppress(Exception), closing(make_batch(task.env, 1, task.options(training=training))) as envs:
+            with suppress(Exception), closing(make_batch(task.env, 1, options)) as envs:
                 self._play(envs, seeds)
         return self.reads.checksums()
 

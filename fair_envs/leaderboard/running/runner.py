@@ -108,7 +108,7 @@ class Runner(ExitStack):
                 bar.update(len(files) - len(self._waiting))
                 while self.is_busy:
                     for file in self.advance():
-                        state = "failed" if file.result.failures else "done"
+                        state = "failed" if any(seed.has_failed for seed in file.result.seeds) else "done"
                         bar.set_postfix_str(f"{file.result.task.name} {state}", refresh=False)
                         bar.update()
         if self.progress is not False:

@@ -8,25 +8,29 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.core.policy import Policy
+from fair_envs.core.policy import Policy, argument_names
 from fair_envs.evaluation.score import Score
+from fair_envs.leaderboard.anchors import Heuristic
 from fair_envs.leaderboard.constants import set_constants
 from fair_envs.leaderboard.fingerprints import SIMULATING, Source, shipped_digest, versions
 from fair_envs.leaderboard.results import SeedResult, welfare_where_defined
 from fair_envs.leaderboard.running.job import Job
 from fair_envs.leaderboard.running.pools import Outcome, Work
 from fair_envs.leaderboard.running.user_files import Reads, Snapshot
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.inputs import changes
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, to_dict
 
 _FAILURES = (Exception, SystemExit)
+_Builder = Callable[[Task], Policy]
+"""Gives one seed's policy for the task as it trained, or for one of its tests."""
 
 
 class _Scored(NamedTuple):
@@ -62,24 +66,25 @@ def _results(work: Work) -> list[SeedResult]:
         job = Job(task, work.seeds, work.budget, settings)
     except _FAILURES as error:
         return [SeedResult(seed, **_failure(error)) for seed in work.seeds]
+    tested: dict[str, list[_Scored | BaseException]] = {}
     try:
         with closing(job):
-            scores = _scores(job, _train(agent, job), job.seeds)
+            builders = _train(agent, job)
+            scores = _scores(job, task, builders, job.seeds)
+            tested = {test.test: _scores(job, test, builders, job.seeds) for test in pickle.loads(work.tests)}
     except _FAILURES as error:
         scores = [error] * len(work.seeds)
     seconds, results = round((time.perf_counter() - start) / len(work.seeds), 3), []
     for index, (seed, score) in enumerate(zip(work.seeds, scores, strict=True)):
         steps, curve_steps, rewards = job.progress(index)
         curve = _rounded(rewards, 4)
-        try:
-            outcome = _figures(*score, curve) if isinstance(score, _Scored) else _failure(score)
-        except _FAILURES as error:
-            outcome = _failure(error)
-        results.append(SeedResult(seed, steps, seconds, curve_steps=curve_steps, curve_rewards=curve, **outcome))
+        tests = {name: SeedResult(seed, **_outcome(each[index], [])) for name, each in tested.items()}
+        training: dict[str, Any] = {"curve_steps": curve_steps, "curve_rewards": curve}
+        results.append(SeedResult(seed, steps, seconds, **training, **_outcome(score, curve), tests=tests))
     return results
 
 
-def _train(agent: Any, job: Job) -> list[Callable[[], Policy]]:
+def _train(agent: Any, job: Job) -> list[_Builder]:
     """For each seed, a function that gives its final policy."""
     random.seed(job.seed)
     np.random.seed(job.seed)
@@ -88,27 +93,39 @@ def _train(agent: Any, job: Job) -> list[Callable[[], Policy]]:
     batched, made = getattr(agent, "batched", False), agent(job)
     if inspect.isclass(agent):
         made.learn(job.budget)
-        builders = [partial(made.policy, seed) for seed in job.seeds] if batched else [made.policy]
+        makers = [partial(made.policy, seed) for seed in job.seeds] if batched else [made.policy]
     else:
-        builders = list(made) if batched else [lambda: made]
+        makers = list(made) if batched else [lambda: made]
     job.check()
-    if len(builders) != len(job.seeds):
-        raise ValueError(f"the agent gave {len(builders)} policies for {len(job.seeds)} seeds")
-    return builders
+    if len(makers) != len(job.seeds):
+        raise ValueError(f"the agent gave {len(makers)} policies for {len(job.seeds)} seeds")
+    return makers if isinstance(agent, Heuristic) else [partial(_policy, make) for make in makers]
 
 
-def _scores(job: Job, builders: list[Callable[[], Policy]], seeds: Sequence[int]) -> list[_Scored | BaseException]:
+def _policy(make: Callable[..., Policy], condition: Task) -> Policy:
+    """On a test, an agent that can serve any welfare function is told the test's, and nothing else of it."""
+    return make(welfare=condition.welfare) if condition.test and "welfare" in argument_names(make) else make()
+
+
+def _scores(job: Job, condition: Task, builders: list[_Builder], seeds: Sequence[int]) -> list[_Scored | BaseException]:
     """All the seeds share one simulator, unless one of them fails."""
     try:
-        policies = [build() for build in builders]
+        policies = [build(condition) for build in builders]
         views = [choice("observes", getattr(policy, "observes", "global"), ("local", "global")) for policy in policies]
-        scores = job.task.evaluate(policies, seeds)
+        scores = condition.evaluate(policies, seeds)
         job.check()
     except _FAILURES as error:
         if len(builders) == 1:
             return [error]
-        return [_scores(job, [build], [seed])[0] for build, seed in zip(builders, seeds, strict=True)]
+        return [_scores(job, condition, [build], [seed])[0] for build, seed in zip(builders, seeds, strict=True)]
     return list(map(_Scored, scores, views))
+
+
+def _outcome(scored: _Scored | BaseException, curve: list[list[float]]) -> dict[str, Any]:
+    try:
+        return _figures(*scored, curve) if isinstance(scored, _Scored) else _failure(scored)
+    except _FAILURES as error:
+        return _failure(error)
 
 
 def _figures(score: Score, observes: str, curve: list[list[float]]) -> dict[str, Any]:
@@ -116,7 +133,12 @@ def _figures(score: Score, observes: str, curve: list[list[float]]) -> dict[str,
     if score.ex_post:
         psi.check_utilities(score.returns, score.users)
     extras = {name: np.asarray(value).tolist() for name, value in score.extras.items()}
-    figures = {"returns": returns, "extras": extras, "observes": observes}
+    figures: dict[str, Any] = {"returns": returns, "extras": extras, "observes": observes}
+    if score.window_returns is not None:
+        figures["window_returns"] = [_rounded(episode, 6) for episode in score.window_returns]
+        figures["lengths"] = np.asarray(score.lengths).tolist()
+    if score.by_windows:
+        score.window_welfare  # noqa: B018 - it refuses a return that the function cannot take.
     if not to_dict(psi).get("custom"):
         return figures
     own: dict[str, Any] = {
@@ -124,6 +146,10 @@ def _figures(score: Score, observes: str, curve: list[list[float]]) -> dict[str,
         "episodes": _valued(psi, returns),
         "curve": _valued(psi, curve),
     }
+    if score.window_returns is not None:
+        own["windows"] = np.nan
+        with suppress(ValueError):
+            own["windows"] = score.window_welfare
     if np.isnan(own["mean"]):
         raise ValueError(f"{type(psi).__name__} gave NaN for the mean returns {score.mean.tolist()}")
     return {**figures, "own_welfare": own}

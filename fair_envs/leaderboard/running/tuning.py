@@ -71,8 +71,9 @@ def tune(
     chosen = seeds_of(seeds, first=_FIRST_SEED)
     if set(chosen) & set(SEEDS):
         raise ValueError(f"seeds {SEEDS[0]} to {SEEDS[-1]} are the leaderboard's: tune on others, such as 100-102")
+    as_trained = [task.replace(tests=None) for task in select(tasks)]  # Tuning never sees a held-out test.
     with Runner(folder / "results", **options) as runner:
-        prepared = [_on_other_episodes(PreparedTask(task, runner.folder), on_twin) for task in select(tasks)]
+        prepared = [_on_other_episodes(PreparedTask(task, runner.folder), on_twin) for task in as_trained]
         entries = [Entry(agent, name, settings) for name, agent in named_agents(agents)]
         entries = [entry.as_published(but_for=space or ()) if paper_settings else entry for entry in entries]
         if len({entry.name for entry in entries}) < len(entries):
@@ -95,8 +96,8 @@ def tune(
 def _on_other_episodes(prepared: PreparedTask, on_twin: bool) -> PreparedTask:
     """The task's own anchors still set its scale. They were tuned on the episodes of the next seed."""
     task, options = prepared.task, prepared.task.env_kwargs
-    if on_twin and "simulator" in task.training_kwargs:
-        options = {**options, "simulator": task.training_kwargs["simulator"]}
+    if on_twin and "simulator" in task.training_mix[0]:
+        options = {**options, "simulator": task.training_mix[0]["simulator"]}
     return prepared.varied(evaluation_seed=task.evaluation_seed + 2, env_kwargs=options)
 
 
