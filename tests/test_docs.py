@@ -1,62 +1,59 @@
-"""Every page's code runs, in order, in a scratch folder. Only budgets and seed counts are cut down."""
+"""The manual's code runs, its links lead somewhere, and it explains its terms."""
 
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-CUTS = {
-    r"learn\([\d_]+\)": "learn(600)",
-    r"steps=[\d_]+": "steps=600",
-    r"--steps \w+": "--steps 600",
-    r"(seeds[= ])10\b": r"\g<1>2",
-    r"generations=\d+": "generations=1",
-}
+from building import examples
+from building.pages import BLOCK, GLOSSARY, PAGES, ROOT, anchor, unexplained_terms, with_generated, with_terms_linked
 
 
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def each(pages):
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: str(page.relative_to(ROOT)))
 
 
-def as_python(line):
-    """`make` and `pip` are what set this test run up, so for them only the targets are checked."""
-    program, *arguments = shlex.split(line, comments=True)
-    if program == "make":
-        assert f"\n{arguments[0]}:" in (ROOT / "Makefile").read_text()
-    elif program == "pip":
-        extras = re.search(r"\[(.*)\]", line)[1].split(",")
-        assert all(f"\n{extra} = [" in (ROOT / "pyproject.toml").read_text() for extra in extras)
-    else:
-        assert program == "fair-envs", line
-        return f"from fair_envs.cli import main as _main; _main({arguments}, standalone_mode=False)"
-    return ""
+def text_of(page):
+    return page.read_text("utf-8")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@each(page for page in PAGES if BLOCK.search(text_of(page)))
 def test_the_code_runs(page, tmp_path):
-    script = []
-    for language, code in blocks(page):
-        for pattern, cut in CUTS.items():
-            code = re.sub(pattern, cut, code)
-        if file := re.match(r"# (\w+\.(?:py|toml))\n", code):
-            assert len(code.splitlines()) < 60
-            (tmp_path / file[1]).write_text(code)
-        elif language == "bash":
-            script += map(as_python, code.replace("\\\n", " ").splitlines())
-        else:
-            assert language == "python"
-            script.append(code)
-    (tmp_path / "page.py").write_text("\n".join(script))
-    result = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
+    blocks = BLOCK.findall(text_of(page))
+    assert all(len(code.splitlines()) < 60 for _, code in blocks)
+    assert len(examples.run_tutorial(page) if page in examples.TUTORIALS else examples.run(page, tmp_path)) == len(
+        blocks
+    )
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_that_fails_is_noticed(tmp_path):
+    (page := tmp_path / "page.md").write_text("```python\nprint(1)\n```\n\n```python\nassert 1 == 2, 'wrong'\n```\n")
+    with pytest.raises(RuntimeError, match="AssertionError: wrong"):
+        examples.run(page, tmp_path)
+
+
+@each(PAGES)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    assert set(re.findall(r"^```(\w+)", text_of(page), re.MULTILINE)) <= {"python", "bash", "toml", "text"}
+    for path, heading in re.findall(r"\]\((?!http)([^)# ]*)#?([\w-]*)", BLOCK.sub("", text_of(page))):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if heading and heading not in headings(text_of(target)):
+            assert heading in headings(with_generated(text_of(target))), f"{path}#{heading}"
+
+
+def headings(text):
+    return [anchor(heading) for heading in re.findall(r"^#+ (.+)", text, re.MULTILINE)]
+
+
+@each(page for page in PAGES if page != GLOSSARY and page.name != "CHANGELOG.md")
+def test_a_term_is_linked_or_defined_where_it_is_first_used(page):
+    text = text_of(page)
+    lines = {term: text.count("\n", 0, start) + 1 for term, (start, _) in unexplained_terms(text).items()}
+    assert not lines, "link each term to the glossary on this line, or define it there in bold"
+
+
+def test_only_a_terms_first_use_in_prose_counts():
+    text = "# Twins\n\n`twin` and $twin$: a **blind** [track](a.md#aid) has ex-post Twins. A blind twin, a track."
+    assert with_terms_linked(text, "g.md") == text.replace(
+        "ex-post Twins", "[ex-post](g.md#ex-post) [Twins](g.md#twin)"
+    )

@@ -1,0 +1,1 @@
+"""What builds and checks the manual. `conf.py` and the tests both use it."""
