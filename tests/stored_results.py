@@ -25,6 +25,6 @@ def store(
         if mean is not None:
             returns = np.broadcast_to(mean, (task.episodes, len(users)))
             curve = {"curve_steps": [budget // 2, budget], "curve_rewards": np.outer([0.5, 1], returns[0]).tolist()}
-            seeds[seed] = SeedResult(seed, returns=returns.tolist(), observes=observes, **curve)
+            seeds[seed] = SeedResult(seed, returns=returns.tolist(), observes=observes, **(curve if budget else {}))
     result = Result(task, agent, budget, config or {}, list(users), {}, seeds, **more)
     result.write(folder / file_name(task.name, agent, budget))

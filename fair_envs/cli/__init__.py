@@ -8,7 +8,7 @@ import click
 import gymnasium as gym
 
 from fair_envs import __version__
-from fair_envs.cli import envs, evaluate, leaderboard, train, trust
+from fair_envs.cli import envs, evaluate, leaderboard, report, train, trust
 from fair_envs.support.errors import SimulatorError
 from fair_envs.support.text import one_line
 
@@ -50,7 +50,8 @@ for _command in (
     trust.trust,
     leaderboard.run,
     leaderboard.tune,
-    leaderboard.report,
+    report.report,
+    report.compare,
     leaderboard.paper,
 ):
     main.add_command(_command)

@@ -65,7 +65,7 @@ def eval_(
       fair-envs eval runs/first --window 500
       fair-envs eval runs/mine runs/ppo --agent mine.py:MyPPO
     """
-    from fair_envs.evaluation.fronts import front
+    from fair_envs.evaluation.fronts import fronts_over_seeds
     from fair_envs.evaluation.heuristics import heuristic, heuristics
     from fair_envs.evaluation.rollouts import evaluate_all
     from fair_envs.evaluation.score import table
@@ -105,8 +105,8 @@ def eval_(
     terms = {"episodes": episodes, "seed": seed, "welfare": welfare, "env_kwargs": options, "window": window}
     scored = iter(evaluate_all(flat, env, **terms))
     scores = {run: {number: next(scored) for number in by_seed} for run, by_seed in policies.items()}
-    found = front([np.mean([score.mean for score in by_seed.values()], axis=0) for by_seed in scores.values()])
-    fronts = {kind: [list(scores)[index] for index in getattr(found, kind)] for kind in ("pareto", "lorenz")}
+    found = fronts_over_seeds([np.array([score.mean for score in by_seed.values()]) for by_seed in scores.values()])
+    fronts = {kind: [list(scores)[index] for index in indices] for kind, indices in found.items()}
     if as_json:
         entries = [
             _summary(run, by_seed, agents[run].diverged if run in agents else []) for run, by_seed in scores.items()

@@ -1,4 +1,4 @@
-"""`run`, `tune`, `report` and `paper`."""
+"""`run`, `tune` and `paper`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -135,49 +135,6 @@ def tune(
         click.echo(one_line(f"{agent}: {' '.join(f'{key}={value}' for key, value in settings.items())}"))
     out = options["out"]
     click.echo(f"\nEvery trial is in {out / 'trials'}. Next: fair-envs run ... --settings {out / 'best.json'}")
-
-
-@click.command()
-@click.argument("results", nargs=-1, type=Path)
-@click.option(
-    "--out",
-    type=Path,
-    multiple=True,
-    help="A .html, .md, .csv, .tex, .pdf, .png or .svg file. Repeatable.  [default: print]",
-)
-@click.option("--tasks", multiple=True, help="Only these tasks, domains or tracks, ranked together.")
-@click.option("--agents", multiple=True, help="Only these agents.")
-@click.option("--steps", type=parsing.Count(), multiple=True, help="Only this budget. Repeatable.")
-@parsing.welfare_option
-@parsing.entitlements_option
-@click.option("--reference/--no-reference", default=True, help="Whether to show the reference results too.")
-def report(
-    results: tuple[Path, ...],
-    out: tuple[Path, ...],
-    welfare_name: str | None,
-    shares: str | None,
-    reference: bool,
-    **filters: Any,
-) -> None:
-    """Rank the results in these folders beside the reference results.
-
-    A file named seeds.csv, curves.csv or headline.csv gets tidy data. A picture named ranking, curves, users or
-    tradeoff holds that figure alone.
-
-    \b
-    Examples:
-      fair-envs report results --out report.html
-      fair-envs report study --tasks rooms,taxi --agents ppo,MyPPO --out table.tex --out curves.pdf
-      fair-envs report results --welfare nash --entitlements otters=1,abalone=3
-    """
-    from fair_envs import leaderboard
-    from fair_envs.leaderboard.reporting.tables import text
-
-    chosen = {key: value for key, value in filters.items() if value}
-    built = leaderboard.report(results, out, welfare=welfare_name, entitlements=shares, reference=reference, **chosen)
-    for problem in built.problems if out else []:
-        click.echo(f"Warning: {one_line(problem)}", err=True)
-    click.echo("\n".join(f"Wrote {path}" for path in out) or text(built))
 
 
 @click.command()

@@ -1,16 +1,20 @@
 """Trade-offs between users: which policies no other one dominates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import moocore  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fair_envs.evaluation.optima import optimum
 from fair_envs.evaluation.score import Score
 from fair_envs.support.options import numbers
+from fair_envs.views.batch import EnvSource, describe
+from fair_envs.welfare import G3F
 
 _MOST_SORTED_USERS, _MOST_HYPERVOLUME_USERS, _FEW_POLICIES = 255, 31, 12
 """moocore's own limits, and the number of policies for which it is quick with any number of users."""
@@ -84,6 +88,46 @@ def front(returns: ArrayLike | Sequence[Score]) -> Front:
     if table.ndim != 2 or not table.size:
         raise ValueError(f"returns must have the shape (policies, users), not {table.shape}")
     return Front(table)
+
+
+def fronts_over_seeds(agents: Sequence[np.ndarray]) -> dict[str, list[int]]:
+    """The indices of the "pareto" and the "lorenz" agents, given each one's returns of shape (seeds, users).
+
+    Each seed's users are sorted before seeds are averaged, so that seeds which favour different users do not add up
+    to a fair agent.
+    """
+    pareto = front([seeds.mean(axis=0) for seeds in agents]).pareto
+    lorenz = front([np.sort(agents[index], axis=1).mean(axis=0) for index in pareto]).lorenz
+    return {"pareto": pareto.tolist(), "lorenz": pareto[lorenz].tolist()}
+
+
+def exact_front(env: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> list[list[float]]:
+    """The best trade-off between the worst-off user's return and the total, in an env that has an exact optimum.
+
+    It is a list of (worst, total) corners, from the highest total to the fairest policy. Mixing two neighbours attains
+    the line between them, and no policy is above that line by more than a thousandth of the front's size.
+    """
+    users = len(describe(env, env_kwargs).users)
+
+    def best(on_worst: float, on_total: float) -> np.ndarray:
+        weights = np.full(users, on_total) + on_worst * (np.arange(users) == 0)
+        mean = optimum(env, welfare=G3F(np.ones(users), weights), env_kwargs=env_kwargs).mean
+        return np.array([mean.min(), mean.sum()])
+
+    # The small weights break ties in favour of the other aim.
+    largest, fairest = best(1e-4, 1), best(1, 1e-4 / users)
+    size = np.abs(fairest - largest)
+    if size.min() <= 1e-7 * np.abs(largest).max():
+        return [np.maximum(largest, fairest).tolist()]
+
+    def between(left: np.ndarray, right: np.ndarray) -> list[np.ndarray]:
+        normal = np.abs(right - left)[::-1]
+        corner = best(*normal)
+        if normal @ (corner - left) <= 1e-3 * normal @ size:
+            return []
+        return [*between(left, corner), corner, *between(corner, right)]
+
+    return [corner.tolist() for corner in (largest, *between(largest, fairest), fairest)]
 
 
 def _ranks(values: np.ndarray, slack: float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Tasks, the runner, tuning, result files and the report."""
 
 from fair_envs.leaderboard.boards import headline
-from fair_envs.leaderboard.reporting.writing import frame, report
+from fair_envs.leaderboard.reporting.writing import compare, frame, report
 from fair_envs.leaderboard.results import Result, read_folder
 from fair_envs.leaderboard.running.job import Job
 from fair_envs.leaderboard.running.runner import run
@@ -9,4 +9,17 @@ from fair_envs.leaderboard.running.tuning import tune
 from fair_envs.leaderboard.suites import TASKS, TRACKS
 from fair_envs.leaderboard.tasks import Task
 
-__all__ = ["TASKS", "TRACKS", "Job", "Result", "Task", "frame", "headline", "read_folder", "report", "run", "tune"]
+__all__ = [
+    "TASKS",
+    "TRACKS",
+    "Job",
+    "Result",
+    "Task",
+    "compare",
+    "frame",
+    "headline",
+    "read_folder",
+    "report",
+    "run",
+    "tune",
+]

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fair_envs.evaluation.windows import welfare_over_time
 from fair_envs.leaderboard import anchors, statistics
 from fair_envs.leaderboard.results import Result, SeedResult, welfare_where_defined
 from fair_envs.leaderboard.statistics import Estimate
-from fair_envs.leaderboard.suites import TASKS, TRACKS, domain_of, shipped, track_of
+from fair_envs.leaderboard.suites import CONDITIONS, TRACKS, counts, domain_of, shipped, track_of
 from fair_envs.leaderboard.tasks import Task, TaskRecord
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, cv
@@ -32,22 +33,45 @@ class Row:
         else:
             ex_ante, episodes = (np.array([_own(seed)[key] for seed in seeds]) for key in ("mean", "episodes"))
         ex_post = episodes.reshape(returns.shape[:2]).mean(axis=1)
-        kept = ~np.isnan(ex_post if result.task.ex_post else ex_ante)
+        scores = self._over_time(seeds) if result.task.by_windows else ex_post if result.task.ex_post else ex_ante
+        kept = ~np.isnan(scores)
         for index in np.flatnonzero(~kept):
-            user = result.users[returns[index].min(axis=0).argmin()]
+            judged = np.array(seeds[index].window_returns) if result.task.by_windows else returns[index]
+            user = result.users[np.nanargmin(judged) % len(result.users)]
             self.failures[seeds[index].seed] = f"the welfare function cannot take the negative return of {user}"
         self.seeds = [seed for seed, is_kept in zip(seeds, kept, strict=True) if is_kept]
         self._returns = returns[kept]
         self.means, self.ex_ante, self.ex_post = returns[kept].mean(axis=1), ex_ante[kept], ex_post[kept]
         """Each has a row for each of `seeds`. The welfare function is applied before seeds are averaged."""
-        self.scores = self.ex_post if result.task.ex_post else self.ex_ante
+        self.scores = scores[kept]
         self.welfare = statistics.mean([self.scores]) if self.seeds else Estimate(np.nan)
+
+    @property
+    def window(self) -> int | None:
+        """The steps in a window, if every seed has recorded its windows."""
+        return self.result.task.window if self.seeds and all(seed.window_returns for seed in self.seeds) else None
+
+    @cached_property
+    def over_time(self) -> np.ndarray:
+        """Each seed's mean welfare of windows, or NaN if there are none."""
+        return self._over_time(self.seeds) if self.window else np.full(len(self.seeds), np.nan)
+
+    def _over_time(self, seeds: list[SeedResult]) -> np.ndarray:
+        return np.array([self._windows(seed).mean() if self.psi else _own(seed)["windows"] for seed in seeds])
+
+    def _windows(self, seed: SeedResult) -> np.ndarray:
+        """Each episode's mean welfare of windows."""
+        task = self.result.task
+        assert self.psi and task.window
+        windows, lengths = np.array(seed.window_returns), np.array(seed.lengths)
+        return welfare_over_time(partial(welfare_where_defined, self.psi), windows, lengths, task.window, task.gamma)
 
     @cached_property
     def figures(self) -> dict[str, float]:
         parts = {
             "ex_ante": self.ex_ante,
             "ex_post": self.ex_post,
+            "window_welfare": self.over_time,
             "cv": cv(self.means),
             "min": self.means.min(axis=1),
             "max": self.means.max(axis=1),
@@ -61,6 +85,9 @@ class Row:
         task = self.result.task
         if self.psi is None or not self.seeds:
             return np.nan
+        if task.by_windows:
+            episodes = np.array([self._windows(seed) for seed in self.seeds])[..., None]
+            return statistics.evaluation_noise(episodes, lambda one: one[..., 0], own_episodes=task.own_episodes)
         return anchors.noise_of(self._returns, self.psi, ex_post=task.ex_post, own_episodes=task.own_episodes)
 
     @cached_property
@@ -122,17 +149,27 @@ class Scale:
 
 
 def headline(scores: Mapping[Any, ArrayLike] | Iterable[tuple[str | Task | TaskRecord, ArrayLike]]) -> Estimate:
-    """What agents are ranked by: each run's score is clipped below at 0, and each domain counts once.
+    """The figure that agents are ranked by: the mean score, with each run's clipped below at 0.
 
-    `scores` pairs each task, or a leaderboard task's name, with its seeds' scores. A task may come twice.
+    Each domain counts once, however many tasks and held-out tests it has.
+
+    Args:
+        scores: A dict from each task to its seeds' scores, or a list of such pairs. A task of the leaderboard may be
+            given by its name, and one of its held-out tests as "task/test".
     """
     pairs = list(scores.items() if isinstance(scores, Mapping) else scores)
-    runs = [np.ravel(np.asarray(values, float)).clip(0) for _, values in pairs]
-    if not runs or not all(map(len, runs)):
+    clipped = [np.ravel(np.asarray(values, float)).clip(0) for _, values in pairs]
+    if not clipped or not all(map(len, clipped)):
         raise ValueError("a headline needs at least one task, and a score on each")
-    domains = [domain_of(TASKS[choice("task", task, TASKS)] if isinstance(task, str) else task) for task, _ in pairs]
+    tasks = [CONDITIONS[choice("task", task, CONDITIONS)] if isinstance(task, str) else task for task, _ in pairs]
+    runs = [task.name if task.test else index for index, task in enumerate(tasks)]
+    return statistics.mean(clipped, headline_weights(tasks), runs)
+
+
+def headline_weights(tasks: Iterable[Task | TaskRecord]) -> list[float]:
+    domains = [domain_of(task) for task in tasks]
     sizes = Counter(domains)
-    return statistics.mean(runs, [1 / sizes[domain] for domain in domains])
+    return [1 / sizes[domain] for domain in domains]
 
 
 def relative_scale(rows: Iterable[Row], whose: str = "shown") -> Scale:
@@ -157,12 +194,26 @@ class Board:
 
     @property
     def title(self) -> str:
-        return f"{self.task.name} ({self.variant})" if self.variant else self.task.name
+        return f"{self.task.title} ({self.variant})" if self.variant else self.task.title
 
     @cached_property
     def track(self) -> str:
         """The leaderboard's track, where this is the current version of one of its tasks."""
         return track_of(self.task.name) if shipped(self.task) else ""
+
+    @cached_property
+    def counts(self) -> bool:
+        """Whether it counts toward the headline of its whole track."""
+        return counts(self.task)
+
+    @cached_property
+    def budgets(self) -> list[int]:
+        return sorted({row.budget for row in self.rows} - {0})
+
+    @cached_property
+    def windows(self) -> list[int]:
+        """The lengths of window that its rows have recorded."""
+        return sorted({row.window for row in self.rows if row.window})
 
     @cached_property
     def is_for_teams(self) -> bool:
@@ -186,7 +237,8 @@ class Board:
                 rivals = [self._welfare(self.anchors.get("blind", {})), *(row.welfare.value for row in self.yardstick)]
                 best, names[1] = float(np.fmax.reduce([best, *rivals])), "the best reference policy"
             elif "blind" in self.anchors:
-                names[1] = "the exact optimum" if self.anchors["exact"] else f"the best known, by {names[1]}"
+                known = "the hindsight bound" if names[1] == "hindsight" else f"the best known, by {names[1]}"
+                names[1] = "the exact optimum" if self.anchors["exact"] else known
             if np.isfinite([floor, best]).all() and best - floor > 1e-9 * abs(best):
                 return Scale(floor, best, names[0], names[1])
         if self.rescored and any(row.seeds for row in self.yardstick):
@@ -202,6 +254,28 @@ class Board:
 
     def score(self, row: Row) -> float:
         return float(self.scale(row.scores).mean()) if row.seeds else np.nan
+
+    def scores(self, row: Row) -> dict[int, float]:
+        """Each seed's score, by its number."""
+        return dict(zip((seed.seed for seed in row.seeds), self.scale(row.scores).tolist(), strict=True))
+
+    @property
+    def specialist(self) -> float:
+        """On a held-out test, the score of an entry that was trained on it, where that is known."""
+        known = "specialist" in self.anchors and not self.rescored
+        return float(self.scale(self.anchors["specialist"]["welfare"])) if known else np.nan
+
+    @cached_property
+    def fronts(self) -> dict[Row, str]:
+        """Whether a row is on the "Pareto" front of those with no larger budget, or on their "Lorenz" front too."""
+        from fair_envs.evaluation.fronts import fronts_over_seeds  # Workers never need its libraries.
+
+        found: dict[Row, str] = {}
+        for budget in {row.budget for row in self.rows if row.seeds and not row.failures}:
+            rows = [row for row in self.rows if row.seeds and not row.failures and row.budget <= budget]
+            for kind, indices in fronts_over_seeds([row.means for row in rows]).items():
+                found |= {rows[index]: kind.title() for index in indices if rows[index].budget == budget}
+        return found
 
     def noise(self, row: Row) -> float:
         """The row's evaluation noise, as a share of the scale."""

@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from fair_envs.leaderboard import anchors
 from fair_envs.leaderboard.boards import Board
-from fair_envs.leaderboard.reporting.standings import build
+from fair_envs.leaderboard.reporting.assembly import build
 from fair_envs.leaderboard.reporting.wording import number, number_format
 from fair_envs.leaderboard.suites import TASKS
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from fair_envs import Score, front
+from fair_envs.evaluation.fronts import exact_front, fronts_over_seeds
 from fair_envs.welfare import MaxMin
 
 
@@ -53,3 +54,18 @@ def test_bad_input_and_endless_work_are_refused():
     for size, cause in ((20, "too long"), (40, "up to 31 users")):
         with pytest.raises(ValueError, match=cause):
             front(np.eye(size)).hypervolume(-1)
+
+
+def test_seeds_that_favour_different_users_are_not_a_fair_agent():
+    found = fronts_over_seeds([np.array([[9, 0], [0, 9]]), np.array([[5, 4], [5, 4]]), np.array([[1, 1]])])
+    assert found == {"pareto": [0, 1], "lorenz": [1]}
+
+
+def test_the_exact_front_of_one_state():
+    def corners(*actions):
+        options = {"transitions": np.ones((1, len(actions), 1)), "rewards": np.array([actions], float)}
+        return exact_front("fair/RandomMDP-v0", options)
+
+    np.testing.assert_allclose(corners([10, 0], [7, 2], [3, 3], [5, 1]), [[0, 10], [2, 9], [3, 6]], atol=1e-6)
+    np.testing.assert_allclose(corners([10, 0], [0, 10]), [[5, 10]], atol=1e-6)
+    np.testing.assert_allclose(corners([-1, -7], [-5, -5]), [[-7, -8], [-5, -10]], atol=1e-6)

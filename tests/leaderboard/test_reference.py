@@ -20,7 +20,7 @@ def built():
 
 
 def test_the_reference_results_are_whole_and_current(built):
-    assert not built.problems and all(map(about_agent, built.agents.values()))
+    assert not built.problems and all(about_agent(row).description for row in built.agents.values())
     assert [board.title for board in built.boards] == list(TASKS)
     assert {ranking.scope for ranking in built.rankings} == {f"the {name} track" for name in TRACKS}
     absent = set() if find_spec("morl_baselines") else {"nlmoppo"}  # Only `make peers` installs it.

@@ -9,8 +9,8 @@ from PIL import Image
 from stored_results import CONFLICT, NASTY, store
 
 from fair_envs import leaderboard
-from fair_envs.leaderboard import TASKS, anchors
-from fair_envs.leaderboard.reporting import figures, standings, tables
+from fair_envs.leaderboard import TASKS, TRACKS, anchors
+from fair_envs.leaderboard.reporting import assembly, figures, tables
 from fair_envs.leaderboard.reporting.wording import number_format
 from fair_envs.leaderboard.running.experiments import PreparedTask
 
@@ -25,7 +25,7 @@ def reference(tmp_path_factory, monkeypatch):
         task = PreparedTask(TASKS[name])
         for agent, budget in (("ppo", 60_000), ("dqn", 60_000), ("random", 0)):
             store(folder, agent, [mean, mean + 0.01] * 5, task.record, budget, task.task.facts.users)
-    monkeypatch.setattr(standings, "REFERENCE_FOLDER", folder)
+    monkeypatch.setattr(assembly, "REFERENCE_FOLDER", folder)
 
 
 def test_welfare_is_taken_per_seed_and_can_be_changed_afterwards(tmp_path):
@@ -105,7 +105,10 @@ def test_scoring_again_is_announced_and_does_not_depend_on_who_is_shown(tmp_path
         assert scores[0] == scores[1] < 1
     built = leaderboard.report(welfare="nash", steps=60_000)
     assert re.search("scored again, with the welfare function nash.*Left out: .*traffic-north", tables.text(built))
-    assert built.rankings[0].title == "60,000 steps, 2 of the 8 tasks of the controller track"
+    assert (
+        built.rankings[0].title
+        == f"60,000 steps, 2 of the {len(TRACKS['controller'].ranked)} tasks of the controller track"
+    )
 
 
 def test_filters_choose_what_is_ranked(tmp_path, reference):
@@ -119,7 +122,7 @@ def test_filters_choose_what_is_ranked(tmp_path, reference):
             leaderboard.report(tmp_path, **wrong)
 
 
-def test_the_latex_table_is_one_table_with_the_best_in_bold(tmp_path):
+def test_the_latex_table_is_one_table_with_only_a_clear_lead_in_bold(tmp_path):
     other = replace(CONFLICT, name="other")
     for agent, task, means in (("a", CONFLICT, [0.1, 0.2, 0.3]), ("b", CONFLICT, [0.4] * 3), ("a", other, [2000] * 3)):
         store(tmp_path, agent, [[mean] * 2 for mean in means], task)
@@ -131,8 +134,12 @@ def test_the_latex_table_is_one_table_with_the_best_in_bold(tmp_path):
         and "Agent & Seeds & species-conflict & other & Headline & Mean score & IQM" in latex
     )
     # t(0.975, 2) = 4.303, and the standard error is 0.1 / sqrt(3).
-    assert r"a & 3 & $0.200 \pm 0.248$ & $\mathbf{2{,}000}$ &" in latex
-    assert r"b & 2 or 3 & $\mathbf{0.400}$ & --$^\dagger$ & --" in latex
+    assert r"a & 3 & $0.200 \pm 0.248$ & $2{,}000$ &" in latex
+    assert r"b & 2 or 3 & $0.400$ & --$^\dagger$ & --" in latex and "mathbf" not in latex
+    # This lead is far smaller, but every seed has it.
+    store(tmp_path, "b", [[mean] * 2 for mean in (0.11, 0.211, 0.309)])
+    leaderboard.report(tmp_path, tmp_path / "table.tex", reference=False)
+    assert re.findall(r"^(\w) .*mathbf{(.*?)}", (tmp_path / "table.tex").read_text(), re.MULTILINE) == [("b", "0.210")]
 
 
 def test_numbers_are_fit_for_a_paper():
@@ -149,13 +156,13 @@ def test_figures_draw_the_values(tmp_path):
         store(tmp_path, "a", [[share + shift, -5] for shift in (-0.1, 0, 0.1)], task)
     drawing = figures.Figures(leaderboard.report(tmp_path, reference=False))
 
-    def first(panels):
+    def first(panels, along=1):
         axes = Figure().subplots()
         next(panels)(axes)
-        return axes.lines[0].get_xydata().astype(float), axes.collections[0].get_paths()[0].vertices[:, 1]
+        return axes.lines[0].get_xydata().astype(float), axes.collections[0].get_paths()[0].vertices[:, along]
 
-    points, interval = first(drawing.users())
-    np.testing.assert_allclose([*points[:, 1], *interval], [0.2, -5, 0.2 - 0.2484, 0.2 + 0.2484], atol=1e-4)
+    points, interval = first(drawing.users(), along=0)
+    np.testing.assert_allclose([*points[:, 0], *interval], [0.2, -5, 0.2 - 0.2484, 0.2 + 0.2484], atol=1e-4)
     np.testing.assert_allclose(first(drawing.tradeoff())[0], [[0.2, 0.2], [0.8, 0.8]])
     points, band = first(drawing.curves())
     np.testing.assert_allclose(points, [[30_000, -1.98], [60_000, -3.96]])

@@ -11,7 +11,7 @@ from stored_results import CONFLICT, store
 import fair_envs
 from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, TRACKS, Task, anchors, retune, scales, selection
-from fair_envs.leaderboard.reporting import standings, tables
+from fair_envs.leaderboard.reporting import assembly, tables
 from fair_envs.leaderboard.running.experiments import PreparedTask
 from fair_envs.leaderboard.tasks import TaskRecord
 
@@ -37,23 +37,23 @@ def test_the_headline_clips_each_run_and_counts_each_domain_once():
 def test_each_track_has_its_own_ranking_in_every_output(tmp_path):
     for name, task in TASKS.items():
         store_scores(tmp_path, "steady", name, [0.6, 0.6] * 5, observes="global")
-        jams = [-9, 0.9] if name == "traffic-day" else [0.9, 0.9]
+        jams = [-9, 0.9] if name == "traffic-north" else [0.9, 0.9]
         store_scores(
             tmp_path, "bold", name, jams * 5, observes="global" if task in TRACKS["controller"].tasks else "local"
         )
     files = [tmp_path / "out" / name for name in ("table.tex", "headline.csv", "page.html")]
     built = leaderboard.report(tmp_path, files, reference=False)
     assert [ranking.title for ranking in built.rankings] == [f"60,000 steps, the {name} track" for name in TRACKS]
-    # Traffic has (0.9 + 0.45) / 2 and the other three domains 0.9; unclipped, one of eight tasks has -4.05.
-    expected = [1, "bold", (0.675 + 3 * 0.9) / 4, (7 * 0.9 - 4.05) / 8, 0.9]
+    # Traffic has 0.45 and the other three domains 0.9; unclipped, one of the five tasks that count has -4.05.
+    expected = [1, "bold", (0.45 + 3 * 0.9) / 4, (4 * 0.9 - 4.05) / 5, 0.9]
     frame = leaderboard.frame(tmp_path, headline=True)
     assert frame.loc[0, ["rank", "agent", "headline", "mean_score", "iqm"]].tolist() == pytest.approx(expected)
     assert frame.observes.tolist() == ["", "", "local", "global", "local", "global"]
     latex, tidy, page = (file.read_text() for file in files)
     assert float(next(csv.DictReader(tidy.splitlines()))["headline"]) == pytest.approx(expected[2])
-    assert latex.count("begin{tabular}") == 3 and r"\mathbf{0.84}" in latex and "bold & local & " in latex
-    assert ">0.844 <" in page and "<td>local</td>" in page
-    assert tables.text(built).splitlines()[3].split()[:3] == ["1", "bold", "0.844"]
+    assert latex.count("begin{tabular}") == 3 and r"\mathbf{0.79}" in latex and "bold & local & " in latex
+    assert ">0.787 <" in page and "<td>local</td>" in page
+    assert tables.text(built).splitlines()[3].split()[:3] == ["1", "bold", "0.787"]
 
 
 def test_rankings_show_the_seeds_and_a_track_needs_its_number(tmp_path):
@@ -114,7 +114,7 @@ def test_a_whole_entry_raises_the_best_known_and_a_lucky_seed_does_not(tmp_path)
 def test_the_table_of_scales_has_the_gap_and_the_noise(tmp_path, monkeypatch):
     # Two episodes 0.2 apart give a mean with a standard error of 0.1; ten episodes, a third of that.
     store(tmp_path, "optimum", [[[1] * 3, [1.2] * 3] * 5], PreparedTask(TASKS["taxi"]).record, 0, "abc")
-    monkeypatch.setattr(standings, "REFERENCE_FOLDER", tmp_path)
+    monkeypatch.setattr(assembly, "REFERENCE_FOLDER", tmp_path)
     (line,) = (line for line in scales.table().splitlines() if "`taxi`" in line)
     blind, own, noise = map(float, line.split("|")[5:8])
     assert (blind, own, noise) == (0.33, 1.027, pytest.approx(0.1 / 3 / (15 / 14), rel=0.1))

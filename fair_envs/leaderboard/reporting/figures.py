@@ -18,10 +18,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from fair_envs.leaderboard.boards import Board, Row
+from fair_envs.leaderboard.reporting import charts
 from fair_envs.leaderboard.reporting.standings import Key, Leaderboard, Ranking
-from fair_envs.leaderboard.reporting.styles import styles
-from fair_envs.leaderboard.reporting.tables import user_labels
-from fair_envs.leaderboard.reporting.wording import unit
+from fair_envs.leaderboard.reporting.styles import SHAPES, styles
+from fair_envs.leaderboard.reporting.wording import unit, user_labels, welfare_axis
 from fair_envs.leaderboard.statistics import bands
 from fair_envs.support.text import one_line
 
@@ -38,7 +38,8 @@ _RC: Any = {
     "grid.color": "#eceff2",
     "axes.formatter.useoffset": False,
 }
-_MARKERS, _PANEL, _MOST_PANELS = "osD^vPX", (3.4, 2.6), 60
+_MARKERS, _DASHES = dict(zip(SHAPES, "osD^vPX", strict=True)), ("-", "--", ":")
+_PANEL, _MOST_PANELS, _USER_HEIGHT = (3.4, 2.6), 100, 0.16
 Panel = Callable[[Any], list[Key]]
 """Draws on some axes, and returns the agents that need a legend."""
 
@@ -52,7 +53,9 @@ class Figures:
 
     def look(self, key: Key) -> dict[str, Any]:
         style = self.styles[key]
-        return {"color": style.colour, "marker": _MARKERS[style.index % len(_MARKERS)], "markersize": 3.5}
+        marker = {"marker": _MARKERS[style.shape], "markersize": 4, "markeredgewidth": 0.8}
+        fill = "none" if style.is_hollow else style.colour
+        return {"color": style.colour, "linestyle": _DASHES[style.dash], "markerfacecolor": fill, **marker}
 
     def by_budget(self, board: Board) -> Iterator[tuple[str, list[Row]]]:
         """A title and the rows to draw for each budget, with the heuristics beside each."""
@@ -66,9 +69,9 @@ class Figures:
                 yield _title(board.title) + f", {budget:,} steps" * (len(budgets) > 1), rows
 
     def ranking(self) -> Iterator[Panel]:
-        for budget in self.leaderboard.budgets:
-            for boards in self.leaderboard.groups:
-                if (ranking := Ranking(budget, boards)).scored:
+        for boards in self.leaderboard.groups:
+            for ranking in self.leaderboard.rankings_of(boards):
+                if ranking.scored:
                     yield partial(self._ranking, ranking)
 
     def _ranking(self, ranking: Ranking, axes: Any) -> list[Key]:
@@ -81,6 +84,9 @@ class Figures:
         note = "\n" + _title(f"Not ranked ({len(absent)}): {', '.join(absent)}") if absent else ""
         if relative := [board.title for board in ranking.boards if board.scale.is_relative]:
             note += "\n" + _title(f"From the worst run to the best on {', '.join(relative)}")
+        if not np.isnan(ranking.specialists):
+            axes.axvline(ranking.specialists, color="#555f6b", linewidth=0.8, linestyle="--")
+            note += "\nDashed: specialists, trained on each test"
         axes.set(title=_title(ranking.title), xlabel=f"Headline score{note}", ylim=(len(names) - 0.5, -0.5))
         return []
 
@@ -88,9 +94,9 @@ class Figures:
         for board in self.leaderboard.focus:
             for title, rows in self.by_budget(board):
                 if curves := {row.key: curve for row in rows if (curve := row.curve()).size}:
-                    yield partial(self._curves, title, curves)
+                    yield partial(self._curves, title, board, curves)
 
-    def _curves(self, title: str, curves: dict[Key, np.ndarray], axes: Any) -> list[Key]:
+    def _curves(self, title: str, board: Board, curves: dict[Key, np.ndarray], axes: Any) -> list[Key]:
         for key, (steps, values, lows, highs) in curves.items():
             axes.plot(
                 steps,
@@ -101,7 +107,7 @@ class Figures:
             )
             axes.fill_between(steps, lows, highs, color=self.styles[key].colour, alpha=0.15, linewidth=0)
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(6))
-        axes.set(title=title, xlabel="Steps", ylabel="Welfare while training", xlim=(0, None))
+        axes.set(title=title, xlabel="Steps", ylabel=_axis(welfare_axis(board, "Welfare in training")), xlim=(0, None))
         return list(curves)
 
     def users(self) -> Iterator[Panel]:
@@ -110,28 +116,61 @@ class Figures:
                 yield partial(self._users, title, board, rows)
 
     def _users(self, title: str, board: Board, rows: list[Row], axes: Any) -> list[Key]:
-        places = np.arange(len(board.users))
+        places, measure = np.arange(len(board.users)), _axis(unit(board).axis)
+        if len(places) > charts.MOST_NAMED_USERS:
+            for row in rows:
+                every = (self.styles[row.key].index % 7 / 50, 0.15)
+                axes.plot(
+                    places + 1, charts.by_user(board, row)[0], linewidth=1.2, markevery=every, **self.look(row.key)
+                )
+            axes.set(title=title, xlabel="Users, from the worst off to the best off", ylabel=measure)
+            return [row.key for row in rows]
         for index, row in enumerate(rows):
-            values, _, highs = bands(row.means)
+            values, _, highs = charts.by_user(board, row)
             shifted = places + 0.7 * ((index + 0.5) / len(rows) - 0.5)
-            axes.errorbar(shifted, values, highs - values, linestyle="", elinewidth=0.8, **self.look(row.key))
-        shown = places[:: math.ceil(len(places) / 16)]
-        labels = [one_line(label)[-28:] for label in np.array(user_labels(board))[shown]]
-        turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
-        axes.set_xticks(shown, labels, **(turned if sum(map(len, labels)) > 46 else {}))
-        axes.grid(axis="x", visible=False)
-        for place in places[1:200:2]:
-            axes.axvspan(place - 0.5, place + 0.5, color="#f5f7f9", linewidth=0, zorder=0)
-        axes.set(
-            title=title, ylabel=unit(board).capitalize(), xlabel="User (entitlement)", xlim=(-0.5, len(places) - 0.5)
-        )
+            axes.errorbar(
+                values, shifted, xerr=highs - values, elinewidth=0.8, **self.look(row.key) | {"linestyle": ""}
+            )
+        axes.set_yticks(places, [_axis(label, 26) for label in user_labels(board)], fontsize=7)
+        axes.grid(axis="y", visible=False)
+        for place in places[1::2]:
+            axes.axhspan(place - 0.5, place + 0.5, color="#f5f7f9", linewidth=0, zorder=0)
+        axes.set(title=title, xlabel=measure, ylabel="User (entitlement)", ylim=(len(places) - 0.5, -0.5))
+        return [row.key for row in rows]
+
+    def front(self) -> Iterator[Panel]:
+        return self._scatters(lambda board: [charts.front(board)])
+
+    def windows(self) -> Iterator[Panel]:
+        return self._scatters(charts.over_time)
+
+    def _scatters(self, scatters_of: Callable[[Board], list[charts.Scatter]]) -> Iterator[Panel]:
+        for board in self.leaderboard.focus:
+            for scatter in scatters_of(board):
+                for title, rows in self.by_budget(board):
+                    if shown := [row for row in rows if row in scatter.points]:
+                        yield partial(self._scatter, title, scatter, shown)
+
+    def _scatter(self, title: str, scatter: charts.Scatter, rows: list[Row], axes: Any) -> list[Key]:
+        for row in rows:
+            values, _, highs = scatter.points[row]
+            halves = highs - values
+            axes.errorbar(*values, xerr=halves[0], yerr=halves[1], elinewidth=0.6, **self.look(row.key))
+        if len(scatter.line):
+            dot = {"marker": "o", "markersize": 9, "linestyle": ""} if len(scatter.line) == 1 else {}
+            axes.plot(*scatter.line.T, color="#b8c0c9", linewidth=1.5, zorder=1, label=scatter.line_name, **dot)
+            axes.legend(frameon=False, fontsize=7)
+        axes.set(title=title, xlabel=_axis(scatter.axes[0]), ylabel=_axis(scatter.axes[1]))
         return [row.key for row in rows]
 
     def tradeoff(self) -> Iterator[Panel]:
         """Over each family of tasks that differ only in their entitlements."""
         families: dict[str, list[Board]] = defaultdict(list)
         for board in self.leaderboard.focus:
-            kind = {key: value for key, value in board.task.identity().items() if key not in ("name", "version")}
+            kind = {
+                key: value for key, value in board.task.identity().items() if key not in ("name", "version", "test")
+            }
+            kind["trained on"] = board.task.name * bool(board.task.test or board.task.has_tests)
             kind["welfare"] = {key: value for key, value in kind["welfare"].items() if key != "p"}
             # A user's welfare function holds its entitlements, so its digest varies with them.
             kind["code"] *= not kind["welfare"].get("custom")
@@ -151,7 +190,7 @@ class Figures:
         for board in sorted(boards, key=lambda board: board.task.welfare["p"][varied]):
             for row in board.rows:
                 if row.seeds and row.budget in (0, budget):
-                    estimate = bands(row.means[:, users].mean(axis=1, keepdims=True))[:, 0]
+                    estimate = bands(row.means[:, users].mean(axis=1, keepdims=True) * unit(board).factor)[:, 0]
                     points[row.key].append([board.task.welfare["p"][varied], *estimate])
         for key, line in points.items():
             shares, values, _, highs = np.array(line).T
@@ -161,15 +200,20 @@ class Figures:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         steps = f", {budget:,} steps" * (len(self.leaderboard.budgets) > 1)
         axes.set_title(_title(f"{family.rpartition('-')[0] or boards[0].task.env}{steps}: {whose}"))
-        axes.set(xlabel=_title(f"Entitlement of {names[varied]}"), ylabel=unit(boards[0]).capitalize())
+        axes.set(xlabel=_title(f"Entitlement of {names[varied]}"), ylabel=_axis(unit(boards[0]).axis))
         return list(points)
 
-    def size(self, panels: list[Panel], has_legend: bool) -> tuple[float, float]:
-        rows, columns = _grid(panels)
-        agents = len({row.key for board in self.leaderboard.focus for row in board.rows})
-        if has_legend:
-            return columns * _PANEL[0], rows * _PANEL[1] + 0.15 * math.ceil(agents / (2 * columns)) + 0.1
-        return columns * _PANEL[0], rows * min(20, 1.3 + 0.16 * agents)
+    def size(self, name: str, panels: list[Panel]) -> tuple[float, float]:
+        (rows, columns), boards = _grid(panels), self.leaderboard.focus
+        if name == "ranking":
+            agents = len({row.key for board in boards for row in board.rows if row.budget})
+            return columns * _PANEL[0], rows * min(20, 1.4 + 0.16 * agents)
+        named = [
+            len(board.users) for board in boards if name == "users" and len(board.users) <= charts.MOST_NAMED_USERS
+        ]
+        height = max(_PANEL[1], 0.9 + _USER_HEIGHT * max(named, default=0))
+        agents = len({row.key for board in boards for row in board.rows})
+        return columns * _PANEL[0], rows * height + 0.15 * math.ceil(agents / (2 * columns)) + 0.1
 
     def draw(self, figure: Any, panels: list[Panel]) -> None:
         rows, columns = _grid(panels)
@@ -186,6 +230,10 @@ def _title(text: str) -> str:
     return textwrap.fill(one_line(text), 46, max_lines=2, placeholder="…")
 
 
+def _axis(text: str, width: int = 40) -> str:
+    return textwrap.fill(one_line(text), width, max_lines=3, placeholder="…")
+
+
 def _grid(panels: list[Panel]) -> tuple[int, int]:
     columns = 2 if len(panels) == 4 else min(3, len(panels))
     return math.ceil(len(panels) / columns), columns
@@ -195,6 +243,8 @@ _NEEDS = {
     "ranking": "an agent that finished every task",
     "curves": "an agent that trained",
     "users": "a seed that finished",
+    "front": "a seed that finished",
+    "windows": "a task that was run with a window",
     "tradeoff": "tasks that differ only in their entitlements, as from Task.sweep",
 }
 
@@ -207,7 +257,7 @@ def render(leaderboard: Leaderboard, suffix: str, only: str | None) -> bytes:
         raise ValueError(f"there is nothing to draw: the {only or 'users'} figure needs {_NEEDS[only or 'users']}")
     if max(map(len, sheets.values())) > _MOST_PANELS:
         raise ValueError(f"a figure takes up to {_MOST_PANELS} panels: choose fewer tasks or budgets")
-    sizes = [figures.size(panels, name != "ranking") for name, panels in sheets.items()]
+    sizes = [figures.size(name, panels) for name, panels in sheets.items()]
     with matplotlib.rc_context(_RC):
         if suffix == ".pdf":
             with PdfPages(output, metadata={"CreationDate": None}) as pages:

@@ -1,13 +1,18 @@
 """Results as tidy data."""
 
+import csv
+import io
 from collections.abc import Iterator
 from dataclasses import astuple
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.boards import Board, Row, observes
+from fair_envs.leaderboard.reporting.comparisons import Comparison
 from fair_envs.leaderboard.reporting.standings import Leaderboard
+from fair_envs.leaderboard.statistics import Estimate
 from fair_envs.leaderboard.suites import domain_of
 from fair_envs.support.errors import needs_extra
 from fair_envs.support.text import spreadsheet_safe
@@ -20,7 +25,7 @@ _ESTIMATES = ("headline", "mean_score", "iqm")
 _STANDING = [
     *("ranking", "budget", "rank", "agent", "source", "observes"),
     *(f"{name}{end}" for name in _ESTIMATES for end in ("", "_low", "_high")),
-    *("note", "seeds"),
+    *("note", "seeds", "is_best"),
 ]
 Columns = dict[str, Any]
 """Each is one value, or one for each group of rows, or one for each row. A group has a row for each user."""
@@ -46,7 +51,34 @@ def _standings(leaderboard: Leaderboard) -> Iterator[list[Any]]:
         for one in ranking.standings:
             who = [one.agent, "reference" if one.is_reference else "yours", one.observes]
             figures = [value for estimate in (one.headline, one.mean, one.iqm) for value in astuple(estimate)]
-            yield [ranking.scope, ranking.budget, ranking.rank(one), *who, *figures, ", ".join(one.gaps), one.seeds]
+            is_best = len(ranking.ranked) > 1 and one is ranking.ranked[0] and not ranking.close_behind
+            yield [
+                ranking.scope,
+                ranking.budget,
+                ranking.rank(one),
+                *who,
+                *figures,
+                ", ".join(one.gaps),
+                one.seeds,
+                is_best,
+            ]
+
+
+def comparison_frame(leaderboard: Leaderboard, comparison: Comparison) -> "pd.DataFrame":
+    with needs_extra("report"):
+        import pandas as pd
+
+    estimates = [f"{name}{end}" for name in ("difference", "improvement") for end in ("", "_low", "_high")]
+    rows = [
+        [line.task, line.budget, line.score, line.other_score, *astuple(line.difference), *astuple(line.improvement)]
+        + [leaderboard.paper_label(line.better) if line.better else "", line.note]
+        for line in comparison.lines
+    ]
+    return pd.DataFrame(rows, columns=["task", "budget", "score", "other_score", *estimates, "better", "note"])
+
+
+def _task(board: Board) -> str:
+    return f"{board.task.name} ({board.variant})" if board.variant else board.task.name
 
 
 def _block(board: Board, row: Row, curves: bool) -> dict[str, np.ndarray]:
@@ -58,14 +90,15 @@ def _block(board: Board, row: Row, curves: bool) -> dict[str, np.ndarray]:
         return {name: np.array([text], object).repeat(rewards.size) for name, text in texts.items()}
 
     return {
-        **repeated(task=board.title, agent=row.agent, source=source),
+        **repeated(task=_task(board), agent=row.agent, source=source),
         "budget": np.full(rewards.size, row.budget),
         **{name: np.repeat(values, users) for name, values in before.items()},
         "user": np.tile(np.array(board.users, object), groups),
         "entitlement": np.tile(board.entitlements, groups),
         "reward": rewards.ravel(),
         **{name: np.repeat(values, users) if values.ndim == 1 else values.ravel() for name, values in after.items()},
-        **repeated(track=board.track, domain=domain_of(board.task), observes=observes([row])),
+        **repeated(track=board.track, domain=domain_of(board.task), observes=observes([row]), test=board.task.test),
+        "counts": np.full(rewards.size, board.counts),
     }
 
 
@@ -79,6 +112,7 @@ def _seeds(board: Board, row: Row) -> tuple[Columns, np.ndarray, Columns]:
         return whole
 
     figures = {"welfare": row.scores, "ex_ante": row.ex_ante, "ex_post": row.ex_post, "score": board.scale(row.scores)}
+    figures |= {"window": np.full(len(row.seeds), row.window or np.nan), "window_welfare": row.over_time}
     after = {name: spread(values) for name, values in figures.items()}
     after["error"] = np.array([row.failures.get(seed) for seed in numbers.tolist()], object)
     for name in row.seeds[0].extras if row.seeds else ():
@@ -94,8 +128,42 @@ def _curves(row: Row) -> tuple[Columns, np.ndarray, Columns]:
     return {"seed": points[:, 0], "step": points[:, 1]}, rewards, {"welfare": welfare}
 
 
-def tidy_csv(leaderboard: Leaderboard, kind: str) -> str:
-    frame = data_frame(leaderboard, kind)
-    for name in {"task", "agent", "user", "error", "domain", "observes", "ranking", "note"} & set(frame):
+def as_csv(frame: "pd.DataFrame") -> str:
+    frame = frame.copy(deep=False)
+    for name in {"task", "test", "better", "agent", "user", "error", "domain", "observes", "ranking", "note"} & set(
+        frame
+    ):
         frame[name] = frame[name].map({text: spreadsheet_safe(text) for text in frame[name].dropna().unique()})
     return frame.to_csv(index=False)
+
+
+def csv_text(leaderboard: Leaderboard) -> str:
+    """One row for each task, agent and budget, with numbers at full precision."""
+    output, figures = io.StringIO(), ["ex_post", "cv", "min", "max", "total"]
+    estimates = [f"{name}{part}" for name in ("welfare", "iqm") for part in ("", "_low", "_high")]
+    counts = ["steps", "seeds", "failed"]
+    further = ["price_of_fairness", "note", "track", "observes", "noise", "test", "counts"]
+    further += ["ex_ante", "window", "window_welfare", "front"]
+    table = csv.DictWriter(output, ["task", "agent", "source", *counts, *estimates, "score", *figures, *further])
+    table.writeheader()
+    for board in leaderboard.boards:
+        for row in board.rows:
+            source = "reference" if row.is_reference else "yours"
+            texts = {"task": _task(board), "agent": row.agent, "source": source, "note": row.note}
+            texts |= {"track": board.track, "observes": observes([row]), "test": board.task.test}
+            texts["front"] = board.fronts.get(row, "")
+            iqm = statistics.iqm([row.scores]) if row.seeds else Estimate(np.nan)
+            values = {
+                **dict(zip(counts, [row.budget, len(row.result.seeds), len(row.failures)], strict=True)),
+                **dict(zip(estimates, [*vars(row.welfare).values(), *vars(iqm).values()], strict=True)),
+                **{name: row.figures[name] for name in [*figures, "ex_ante", "window_welfare"]},
+                "counts": board.counts,
+                "window": row.window or np.nan,
+                "score": board.score(row),
+                "noise": board.noise(row),
+                "price_of_fairness": board.price_of_fairness(row),
+            }
+            known = {name: value for name, value in values.items() if not np.isnan(value)}
+            table.writerow({**{name: spreadsheet_safe(value) for name, value in texts.items()}, **known})
+    table.writerows({"note": spreadsheet_safe(note)} for note in [leaderboard.notice, *leaderboard.problems] if note)
+    return output.getvalue()

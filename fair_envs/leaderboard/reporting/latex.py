@@ -1,19 +1,23 @@
-"""A paper's table: agents by tasks, with the best in bold. It needs no LaTeX package."""
+"""Tables for a paper. They need no LaTeX package."""
 
-from operator import attrgetter
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
+from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.boards import Board, Row, observes
-from fair_envs.leaderboard.reporting.standings import Key, Leaderboard, Ranking, scope
+from fair_envs.leaderboard.reporting import wording
+from fair_envs.leaderboard.reporting.comparisons import Comparison
+from fair_envs.leaderboard.reporting.standings import Key, Leaderboard, Ranking, Standing, close_behind, pair, scope
 from fair_envs.leaderboard.reporting.wording import number_format
-from fair_envs.leaderboard.statistics import Estimate
+from fair_envs.leaderboard.statistics import Estimate, Pair
 from fair_envs.support.text import latex_safe
 
-_OVERALL = {"Headline": attrgetter("headline"), "Mean score": attrgetter("mean"), "IQM": attrgetter("iqm")}
+Cells = dict[Key, str]
 _FRAME = r"""\begin{table}
 \centering
-\caption{CAPTION}
+\caption{%s}
 \smallskip
 %% booktabs gives finer rules, and graphicx fits a wide table to the line.
 \providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
@@ -29,53 +33,90 @@ _FRAME = r"""\begin{table}
 
 
 def latex(leaderboard: Leaderboard) -> str:
-    """One table, or one for each track where whole tracks are reported."""
+    """One table of agents by tasks, or one for each track where whole tracks are reported."""
     return "\n".join(_table(leaderboard, boards) for boards in leaderboard.groups)
 
 
+def comparison(leaderboard: Leaderboard, compared: Comparison) -> str:
+    names = [latex_safe(leaderboard.paper_label(key)) for key in (compared.agent, compared.other)]
+    heads = ["Task", "Steps", *names, "Difference", "Probability of improvement"]
+    lines = [_line(heads), r"\midrule"]
+    for line in compared.lines:
+        scores = zip((line.score, line.other_score), (compared.agent, compared.other), strict=True)
+        figures = [_cell(Estimate(score), "z,.3f", key == line.better) for score, key in scores]
+        figures += [_cell(line.difference, "+z,.3f"), _interval(line.improvement)]
+        lines.append(_line([latex_safe(line.task) + r"$^\dagger$" * bool(line.note), f"{line.budget:,}", *figures]))
+    method = latex_safe(f"{wording.COMPARING} {leaderboard.notice}".replace("called better", "in bold"))
+    failed = r" $\dagger$: a seed failed." * any(line.note for line in compared.lines)
+    return _framed(f"Scores of {names[0]} and {names[1]}. {method}{failed}", len(heads), lines)
+
+
 def _table(leaderboard: Leaderboard, boards: list[Board]) -> str:
-    rankings = {budget: Ranking(budget, boards) for budget in leaderboard.budgets}
-    rankings = {budget: ranking for budget, ranking in rankings.items() if ranking.standings}
-    overall = _OVERALL if len(boards) > 1 and any(ranking.scored for ranking in rankings.values()) else {}
-    for_teams = any(board.is_for_teams for board in boards)
-    seeds_differ = len({len(row.result.seeds) for board in boards for row in board.rows if row.budget}) > 1
-    about = [*["Observes"] * for_teams, *["Seeds"] * seeds_differ]
-    heads = ["Agent", *about, *(latex_safe(board.title) for board in boards), *overall]
-    lines = [_line(heads)]
-    forms = [number_format(row.welfare.value for row in board.rows) for board in boards] + ["z.2f"] * len(overall)
-    groups = [budget for budget in [*rankings, 0] if any(row.budget == budget for b in boards for row in b.rows)]
-    for budget in groups:
+    rankings = {ranking.budget: ranking for ranking in leaderboard.rankings_of(boards)}
+    budgets = sorted({row.budget for board in boards for row in board.rows}, key=lambda budget: budget or np.inf)
+    groups = {budget: _columns(boards, budget, rankings.get(budget)) for budget in budgets}
+    shown = dict.fromkeys(name for columns in groups.values() for name, cells in columns.items() if cells)
+    heads = [name for name in max(groups.values(), key=len) if name in shown]
+    lines = [_line(["Agent", *heads])]
+    for budget, columns in groups.items():
         lines.append(r"\midrule")
         if len(groups) > 1:
             title = f"{budget:,} steps" if budget else "No training"
-            lines.append(rf"\multicolumn{{{len(heads)}}}{{l}}{{\emph{{{title}}}}} \\")
-        rows = [{row.key: row for row in board.rows if row.budget == budget} for board in boards]
-        standings = {standing.key: standing for standing in rankings[budget].standings} if budget else {}
-        keys = list(standings) or [key for key in leaderboard.agents if any(key in column for column in rows)]
-        columns = [_welfare(column) for column in rows]
-        columns += [{key: read(standing) for key, standing in standings.items()} for read in overall.values()]
-        hasty = _short_of_seeds(rankings[budget]) if budget else set()
-        cells = [_cells(column, form, hasty) for column, form in zip(columns, forms, strict=True)]
-        for key in keys:
-            marks = [r"$^\dagger$" * bool(key in column and column[key].failures) for column in rows]
-            marks += [""] * len(overall)
-            own = [column[key] for column in rows if key in column]
-            seeds = " or ".join(map(str, sorted({len(row.result.seeds) for row in own if row.budget})))
-            facts = [{"Observes": observes(own), "Seeds": seeds}[name] or "--" for name in about]
-            figures = [column.get(key, "--") + mark for column, mark in zip(cells, marks, strict=True)]
-            lines.append(_line([latex_safe(leaderboard.paper_label(key)), *facts, *figures]))
-    before, _, after = _FRAME.partition("CAPTION")
-    caption = _caption(leaderboard, boards, groups, next(iter(rankings.values())).method if overall else "")
-    return before + caption + after % ("r" * (len(heads) - 1), "\n".join(lines))
+            lines.append(rf"\multicolumn{{{len(heads) + 1}}}{{l}}{{\emph{{{title}}}}} \\")
+        rows = {row.key: row for board in boards for row in board.rows if row.budget == budget}
+        ranked = [standing.key for standing in rankings[budget].standings] if budget in rankings else []
+        for key in dict.fromkeys([*ranked, *(key for key in leaderboard.agents if key in rows)]):
+            name = latex_safe(leaderboard.paper_label(key)) + "$^*$" * bool(wording.about_agent(rows[key]).by_hand)
+            lines.append(_line([name, *(columns.get(head, {}).get(key) or "--" for head in heads)]))
+    return _framed(_caption(leaderboard, boards, list(rankings.values()), heads), len(heads) + 1, lines)
 
 
-def _line(cells: list[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def _columns(boards: list[Board], budget: int, ranking: Ranking | None) -> dict[str, Cells]:
+    """The cells of the agents with one budget, by their column's head."""
+    own: dict[Key, list[Row]] = {}
+    for row in (row for board in boards for row in board.rows if row.budget == budget):
+        own.setdefault(row.key, []).append(row)
+    columns: dict[str, Cells] = {}
+    if any(board.is_for_teams for board in boards):
+        columns["Observes"] = {key: observes(rows) for key, rows in own.items()}
+    if len({len(row.result.seeds) for board in boards for row in board.rows if row.budget}) > 1:
+        counts = {key: sorted({len(row.result.seeds) for row in rows if budget}) for key, rows in own.items()}
+        columns["Seeds"] = {key: " or ".join(map(str, seeds)) for key, seeds in counts.items()}
+    unranked = _short_of_seeds(ranking) if ranking else set()
+    for board in boards:
+        columns |= _task_columns(board, budget, unranked)
+    return columns | (_overall_columns(ranking, unranked) if ranking and len(boards) > 1 else {})
 
 
-def _welfare(rows: dict[Key, Row]) -> dict[Key, Estimate]:
-    """A mean over only the seeds that survived would flatter."""
-    return {key: row.welfare for key, row in rows.items() if not row.failures}
+def _task_columns(board: Board, budget: int, unranked: set[Key]) -> dict[str, Cells]:
+    """A mean over only the seeds that finished would flatter, so a row with a failed seed has none."""
+    form, title = number_format(row.welfare.value for row in board.rows), latex_safe(board.title)
+    rows = [row for row in board.rows if row.budget == budget and not row.failures]
+    rivals = [row for row in rows if row.key not in unranked]
+    best = _clear_best(rivals, lambda row: row.welfare.value, lambda ours, theirs: [pair(board, ours, theirs)])
+    cells = {row.key: r"--$^\dagger$" for row in board.rows if row.budget == budget}
+    columns = {title: cells | {row.key: _cell(row.welfare, form, row is best) for row in rows}}
+    for window in board.windows * (not board.task.by_windows):
+        over_time = {row.key: statistics.mean([row.over_time]) for row in rows if row.window == window}
+        columns[f"{title} ({window:,} steps)"] = {key: _cell(one, form) for key, one in over_time.items()}
+    return columns
+
+
+def _overall_columns(ranking: Ranking, unranked: set[Key]) -> dict[str, Cells]:
+    scored, rivals = ranking.scored, [one for one in ranking.scored if one.key not in unranked]
+    by_headline = _clear_best(rivals, lambda one: one.headline.value, Standing.headline_pairs)
+    by_mean = _clear_best(rivals, lambda one: one.mean.value, Standing.pairs)
+    return {
+        "Headline": {one.key: _cell(one.headline, "z.2f", one is by_headline) for one in scored},
+        "Mean score": {one.key: _cell(one.mean, "z.2f", one is by_mean) for one in scored},
+        "IQM": {one.key: _cell(one.iqm, "z.2f") for one in scored},
+        "Beats the first": {one.key: _interval(statistics.improvement(one.pairs(scored[0]))) for one in scored[1:]},
+    }
+
+
+def _clear_best(rivals: Sequence[Any], value: Callable[[Any], float], pairs: Callable[[Any, Any], list[Pair]]) -> Any:
+    ordered = sorted(rivals, key=value, reverse=True)
+    return ordered[0] if len(ordered) > 1 and not close_behind(ordered, pairs) else None
 
 
 def _short_of_seeds(ranking: Ranking) -> set[Key]:
@@ -83,27 +124,46 @@ def _short_of_seeds(ranking: Ranking) -> set[Key]:
     return {standing.key for standing in ranking.scored if standing.gaps and ranking.ranked}
 
 
-def _cells(estimates: dict[Key, Estimate], form: str, unranked: set[Key]) -> dict[Key, str]:
-    known = {key: one for key, one in estimates.items() if not np.isnan(one.value)}
-    best = f"{max((known[key].value for key in known.keys() - unranked), default=0):{form}}"
-    cells = {}
-    for key, one in known.items():
-        value = f"{one.value:{form}}"
-        shown = rf"\mathbf{{{value}}}" if value == best and key not in unranked else value
-        margin = "" if np.isnan(one.low) else rf" \pm {max(one.high - one.value, one.value - one.low):{form}}"
-        cells[key] = f"${shown}{margin}$".replace(",", "{,}").replace("inf", r"\infty")
-    return cells
+def _cell(estimate: Estimate, form: str, is_best: bool = False) -> str:
+    if np.isnan(estimate.value):
+        return "--"
+    value = rf"\mathbf{{{estimate.value:{form}}}}" if is_best else f"{estimate.value:{form}}"
+    half = max(estimate.high - estimate.value, estimate.value - estimate.low)
+    margin = "" if np.isnan(half) else rf" \pm {half:{form.lstrip('+')}}"
+    return f"${value}{margin}$".replace(",", "{,}").replace("inf", r"\infty")
 
 
-def _caption(leaderboard: Leaderboard, boards: list[Board], budgets: list[int], method: str) -> str:
+def _interval(estimate: Estimate) -> str:
+    return "--" if np.isnan(estimate.value) else estimate.text(".2f")
+
+
+def _line(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _framed(caption: str, columns: int, lines: list[str]) -> str:
+    return _FRAME % (caption, "r" * (columns - 1), "\n".join(lines))
+
+
+def _caption(leaderboard: Leaderboard, boards: list[Board], rankings: list[Ranking], heads: list[str]) -> str:
     rows = [row for board in boards for row in board.rows]
-    counts = sorted({len(row.result.seeds) for row in rows if row.budget})
-    after = f" after {budgets[0]:,} steps" * (len(budgets) == 1 and budgets[0] > 0)
+    budgets, counts = {row.budget for row in rows}, sorted({len(row.result.seeds) for row in rows if row.budget})
+    after = f" after {max(budgets):,} steps" * (len(budgets) == 1 and max(budgets) > 0)
     over = f": the mean over {' or '.join(map(str, counts))} seeds, with its 95\\% interval" * (counts[-1:] > [1])
     where = f" on {scope(boards)}" * (len(leaderboard.groups) > 1 and bool(boards[0].track))
-    best = "The best in each column" + " and group" * (len(budgets) > 1) + " is in bold"
-    is_short = any(_short_of_seeds(Ranking(budget, boards)) for budget in budgets if budget)
-    best += ", among entries with the track's number of seeds" * is_short + "."
-    failed = r"$\dagger$: a seed failed." * any(row.failures for row in rows)
-    parts = [f"Welfare{where}{after}{over}.", best, latex_safe(method), latex_safe(leaderboard.notice), failed]
+    best = "Bold marks a clear lead over all others in the column" + " and group" * (len(budgets) > 1)
+    best += ", among entries with the track's number of seeds" * any(map(_short_of_seeds, rankings)) + "."
+    windows = ", ".join(f"{board.title} ({board.task.window:,} steps)" for board in boards if board.task.by_windows)
+    parts = [
+        f"Welfare{where}{after}{over}.",
+        best,
+        "A column with a number of steps has the mean welfare of windows of that length."
+        * any(board.windows and not board.task.by_windows for board in boards),
+        latex_safe(f"Welfare is taken in windows on {windows}.") * bool(windows),
+        latex_safe(wording.method(rankings[0])) if "Headline" in heads else "",
+        "The last column is the probability that a run beats one of the first agent's." * ("Beats the first" in heads),
+        latex_safe(leaderboard.notice),
+        "$*$: it was also developed by hand on these tasks." * any(wording.about_agent(row).by_hand for row in rows),
+        r"$\dagger$: a seed failed." * any(row.failures for row in rows),
+    ]
     return " ".join(filter(None, parts))

@@ -1,208 +1,234 @@
-"use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const budget = document.getElementById("budget");
-const boxes = all("#picker input");
-const MARKERS = [["circle", "●"], ["square", "■"], ["diamond", "◆"], ["triangle-up", "▲"], ["triangle-down", "▼"], ["cross", "✚"], ["x", "✖"]];
+const [budgetMenu, jumpMenu, heuristicsBox, picker, dialog] = ["budget", "jump", "heuristics", "picker", "entry"].map((id) => document.getElementById(id));
+const boxes = all("input", picker);
+
+function element(tag, ...children) {
+  const made = document.createElement(tag);
+  made.append(...children);
+  return made;
+}
+
+// What the reader has chosen. It lives in the page's address, so that a reload, the back button and a link keep it.
+
+let chartsHaveAll = false;
+const isShown = (agent) => boxes[agent].checked && (heuristicsBox.checked || !data.agents[agent].heuristic);
+const budgetOf = (board) => (board.budgets.includes(Number(budgetMenu.value)) ? Number(budgetMenu.value) : board.budget);
+const sourceOf = (part) => {
+  const { board, ranking } = part.closest("section").dataset;
+  return board ? data.boards[board] : data.rankings[ranking];
+};
+
+function readAddress() {
+  const query = new URLSearchParams(location.search);
+  const [only, hidden] = ["agent", "hide"].map((key) => query.getAll(key));
+  boxes.forEach((box, agent) => (box.checked = query.has("agent") ? only.includes(data.agents[agent].label) : !hidden.includes(data.agents[agent].label)));
+  budgetMenu.value = query.get("budget") ?? "";
+  budgetMenu.selectedIndex = Math.max(0, budgetMenu.selectedIndex);
+  heuristicsBox.checked = query.get("heuristics") !== "no";
+  chartsHaveAll = query.get("charts") === "all";
+  update();
+}
+
+/** Show a choice that was made at `place`, which stays where it is on the screen. */
+function choose(place) {
+  const [on, off] = [true, false].map((checked) => data.agents.filter((_, agent) => boxes[agent].checked === checked).map(({ label }) => label));
+  const agents = on.length <= off.length ? (on.length ? on : [""]).map((name) => ["agent", name]) : off.map((name) => ["hide", name]);
+  const others = Object.entries({ budget: budgetMenu.value, heuristics: heuristicsBox.checked ? "" : "no", charts: chartsHaveAll ? "all" : "" });
+  const address = new URL(location);
+  address.search = new URLSearchParams([...others.filter(([, value]) => value), ...agents]);
+  const anchor = place.closest("figure, section") ?? all("section").findLast((section) => section.getBoundingClientRect().top < 150);
+  const top = anchor?.getBoundingClientRect().top;
+  update();
+  if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - top);
+  history.pushState(null, "", address);
+}
+
+function update() {
+  document.getElementById("count").textContent = `(${boxes.filter((_, agent) => isShown(agent)).length})`;
+  for (const section of all("section.task")) showBudgets(section);
+  for (const table of all(".table")) showRows(table);
+  for (const figure of all("figure")) prepare(figure);
+  drawn.clear();
+  near.forEach(draw);
+}
+
+function showBudgets(section) {
+  const board = sourceOf(section);
+  const [shown, asked] = [budgetOf(board), Number(budgetMenu.value)];
+  const missing = asked && asked !== shown ? `No learner ran ${steps(asked)} here. ` : "";
+  const buttons = board.budgets.filter((other) => other !== shown).map((other) => {
+    const button = Object.assign(element("button", `Show ${steps(other)}`), { type: "button" });
+    button.dataset.steps = other;
+    return button;
+  });
+  section.querySelector(".budgets").replaceChildren(shown ? `${missing}Learners are shown after ${steps(shown)}. ` : "No learner has run this task.", ...buttons);
+}
 
 // Tables
 
 function showRows(table) {
-  const words = table.querySelector("input").value.toLowerCase().split(",").map((word) => word.trim()).filter(Boolean);
-  for (const row of all("tbody tr", table)) {
-    const name = row.querySelector(".agent").textContent.toLowerCase();
-    const otherBudget = row.dataset.budget && row.dataset.budget !== budget.value;
-    row.hidden = otherBudget || (words.length > 0 && !words.some((word) => name.includes(word)));
+  const source = sourceOf(table);
+  for (const row of all("[data-agent]", table)) {
+    const budget = Number(row.dataset.budget);
+    row.hidden = !isShown(row.dataset.agent) || (budget > 0 && budget !== budgetOf(source));
   }
+  const hasRows = Boolean(table.querySelector("tbody tr:not([hidden])"));
+  table.querySelector(".empty").hidden = hasRows || !table.querySelector("tbody tr");
+  for (const part of all(".scroll, .download", table)) part.hidden = !hasRows;
 }
 
 function sortRows(table, head) {
-  const isText = head.matches(".agent, .note") || head.textContent === "Observes";
+  const rows = all("tbody tr", table);
+  const cell = (row) => row.cells[head.cellIndex];
+  const isText = !rows.some((row) => "value" in cell(row).dataset);
   const first = isText || head.textContent === "Rank" ? "ascending" : "descending";
   const order = head.ariaSort ? { ascending: "descending", descending: "ascending" }[head.ariaSort] : first;
   for (const other of all("thead th", table)) other.ariaSort = other === head ? order : null;
   const sign = order === "ascending" ? 1 : -1;
-  const cell = (row) => row.cells[head.cellIndex];
   const value = (row) => parseFloat(cell(row).dataset.value?.replace("inf", "Infinity"));
   const compare = isText
-    ? (a, b) => sign * cell(a).textContent.localeCompare(cell(b).textContent, undefined, { numeric: true })
+    ? (a, b) => !cell(a).textContent - !cell(b).textContent || sign * cell(a).textContent.localeCompare(cell(b).textContent, undefined, { numeric: true })
     : (a, b) => isNaN(value(a)) - isNaN(value(b)) || sign * (value(a) - value(b)) || 0;
-  table.querySelector("tbody").append(...all("tbody tr", table).sort(compare));
-}
-
-function download(table) {
-  // A leading apostrophe stops a spreadsheet from reading a name as a formula.
-  const quoted = (text) => `"${text.trim().replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-  const rows = all("tbody tr:not([hidden])", table);
-  const heads = all("thead th", table).map((head) => head.textContent);
-  const ranged = heads.map((_, column) => rows.some((row) => "low" in row.cells[column].dataset));
-  const lines = [
-    heads.flatMap((name, column) => (ranged[column] ? [name, `${name} low`, `${name} high`] : [name])).map(quoted),
-    ...rows.map((row) =>
-      [...row.cells].flatMap(({ dataset, textContent }, column) => [
-        dataset.value ?? (textContent ? quoted(textContent) : ""),
-        ...(ranged[column] ? [dataset.low ?? "", dataset.high ?? ""] : []),
-      ]),
-    ),
-  ];
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([lines.map((line) => line.join(",") + "\r\n").join("")], { type: "text/csv" }));
-  link.download = `${fileName(table.dataset.title)}.csv`;
-  link.click();
+  table.querySelector("tbody").append(...rows.sort(compare));
 }
 
 const fileName = (title) => title.replace(/(\d),(\d)/g, "$1$2").replace(/[^\p{L}\p{N}]+/gu, "-");
 
+function downloadTable(table) {
+  // A leading apostrophe stops a spreadsheet from reading a name as a formula.
+  const quoted = (text) => `"${text.trim().replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
+  const rows = all("tbody tr:not([hidden])", table);
+  const heads = all("thead th", table).map(({ textContent, dataset: { unit } }) => (unit ? `${textContent}, ${unit}` : textContent));
+  const ranged = heads.map((_, column) => rows.some((row) => "low" in row.cells[column].dataset));
+  const notes = all(".notes li:not([hidden])", table);
+  const note = (row) => quoted(notes.find((one) => one.dataset.agent === row.dataset.agent)?.lastChild.textContent.slice(2) ?? "");
+  const hasNotes = rows.some((row) => row.matches(".noted"));
+  const lines = [
+    [...heads.flatMap((name, column) => (ranged[column] ? [name, `${name} low`, `${name} high`] : [name])), ...(hasNotes ? ["Note"] : [])].map(quoted),
+    ...rows.map((row) => [
+      ...[...row.cells].flatMap(({ dataset, textContent }, column) => [
+        dataset.value ?? (textContent ? quoted(textContent) : ""),
+        ...(ranged[column] ? [dataset.low ?? "", dataset.high ?? ""] : []),
+      ]),
+      ...(hasNotes ? [note(row)] : []),
+    ]),
+  ];
+  const href = URL.createObjectURL(new Blob([lines.map((line) => line.join(",") + "\r\n").join("")], { type: "text/csv" }));
+  Object.assign(element("a"), { href, download: `${fileName(table.dataset.title)}.csv` }).click();
+}
+
+/** An agent's paper, and the command and settings behind one row of a table. */
+function showEntry(row) {
+  const [agent, source] = [Number(row.dataset.agent), sourceOf(row)];
+  const budget = Number(row.dataset.budget ?? source.budget);
+  const runs = (source.boards?.map((index) => data.boards[index]) ?? [source]).map((board) => [board, board.rows.find((one) => one.agent === agent && one.budget === budget)]);
+  const parts = runs.map(([board, run], index) => {
+    const command = run.command ? element("pre", run.command) : element("p", "No command is known, as when the agent or the task was a Python object.");
+    const settings = element("pre", data.settings[run.settings] || "None");
+    const summary = element("summary", budget ? `${board.title}, ${steps(budget)}` : board.title);
+    return Object.assign(element("details", summary, element("h3", "Command"), command, element("h3", "Settings"), settings), { open: index === 0 });
+  });
+  const term = document.getElementById(`agent-${agent}`);
+  dialog.querySelector("h2").replaceChildren(...term.cloneNode(true).childNodes);
+  dialog.querySelector("div").replaceChildren(...term.nextElementSibling.cloneNode(true).childNodes, ...parts);
+  dialog.showModal();
+}
+
 // Charts
 
-// Plotly reads tags in its labels, and fills in %{...}.
-const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
-const tick = (text) => plain(text.replace(/^(.{12}).{2,}(.{11})$/su, "$1…$2"));
-const marker = (agent, size) => ({ color: data.agents[agent].colour, symbol: MARKERS[agent % MARKERS.length][0], size });
-const axis = (title, more) => ({ title: { text: title, standoff: 8 }, automargin: true, gridcolor: "#eceff2", zerolinecolor: "#b8c0c9", ...more });
-const rounded = (value) => String(Number(value.toPrecision(4)));
-
-function describe(agent, where, value, low, high) {
-  const interval = low === null ? "" : ` [${rounded(low)}, ${rounded(high)}]`;
-  return value === null ? "" : `${plain(data.agents[agent].label)}<br>${where}: ${rounded(value)}${interval}`;
-}
-
-function bars(agent, values, highs) {
-  const array = values.map((value, index) => (highs[index] === null ? null : highs[index] - value));
-  return { type: "data", array, color: data.agents[agent].colour, thickness: 1.5, width: 0 };
-}
-
-function rankingChart(figure) {
-  const ranked = data.rankings[figure.dataset.index].filter(([, value]) => value !== null);
-  const traces = ranked.map(([agent, value, low, high], place) => ({
-    meta: agent, x: [value], y: [place], mode: "markers", marker: marker(agent, 9), error_x: bars(agent, [value], [high]),
-    hovertext: [describe(agent, "headline", value, low, high)],
-  }));
-  const names = ranked.map(([agent, , , , seeds]) => tick(data.agents[agent].label) + seeds);
-  const layout = {
-    height: 90 + 28 * ranked.length,
-    xaxis: axis("Headline", { autorangeoptions: { include: [0, 1] } }),
-    yaxis: axis("", { tickvals: ranked.map((_, place) => place), ticktext: names, range: [ranked.length - 0.5, -0.5], zeroline: false, fixedrange: true }),
-    shapes: [{ type: "line", x0: 1, x1: 1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: "#b8c0c9", width: 1, dash: "dot" } }],
-  };
-  return { traces, layout, title: "ranking" };
-}
-
-function usersChart(figure) {
-  const board = data.boards[figure.dataset.index];
-  const offered = board.rows.filter((row) => !row.budget || String(row.budget) === budget.value);
-  const rows = offered.filter((row) => boxes[row.agent].checked);
-  const places = board.users.map((_, place) => place);
-  const traces = rows.map(({ agent, users: [values, lows, highs] }, index) => ({
-    meta: agent, x: places.map((place) => place + 0.7 * ((index + 0.5) / rows.length - 0.5)), y: values, mode: "markers",
-    marker: marker(agent, places.length * rows.length > 50 ? 6 : 9), error_y: bars(agent, values, highs),
-    hovertext: places.map((user) => describe(agent, plain(board.users[user]), values[user], lows[user], highs[user])),
-  }));
-  const ticks = places.filter((place) => place % Math.ceil(places.length / 16) === 0);
-  const stripe = (place) => ({ type: "rect", x0: place - 0.5, x1: place + 0.5, yref: "paper", y0: 0, y1: 1, fillcolor: "#1f29330a", line: { width: 0 }, layer: "below" });
-  const layout = {
-    xaxis: axis("User (entitlement)", { tickvals: ticks, ticktext: ticks.map((place) => tick(board.users[place])), range: [-0.5, places.length - 0.5], showgrid: false, zeroline: false }),
-    yaxis: axis(board.unit),
-    shapes: places.filter((place) => place % 2 && place < 200).map(stripe),
-  };
-  return { traces, layout, rows, offered, title: `${board.title} users` };
-}
-
-function curvesChart(figure) {
-  const board = data.boards[figure.dataset.index];
-  const offered = board.rows.filter((row) => String(row.budget) === budget.value && row.curve[0].length);
-  const rows = offered.filter((row) => boxes[row.agent].checked);
-  const bands = rows.map(({ agent, curve: [steps, , lows, highs] }) => {
-    // One closed outline for each stretch that has an interval.
-    const stretches = [[]];
-    steps.forEach((_, point) => (lows[point] === null ? stretches.push([]) : stretches.at(-1).push(point)));
-    const outline = (upper, lower) => stretches.flatMap((points) => [...points.map((point) => upper[point]), ...points.map((point) => lower[point]).reverse(), null]);
-    return { x: outline(steps, steps), y: outline(highs, lows), mode: "lines", line: { width: 0 }, fill: "toself", fillcolor: `${data.agents[agent].colour}26`, hoverinfo: "skip" };
-  });
-  const lines = rows.map(({ agent, curve: [steps, values, lows, highs] }) => ({
-    meta: agent, x: steps, y: values, mode: "lines+markers", line: { color: data.agents[agent].colour, width: 1.8, simplify: false },
-    marker: { ...marker(agent, steps.map((_, point) => (steps.length < 6 || point % 6 === agent % 6 ? 7 : 0))), opacity: 1, line: { width: 0 } },
-    hovertext: steps.map((step, point) => describe(agent, `${step.toLocaleString("en")} steps`, values[point], lows[point], highs[point])),
-  }));
-  const layout = { xaxis: axis("Steps", { rangemode: "tozero" }), yaxis: axis("Welfare") };
-  return { traces: [...bands, ...lines], layout, rows, offered, title: `${board.title} curves` };
-}
-
-function writeKey(caption, rows, offered) {
-  caption.replaceChildren();
-  for (const { agent } of rows) {
-    const entry = caption.appendChild(document.createElement("span"));
-    const sign = document.createElement("b");
-    sign.textContent = MARKERS[agent % MARKERS.length][1];
-    sign.style.color = data.agents[agent].colour;
-    entry.append(sign, data.agents[agent].label);
-  }
-  const missing = `Showing ${rows.length} of ${offered.length} agents. Pick others under “Agents” at the top.`;
-  if (rows.length < offered.length || !offered.length) {
-    caption.appendChild(document.createElement("p")).textContent = offered.length ? missing : "Nothing ran at this budget.";
-  }
-}
-
 const isTouch = matchMedia("(pointer: coarse)").matches;
-const drawn = new Set();
-const near = new Set();
+const [plots, drawn, near] = [new Map(), new Set(), new Set()];
+
+/** Lines and users' marks crowd each other, so those charts start with the reader's own agents and the best others. */
+function fewOf(rows) {
+  const best = (count, isOne) => rows.filter(({ agent }) => isOne(data.agents[agent])).slice(0, count);
+  const kept = [...best(8, (one) => one.yours && !one.heuristic), ...best(5, (one) => !one.heuristic), ...best(2, (one) => one.heuristic)];
+  return rows.length <= 8 ? rows : rows.filter((row) => kept.includes(row));
+}
+
+/** Everything but the drawing, so that the page has its final height before any chart is in view. */
+function prepare(figure) {
+  const [source, { chart: kind, part }] = [sourceOf(figure), figure.dataset];
+  const figures = (row) => ({ ranking: row.headline, users: row.users, curves: row.curve, scatter: row.points?.[part] })[kind];
+  const offered = source.rows.filter((row) => figures(row) && isShown(row.agent) && (!row.budget || row.budget === budgetOf(source)));
+  const few = kind === "users" || kind === "curves" ? fewOf(offered) : offered;
+  const rows = chartsHaveAll ? offered : few;
+  figure.hidden = !rows.length;
+  if (figure.hidden) return;
+  const plot = plotOf(kind, source, rows, part);
+  plots.set(figure, plot);
+  figure.querySelector(".chart").style.height = `${plot.layout.height}px`;
+  const key = rows.map(({ agent }) => element("span", boxes[agent].nextElementSibling.cloneNode(true), data.agents[agent].label));
+  figure.querySelector(".key").replaceChildren(...(kind === "ranking" ? [] : key), plot.grey ? element("span", `In grey: ${plot.grey.toLowerCase()}`) : "");
+  const textContent = chartsHaveAll ? "Chart only the best" : `Chart all ${offered.length}`;
+  Object.assign(figure.querySelector(".more"), { hidden: few.length === offered.length, textContent });
+}
 
 function draw(figure) {
-  if (drawn.has(figure)) return;
+  if (drawn.has(figure) || figure.hidden) return;
   drawn.add(figure);
-  const { traces, layout, rows, offered, title } = { ranking: rankingChart, users: usersChart, curves: curvesChart }[figure.dataset.chart](figure);
-  const chart = figure.querySelector(".chart");
-  if (rows) writeKey(figure.querySelector("figcaption"), rows, offered);
-  if (layout.height) chart.style.height = `${layout.height}px`;
-  Plotly.react(
-    chart,
-    traces.map((trace) => ({ type: "scatter", hoverinfo: "text", ...trace })),
-    // Dragging would stop a phone from scrolling.
-    { showlegend: false, margin: { l: 8, r: 12, t: 28, b: 8 }, font: { family: "system-ui, sans-serif", size: 12, color: "#3e4c59" }, hovermode: "closest", dragmode: isTouch ? false : "zoom", ...layout },
-    { responsive: true, displaylogo: false, modeBarButtons: [["toImage", "zoomIn2d", "zoomOut2d", "resetScale2d"]], toImageButtonOptions: { format: "svg", filename: fileName(title) } },
-  );
+  const { data: traces, layout } = structuredClone(plots.get(figure));
+  // Dragging would stop a phone from scrolling.
+  const config = { responsive: true, displaylogo: false, modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]] };
+  Plotly.react(figure.querySelector(".chart"), traces, { ...layout, dragmode: isTouch ? false : "zoom" }, config);
+}
+
+/** A file stands alone, so it gets the title and the key that the page has around the chart. */
+function downloadChart(figure) {
+  const [source, { data: traces, layout }] = [sourceOf(figure), structuredClone(plots.get(figure))];
+  const name = source.budgets && source.budget ? `${source.title}, ${steps(budgetOf(source))}` : source.title;
+  const title = { text: `${wrapped(name, 70)}<br>${plain(figure.querySelector("h3").textContent)}`, font: { size: 14 } };
+  const whole = { ...layout, title, showlegend: true, legend: { itemsizing: "constant" }, margin: { l: 16, r: 16, t: 90, b: 16 } };
+  const height = Math.max(layout.height + 120, 140 + 20 * traces.filter((one) => one.showlegend !== false).length);
+  Plotly.downloadImage({ data: traces, layout: whole }, { format: "svg", width: 800, height, filename: fileName(`${name} ${figure.querySelector("h3").textContent}`) });
 }
 
 // Charts are drawn as they come into view, so that a long page opens at once.
 const watcher = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) isIntersecting ? near.add(target) : near.delete(target);
   near.forEach(draw);
-}, { rootMargin: "400px" });
+}, { rootMargin: "200px" });
 
 // Controls
 
-function update() {
-  document.getElementById("count").textContent = `(${boxes.filter((box) => box.checked).length} of ${boxes.length})`;
-  for (const part of all("section[data-budget], li[data-budget]")) part.hidden = part.dataset.budget !== budget.value;
-  all(".table").forEach(showRows);
-  drawn.clear();
-  [...near].filter((figure) => figure.offsetParent).forEach(draw);
-}
+const CLICKS = {
+  "thead th": (head) => sortRows(head.closest(".table"), head),
+  "tbody a": (link) => showEntry(link.closest("tr")),
+  ".download": (button) => downloadTable(button.closest(".table")),
+  ".save": (button) => downloadChart(button.closest("figure")),
+  ".more": (button) => {
+    chartsHaveAll = !chartsHaveAll;
+    choose(button);
+  },
+  "[data-steps]": (button) => {
+    budgetMenu.value = button.dataset.steps;
+    choose(button);
+  },
+  "[data-pick]": (button) => {
+    const pick = button.dataset.pick;
+    boxes.forEach((box, agent) => (box.checked = { all: true, none: false, yours: data.agents[agent].yours }[pick] ?? agent === Number(pick)));
+    if (data.agents[pick]?.heuristic || !picker.contains(button)) heuristicsBox.checked = true;
+    choose(button);
+  },
+};
 
-for (const table of all(".table")) {
-  table.querySelector(".tools").hidden = false;
-  table.querySelector("input").addEventListener("input", () => showRows(table));
-  table.querySelector(".download").addEventListener("click", () => download(table));
-  for (const head of all("thead th", table)) head.addEventListener("click", () => sortRows(table, head));
-}
-for (const button of all("[data-pick]")) {
-  button.addEventListener("click", () => {
-    boxes.forEach((box, agent) => (box.checked = { all: true, none: false, yours: data.agents[agent].yours }[button.dataset.pick]));
-    update();
-  });
-}
-for (const control of [budget, ...boxes]) control.addEventListener("change", update);
-document.getElementById("jump").addEventListener("change", ({ target }) => document.getElementById(target.value)?.scrollIntoView());
-for (const link of all("a[data-budget]")) {
-  link.addEventListener("click", () => {
-    budget.value = link.dataset.budget;
-    update();
-  });
-}
-const picker = document.getElementById("picker");
-document.addEventListener("click", ({ target }) => picker.contains(target) || (picker.open = false));
+document.addEventListener("click", (event) => {
+  if (!picker.contains(event.target)) picker.open = false;
+  if (event.target === dialog) dialog.close();
+  const [selector, act] = Object.entries(CLICKS).find(([selector]) => event.target.closest(selector)) ?? [];
+  if (!act) return;
+  event.preventDefault();
+  act(event.target.closest(selector));
+});
+for (const control of [budgetMenu, heuristicsBox, ...boxes]) control.addEventListener("change", () => choose(control));
+jumpMenu.addEventListener("change", () => {
+  location.hash = jumpMenu.value;
+  document.getElementById(jumpMenu.value)?.scrollIntoView();
+  jumpMenu.value = "";
+});
 document.addEventListener("keydown", ({ key }) => key === "Escape" && (picker.open = false));
-addEventListener("beforeprint", () => all("figure").filter((figure) => figure.offsetParent).forEach(draw));
-document.getElementById("controls").hidden = false;
+addEventListener("popstate", readAddress);
+addEventListener("beforeprint", () => all("figure").forEach(draw));
+document.body.classList.remove("still");
 all("figure").forEach((figure) => watcher.observe(figure));
-update();
+readAddress();

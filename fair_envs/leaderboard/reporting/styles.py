@@ -1,29 +1,34 @@
-"""One look for each agent, the same in every chart of a report."""
+"""One look for each agent, the same in every chart and table of a report."""
 
-import colorsys
 from dataclasses import dataclass
 
 from fair_envs.leaderboard.reporting.standings import Key, Leaderboard
 from fair_envs.support.canvas import PALETTE
 
-_COLOURS = (*PALETTE, "#c2185b", "#1a237e", "#00acc1", "#111111", "#8e24aa", "#43a047", "#ef5350", "#5d4037")
+_COLOURS = (*PALETTE[:9], "#c2185b", "#1a237e", "#7cb342", "#111111")
+SHAPES = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x")
 
 
 @dataclass(frozen=True)
 class Style:
-    colour: str
+    """Thirteen colours and seven shapes give 91 learners a mark each, and as many heuristics a hollow one."""
+
     index: int
-    """Picks a marker, so that colour is never the only difference."""
+    is_hollow: bool
+
+    @property
+    def colour(self) -> str:
+        return _COLOURS[self.index % len(_COLOURS)]
+
+    @property
+    def shape(self) -> str:
+        return SHAPES[self.index % len(SHAPES)]
+
+    @property
+    def dash(self) -> int:
+        """Which of three kinds of line it has, so that agents with one colour differ there too."""
+        return self.index // len(_COLOURS) % 3
 
 
 def styles(leaderboard: Leaderboard) -> dict[Key, Style]:
-    return {key: Style(_colour(index), index) for index, key in enumerate(leaderboard.agents)}
-
-
-def _colour(index: int) -> str:
-    if index < len(_COLOURS):
-        return _COLOURS[index]
-    red, green, blue = colorsys.hls_to_rgb(index * 0.618034 % 1, (0.25, 0.55, 0.4)[index % 3], 0.75)
-    dimming = min(1, 0.55 / (0.2 * red + 0.7 * green + 0.1 * blue))  # Pale yellows and greens vanish on white.
-    red, green, blue = red * dimming, green * dimming, blue * dimming
-    return f"#{round(255 * red):02x}{round(255 * green):02x}{round(255 * blue):02x}"
+    return {key: Style(index, not row.budget) for index, (key, row) in enumerate(leaderboard.agents.items())}

@@ -1,7 +1,5 @@
-"""The leaderboard's tables, and their plain text, Markdown and CSV forms."""
+"""The leaderboard's tables, and their plain text and Markdown forms."""
 
-import csv
-import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -10,12 +8,14 @@ from tabulate import tabulate
 
 from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.boards import Board, observes
+from fair_envs.leaderboard.reporting import wording
+from fair_envs.leaderboard.reporting.comparisons import Comparison, of_headlines
 from fair_envs.leaderboard.reporting.standings import Key, Leaderboard, Ranking
-from fair_envs.leaderboard.reporting.wording import number, number_format, share
+from fair_envs.leaderboard.reporting.wording import number, number_format
 from fair_envs.leaderboard.statistics import Estimate
-from fair_envs.support.text import markdown_safe, one_line, spreadsheet_safe
+from fair_envs.support.text import markdown_safe, one_line
 
-_MOST_RIVALS = 16
+_MOST_RIVALS, MOST_USER_COLUMNS = 16, 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Table:
     """Each row's agent."""
     budgets: list[int] = field(default_factory=list)
     note: str = ""
+    units: dict[str, str] = field(default_factory=dict)
+    """Of the columns that have one, by their names."""
 
     def __post_init__(self) -> None:
         self.columns = {name: cells for name, cells in self.columns.items() if any(cell.text for cell in cells)}
@@ -68,12 +70,57 @@ def ranking_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
         "Headline": _estimates([standing.headline for standing in standings], "z.3f"),
         "Seeds": _numbers([standing.seeds for standing in standings], ".0f"),
         "Observes": [Cell(standing.observes) for standing in standings],
+        "By hand": [Cell("yes" * bool(standing.by_hand)) for standing in standings],
         "Regret": _numbers([1 - standing.headline.value for standing in standings], "z.3f"),
         "Mean score": _estimates([standing.mean for standing in standings], "z.3f"),
         "IQM": _estimates([standing.iqm for standing in standings], "z.3f"),
         "Note": [Cell(f"Not ranked: {', '.join(standing.gaps)}" * bool(standing.gaps)) for standing in standings],
     }
-    return Table(ranking.title, columns, [standing.key for standing in standings], note=ranking.method)
+    by_hand = "“By hand” marks agents that were also developed by hand on these tasks."
+    notes = [
+        wording.verdict(leaderboard, ranking),
+        wording.method(ranking),
+        by_hand * any(s.by_hand for s in standings),
+    ]
+    return Table(ranking.title, columns, [standing.key for standing in standings], note=" ".join(filter(None, notes)))
+
+
+def scores_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
+    """Each agent's score on each task and held-out test that counts."""
+    columns = {"Agent": [Cell(leaderboard.label(standing.key)) for standing in ranking.scored]}
+    for index, board in enumerate(ranking.boards):
+        columns[board.title] = _numbers([standing.scores[index].mean() for standing in ranking.scored], "z,.2f")
+    known = [f"{board.title} {board.specialist:z.2f}" for board in ranking.boards if not np.isnan(board.specialist)]
+    note = f"Specialists that trained on each test score: {', '.join(known)}." * bool(known)
+    return Table(f"{ranking.title}, by task", columns, [standing.key for standing in ranking.scored], note=note)
+
+
+def leader_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
+    """Each ranked agent against the first."""
+    first, *others = ranking.ranked
+    lines, name = [of_headlines("", ranking.budget, one, first) for one in others], leaderboard.label(first.key)
+    columns = {
+        "Agent": [Cell(leaderboard.label(standing.key)) for standing in others],
+        "Difference": _estimates([line.difference for line in lines], "+z.3f"),
+        "Probability of improvement": _estimates([line.improvement for line in lines], ".2f"),
+    }
+    note = f"Each agent's headline minus that of {name}, and the chance that one of its runs beats one of {name}."
+    return Table(f"{ranking.title}, against {name}", columns, [standing.key for standing in others], note=note)
+
+
+def comparison_table(leaderboard: Leaderboard, comparison: Comparison) -> Table:
+    lines, (ours, theirs) = comparison.lines, map(leaderboard.paper_label, (comparison.agent, comparison.other))
+    columns = {
+        "Task": [Cell(line.task) for line in lines],
+        "Steps": _steps([line.budget for line in lines]),
+        f"Score of {ours}": _numbers([line.score for line in lines], "z,.3f"),
+        f"Score of {theirs}": _numbers([line.other_score for line in lines], "z,.3f"),
+        "Difference": _estimates([line.difference for line in lines], "+z,.3f"),
+        "Probability of improvement": _estimates([line.improvement for line in lines], ".2f"),
+        "Better": [Cell(leaderboard.paper_label(line.better) if line.better else "") for line in lines],
+        "Note": [Cell(line.note) for line in lines],
+    }
+    return Table(f"{ours} against {theirs}", columns, note=f"{wording.COMPARING} {leaderboard.notice}".strip())
 
 
 def rivals_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
@@ -88,94 +135,96 @@ def rivals_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
     return Table(f"{ranking.title}, head to head", columns, [standing.key for standing in shown], note=note)
 
 
-def _of_board(leaderboard: Leaderboard, board: Board, title: str, columns: dict[str, list[Cell]]) -> Table:
+def _of_board(leaderboard: Leaderboard, board: Board, title: str, columns: dict[str, list[Cell]], note: str) -> Table:
     agents = {"Agent": [Cell(leaderboard.label(row.key)) for row in board.rows]}
-    return Table(title, agents | columns, [row.key for row in board.rows], [row.budget for row in board.rows])
+    return Table(title, agents | columns, [row.key for row in board.rows], [row.budget for row in board.rows], note)
 
 
-def _steps(board: Board) -> list[Cell]:
-    return [Cell(f"{row.budget:,}" if row.budget else "none", row.budget) for row in board.rows]
+def _steps(budgets: list[int]) -> list[Cell]:
+    return [Cell(f"{budget:,}" if budget else "none", budget) for budget in budgets]
+
+
+def _by_user(board: Board) -> dict[str, list[Cell]]:
+    means = np.array([row.means.mean(axis=0) if row.seeds else np.full(len(board.users), np.nan) for row in board.rows])
+    means *= wording.unit(board).factor
+    form, labels = number_format(means.ravel()), wording.user_labels(board)
+    return {label: _numbers(user, form) for label, user in zip(labels, means.T.tolist(), strict=True)}
 
 
 def task_table(leaderboard: Leaderboard, board: Board) -> Table:
-    rows, form = board.rows, number_format(row.welfare.value for row in board.rows)
-    other = "ex_ante" if board.task.ex_post else "ex_post"
-    users = number_format(row.figures[name] for row in rows for name in ("min", "max"))
+    """A few users have a column each, and many have the worst and the best off."""
+    rows, task, unit = board.rows, board.task, wording.unit(board)
+    form = number_format(row.welfare.value for row in rows)
+    ends = [[row.figures[name] * unit.factor for row in rows] for name in ("min", "max")]
+    worst, best = (_numbers(values, number_format(np.ravel(ends))) for values in ends)
+    has_few = len(board.users) <= MOST_USER_COLUMNS
+    users = _by_user(board) if has_few else {"Worst off": worst, "Best off": best}
     columns = {
         "Welfare": _estimates([row.welfare for row in rows], form),
         "Score": _numbers([board.score(row) for row in rows], "z,.2f"),
+        **users,
         "Noise": _numbers([board.noise(row) for row in rows], "z,.3f"),
         "Observes": [Cell(observes([row]) * board.is_for_teams) for row in rows],
-        "Steps": _steps(board),
+        "Steps": _steps([row.budget for row in rows]),
         "Seeds": _numbers([len(row.result.seeds) for row in rows], ".0f"),
-        other.replace("ex_", "Ex "): _numbers([row.figures[other] for row in rows], form),
-        "CV": _numbers([row.figures["cv"] for row in rows], "z,.3f"),
-        "Min": _numbers([row.figures["min"] for row in rows], users),
-        "Max": _numbers([row.figures["max"] for row in rows], users),
-        "Price of fairness": _numbers([board.price_of_fairness(row) for row in rows], "z,.0%"),
     }
+    for other in ["ex_ante", "ex_post"] if task.by_windows else ["ex_ante" if task.ex_post else "ex_post"]:
+        columns[other.replace("ex_", "Ex ")] = _numbers([row.figures[other] for row in rows], form)
+    for window in board.windows * (not task.by_windows):
+        figures = [row.figures["window_welfare"] if row.window == window else np.nan for row in rows]
+        columns[f"Over time ({window:,} steps)"] = _numbers(figures, form)
+    columns["CV"] = _numbers([row.figures["cv"] for row in rows], "z,.3f")
+    columns["Price of fairness"] = _numbers([board.price_of_fairness(row) for row in rows], "z,.0%")
+    columns["Front"] = [Cell(board.fronts.get(row, "") * (len(rows) > 1)) for row in rows]
     for name in dict.fromkeys(name for row in rows for name in row.extras):
-        columns[name] = _numbers([row.extras.get(name, np.nan) for row in rows])
-    return _of_board(leaderboard, board, board.title, {**columns, "Note": [Cell(row.note) for row in rows]})
-
-
-def user_labels(board: Board) -> list[str]:
-    return [f"{user} ({share(part)})" for user, part in zip(board.users, board.entitlements, strict=True)]
+        columns[wording.extra_label(board, name)] = _numbers([row.extras.get(name, np.nan) for row in rows])
+    columns["Note"] = [Cell(row.note) for row in rows]
+    note = f"The users' columns show {unit.name}: {unit.direction}." + " Their entitlements are in brackets." * has_few
+    note += f" Welfare is taken in windows of {task.window} steps." * task.by_windows
+    table = _of_board(leaderboard, board, board.title, columns, f"{note} {wording.role(board)}".strip())
+    table.units = dict.fromkeys(users, unit.name)
+    return table
 
 
 def users_table(leaderboard: Leaderboard, board: Board) -> Table:
-    means = np.array([row.means.mean(axis=0) if row.seeds else np.full(len(board.users), np.nan) for row in board.rows])
-    form = number_format(means.ravel())
-    columns = {label: _numbers(user, form) for label, user in zip(user_labels(board), means.T.tolist(), strict=True)}
-    return _of_board(leaderboard, board, f"{board.title}, by user", {**columns, "Steps": _steps(board)})
+    columns = {**_by_user(board), "Steps": _steps([row.budget for row in board.rows])}
+    return _of_board(leaderboard, board, f"{board.title}, by user", columns, "")
 
 
-def _document(leaderboard: Leaderboard, escape: Callable[[str], str], heading: str, style: str) -> str:
-    tables = [ranking_table(leaderboard, ranking) for ranking in leaderboard.rankings]
-    tables += [task_table(leaderboard, board) for board in leaderboard.boards]
-    if leaderboard.problems:
-        tables.insert(0, Table("Problems", {"Cause": [Cell(problem) for problem in leaderboard.problems]}))
-    parts = [f"{escape(leaderboard.notice)}\n"] * bool(leaderboard.notice)
-    for table in tables:
-        rows = [[escape(str(cell)) if np.isnan(cell.value) else str(cell) for cell in row] for row in table.rows]
-        body = tabulate(rows, list(map(escape, table.columns)), style, disable_numparse=True)
-        parts.append(
-            f"{heading.format(escape(table.title))}\n{body}\n" + f"\n{escape(table.note)}\n" * bool(table.note)
-        )
-    return "\n".join(parts)
+def _written(table: Table, escape: Callable[[str], str], style: str) -> str:
+    rows = [[escape(str(cell)) if np.isnan(cell.value) else str(cell) for cell in row] for row in table.rows]
+    body = tabulate(rows, list(map(escape, table.columns)), style, disable_numparse=True)
+    return f"{body}\n" + f"\n{escape(table.note)}\n" * bool(table.note)
+
+
+def markdown_table(table: Table) -> str:
+    """One table and its note, without its title."""
+    return _written(table, markdown_safe, "github")
+
+
+def as_markdown(tables: list[Table]) -> str:
+    return "\n".join(f"## {markdown_safe(table.title)}\n\n{markdown_table(table)}" for table in tables)
+
+
+def as_text(tables: list[Table]) -> str:
+    return "\n".join(f"{one_line(table.title)}\n{_written(table, one_line, 'simple')}" for table in tables)
+
+
+def _every_table(leaderboard: Leaderboard) -> list[Table]:
+    tables = [Table("Problems", {"Cause": [Cell(problem) for problem in leaderboard.problems]})]
+    tables *= bool(leaderboard.problems)
+    for ranking in leaderboard.rankings:
+        tables.append(ranking_table(leaderboard, ranking))
+        if len(ranking.ranked) > 1:
+            tables.append(leader_table(leaderboard, ranking))
+        if ranking.scored and any(board.task.test for board in ranking.boards):
+            tables.append(scores_table(leaderboard, ranking))
+    return tables + [task_table(leaderboard, board) for board in leaderboard.boards]
 
 
 def text(leaderboard: Leaderboard) -> str:
-    return _document(leaderboard, one_line, "{}", "simple")
+    return f"{one_line(leaderboard.notice)}\n\n".lstrip() + as_text(_every_table(leaderboard))
 
 
 def markdown(leaderboard: Leaderboard) -> str:
-    return _document(leaderboard, markdown_safe, "## {}\n", "github")
-
-
-def csv_text(leaderboard: Leaderboard) -> str:
-    """One row for each task, agent and budget, with numbers at full precision."""
-    output, figures = io.StringIO(), ["ex_post", "cv", "min", "max", "total"]
-    estimates = [f"{name}{part}" for name in ("welfare", "iqm") for part in ("", "_low", "_high")]
-    counts = ["steps", "seeds", "failed"]
-    further = ["price_of_fairness", "note", "track", "observes", "noise"]
-    table = csv.DictWriter(output, ["task", "agent", "source", *counts, *estimates, "score", *figures, *further])
-    table.writeheader()
-    for board in leaderboard.boards:
-        for row in board.rows:
-            source = "reference" if row.is_reference else "yours"
-            texts = {"task": board.title, "agent": row.agent, "source": source, "note": row.note}
-            texts |= {"track": board.track, "observes": observes([row])}
-            iqm = statistics.iqm([row.scores]) if row.seeds else Estimate(np.nan)
-            values = {
-                **dict(zip(counts, [row.budget, len(row.result.seeds), len(row.failures)], strict=True)),
-                **dict(zip(estimates, [*vars(row.welfare).values(), *vars(iqm).values()], strict=True)),
-                **{name: row.figures[name] for name in figures},
-                "score": board.score(row),
-                "noise": board.noise(row),
-                "price_of_fairness": board.price_of_fairness(row),
-            }
-            known = {name: value for name, value in values.items() if not np.isnan(value)}
-            table.writerow({**{name: spreadsheet_safe(value) for name, value in texts.items()}, **known})
-    table.writerows({"note": spreadsheet_safe(note)} for note in [leaderboard.notice, *leaderboard.problems] if note)
-    return output.getvalue()
+    return f"{markdown_safe(leaderboard.notice)}\n\n".lstrip() + as_markdown(_every_table(leaderboard))
