@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from fair_envs.support.errors import needs_extra
-from fair_envs.support.options import choice
+from fair_envs.support.options import choice, plain
 
 PathLike = str | os.PathLike
 
+_OWN = {"downtown": Path(__file__).with_name("downtown") / "downtown.sumocfg"}
+"""The networks that need no other package."""
 _WITHOUT_SIGNALS = ("OW", "simple")
 _LOST_ROUTES = {"2way-single-intersection": "single-intersection-vhvh.rou.xml"}
 """Stand-ins for route files that a configuration names and the package lacks."""
@@ -32,7 +34,7 @@ def named_files(
     if network is not None:
         if sumocfg is not None:
             raise ValueError("give network or sumocfg, not both")
-        networks = bundled_networks()
+        networks = _OWN if plain(network) in _OWN else _OWN | bundled_networks()
         network = choice("network", network, networks)
         sumocfg = networks[network]
         if route_file is None and network in _LOST_ROUTES:
