@@ -44,9 +44,9 @@ class SurveySession(Session):
 
         People count as `PEDESTRIAN_TYPE`, with no route.
         """
-        self.load(
-            [*arguments, "--no-warnings", *("--max-num-vehicles", "0") * ("--max-num-vehicles" not in arguments)], 0
-        )
+        quick = {"--max-num-vehicles": "0", "--pedestrian.model": "nonInteracting"}
+        added = [word for option in quick.items() if option[0] not in arguments for word in option]
+        self.load([*arguments, "--no-warnings", *added], 0)
         begin, counts, total = simulation.getTime(), Counter(), 0  # type: ignore[var-annotated]
         with self.explained():
             while simulation.getTime() < end and total < _ENOUGH_VEHICLES:
