@@ -169,7 +169,7 @@ def run(options: Mapping[str, Any], controllers: Sequence[str], episodes: int) -
     with closing(make_one(ENV_ID, options)) as env:
         dynamics = env.get_wrapper_attr("dynamics")
         steps = options.get("max_episode_steps") or dynamics.horizon
-    with closing(make_batch(ENV_ID, min(episodes, dynamics.max_parallel), options)) as envs:
+    with closing(make_batch(ENV_ID, min(episodes, dynamics.episodes_at_once(episodes, steps)), options)) as envs:
         for policy in policies.values():  # One step each, so that compiling and starting are not timed.
             play(policy, envs, seeds[:1], watch=lambda: False)
         start = time.perf_counter()

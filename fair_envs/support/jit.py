@@ -27,6 +27,11 @@ def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return _cached(function, fastmath=_RELAXED, **_if_known(_nrt=False))
 
 
+def thread_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A lean kernel that gives up Python's lock while it runs, so that other threads go on."""
+    return _cached(function, nogil=True, **_if_known(_nrt=False))
+
+
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """A helper that is compiled into each kernel that calls it."""
     return njit(inline="always", error_model="numpy")(function)

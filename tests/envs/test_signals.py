@@ -16,6 +16,7 @@ from fair_envs.envs.traffic.network.protocols import RESCO
 from fair_envs.envs.traffic.network.rules import Limits
 from fair_envs.envs.traffic.network.signals import Signals
 from fair_envs.envs.traffic.network.timings import Phase, cycle_timings
+from fair_envs.support.threads import Rows
 
 both = pytest.mark.parametrize("simulator", ["sumo", "fast"])
 RECORDER = '<timedEvent type="SaveTLSStates" source="first" dest="lights.xml"/>'
@@ -56,7 +57,7 @@ def made_up(states, crossings=(), durations=None, least=None):
 def drive(signal, step, limits, random, steps=300):
     """Random actions and arrivals. Return each second's letters, and whether someone waited at each light."""
     layout, lights = Layout((signal,)), len(signal.greens[0])
-    signals = Signals(1, layout, step, limits)
+    signals = Signals(Rows(1, 1), layout, step, limits)
     signals.reset(np.arange(1))
     sums, pedestrians = np.zeros((1, 3, layout.target_count, 1)), np.zeros((1, 3, lights + 1))
     shown, waited, waiting, asked = [], [], np.zeros(lights, bool), 0

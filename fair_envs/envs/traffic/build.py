@@ -12,12 +12,14 @@ from fair_envs.envs.traffic.junction.twin import Twin
 from fair_envs.envs.traffic.network.files import PathLike
 from fair_envs.envs.traffic.network.rules import PROGRAM, Limits, Seconds, is_program
 from fair_envs.support.options import choice, flag, whole_number
+from fair_envs.support.threads import Rows
 
 SIMULATORS = ("sumo", "fast")
 REWARDS = ("waiting", "per_vehicle", "delay")
 OBSERVATIONS = ("lanes", "movements")
 PHASES = ("distinct", "all")
 _JUNCTION_YELLOW = 3
+_JUNCTIONS_PER_CORE = 8
 
 
 def traffic_light(
@@ -81,8 +83,9 @@ def traffic_light(
         schedule = [(scenario.HOUR, scenario.MORNING if demand is None else demand)]
     else:
         _refuse("cannot be given beside a schedule, whose blocks each have their own", demand=demand)
-    physics = (Sumo if simulator == "sumo" else Twin)(num_envs, *timing)
-    return Junction(num_envs, physics, schedule, timing[0], reward == "per_vehicle")
+    rows = Rows(num_envs, _JUNCTIONS_PER_CORE if simulator == "fast" else num_envs)
+    physics = Sumo(num_envs, *timing) if simulator == "sumo" else Twin(rows, *timing)
+    return Junction(rows, physics, schedule, timing[0], reward == "per_vehicle")
 
 
 def traffic_day(

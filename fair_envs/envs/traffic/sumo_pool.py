@@ -1,6 +1,7 @@
 """One SUMO process for each row, because libsumo holds a single simulation per process."""
 
 import contextlib
+import math
 import weakref
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
@@ -14,12 +15,27 @@ from fair_envs.support.worker import Worker
 
 MAX_SUMO_ENVS = 128
 PARALLEL_EPISODES = 2
+"""A domain's `max_parallel` on SUMO. Trainers read it, and scoring asks `episodes_at_once`."""
+_MOST_AT_ONCE, _MOST_FILE_BYTES = 16, 200e6
+_SIGNAL_STEPS = 2000
+"""The steps, times the signals, that are worth a process. They take about four times as long as its start."""
 
 # No vehicle may vanish or jump a queue, and no schema is fetched.
 FORCED_ARGUMENTS = (
     *("--time-to-teleport", "-1", "--collision.action", "none", "--no-step-log"),
     *("--xml-validation", "never", "--xml-validation.routes", "never"),
 )
+
+
+def episodes_at_once(episodes: int, signal_steps: int, file_bytes: int = 0) -> int:
+    """How many processes should score these episodes, given each one's steps times its signals.
+
+    The cores play no part, since a policy's random numbers and rounding may depend on the size of its batch. The
+    scenario's `file_bytes` stand for the memory that each process needs.
+    """
+    worthwhile = min(episodes * signal_steps // _SIGNAL_STEPS, _MOST_FILE_BYTES // max(file_bytes, 1), _MOST_AT_ONCE)
+    waves = math.ceil(episodes / max(worthwhile, PARALLEL_EPISODES))
+    return math.ceil(episodes / waves)  # Even waves leave the fewest processes to repeat an episode in the last.
 
 
 def start_worker(module: Path, session: str, *arguments: Any) -> Worker:

@@ -12,15 +12,20 @@ ARRIVED, INSIDE, ARRIVAL_TIMES = range(3)
 class Entrances:
     """A first-in, first-out line of cars at the start of each lane."""
 
-    def __init__(self, num_envs: int, step_seconds: int) -> None:
-        self.step_seconds = step_seconds
+    def __init__(self, streams: np.ndarray, step_seconds: int, block_ends: np.ndarray, chances: np.ndarray) -> None:
+        self.step_seconds, num_envs = step_seconds, len(streams)
+        self.demand = streams, block_ends, chances
+        """What arrivals are drawn from: each row's random stream, and the schedule's tables."""
         self.counts = np.zeros((num_envs, 3, LANES), np.int64)
         """Cars that have arrived, cars that have entered, and the summed arrival times of those between."""
         self.cars = np.zeros((num_envs, LANES, 2 ** (4 * step_seconds).bit_length()), np.int32)
         """A ring of `4 * arrival second + turn`, indexed by a car's number in its lane."""
+        self.needs_room = np.zeros(1, bool)
+        """Set once a line could outgrow its ring in the next step."""
 
-    def make_room(self, longest_line: int) -> None:
-        if longest_line + self.step_seconds >= self.cars.shape[2]:
+    def make_room(self) -> None:
+        if self.needs_room[0]:
+            self.needs_room[0] = False
             # Car n sits at n modulo the size, which two copies of the ring satisfy for twice the size.
             self.cars = np.tile(self.cars, 2)
 
@@ -42,26 +47,20 @@ def _arrive_if(arrives: bool, turn: int, second: int, counts: np.ndarray, cars: 
 
 @lean_kernel
 def draw_arrivals(
-    counts: np.ndarray,
-    cars: np.ndarray,
-    streams: np.ndarray,
-    clocks: np.ndarray,
-    seconds: int,
-    block_ends: np.ndarray,
-    chances: np.ndarray,
+    row: int, counts: np.ndarray, cars: np.ndarray, demand: tuple, clocks: np.ndarray, seconds: int
 ) -> None:
     """One Bernoulli trial for each lane and each second of the coming step. A schedule repeats."""
-    for row in range(len(clocks)):
-        block, time_of_day = 0, clocks[row] % block_ends[-1]
-        for second in range(clocks[row], clocks[row] + seconds):
-            if time_of_day == block_ends[-1]:
-                block, time_of_day = 0, 0
-            while time_of_day >= block_ends[block]:
-                block += 1
-            time_of_day += 1
-            for approach in range(LANES // 2):
-                bits, chance = next_bits(streams, row), chances[block, approach]
-                outer, inner = np.uint32(bits) * 2.0**-32, np.uint32(bits >> np.uint64(32)) * 2.0**-32
-                turn = RIGHT if outer < chance[RIGHT] else STRAIGHT
-                _arrive_if(outer < chance[RIGHT] + chance[STRAIGHT], turn, second, counts[row], cars[row], 2 * approach)
-                _arrive_if(inner < chance[LEFT], LEFT, second, counts[row], cars[row], 2 * approach + 1)
+    streams, block_ends, chances = demand
+    block, time_of_day = 0, clocks[row] % block_ends[-1]
+    for second in range(clocks[row], clocks[row] + seconds):
+        if time_of_day == block_ends[-1]:
+            block, time_of_day = 0, 0
+        while time_of_day >= block_ends[block]:
+            block += 1
+        time_of_day += 1
+        for approach in range(LANES // 2):
+            bits, chance = next_bits(streams, row), chances[block, approach]
+            outer, inner = np.uint32(bits) * 2.0**-32, np.uint32(bits >> np.uint64(32)) * 2.0**-32
+            turn = RIGHT if outer < chance[RIGHT] else STRAIGHT
+            _arrive_if(outer < chance[RIGHT] + chance[STRAIGHT], turn, second, counts[row], cars[row], 2 * approach)
+            _arrive_if(inner < chance[LEFT], LEFT, second, counts[row], cars[row], 2 * approach + 1)

@@ -9,15 +9,16 @@ from gymnasium import spaces
 from fair_envs.core.dynamics import Dynamics, Recipe, Search
 from fair_envs.core.streams import derive
 from fair_envs.envs.traffic.junction import heuristics, scenario
-from fair_envs.envs.traffic.junction.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
+from fair_envs.envs.traffic.junction.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at
 from fair_envs.envs.traffic.junction.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
-from fair_envs.support.jit import lean_kernel
+from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, episodes_at_once
+from fair_envs.support.threads import Rows, row_kernel
 
 _JAM = 16.5 / CAR_SCALE
 
 
 class Physics(Protocol):
-    """How cars move once they have arrived."""
+    """How cars arrive and move."""
 
     max_parallel: int
 
@@ -26,7 +27,7 @@ class Physics(Protocol):
     def advance(
         self, old: np.ndarray, new: np.ndarray, clocks: np.ndarray, entrances: Entrances, readings: np.ndarray
     ) -> None:
-        """Run one step from phase `old` to phase `new`, and fill in `readings`."""
+        """Draw one step's arrivals, run it from phase `old` to phase `new`, and fill in `readings`."""
 
     def cars(self, row: int) -> list[tuple[int, int, float, float]]:
         """Each car's lane, turn, position and speed."""
@@ -47,9 +48,10 @@ class Junction(Dynamics):
     description = "One traffic light. The users are its four approaches, and each is paid minus its waiting cars."
 
     def __init__(
-        self, num_envs: int, physics: Physics, schedule: scenario.Schedule, step_seconds: int, per_vehicle: bool
+        self, rows: Rows, physics: Physics, schedule: scenario.Schedule, step_seconds: int, per_vehicle: bool
     ) -> None:
-        super().__init__(num_envs)
+        super().__init__(num_envs := rows.count)
+        self.rows = rows
         self.physics, self.step_seconds, self.max_parallel = physics, step_seconds, physics.max_parallel
         self.block_ends, self.chances = scenario.schedule_tables(schedule)
         self.horizon = -(-int(self.block_ends[-1]) // step_seconds)
@@ -59,7 +61,7 @@ class Junction(Dynamics):
         self.observation_space = spaces.Box(0, np.array([1] * PHASES + [np.inf] * 3 * LANES, np.float32))
         self.action_space = spaces.Discrete(PHASES)
         self.reward_space = spaces.Box(-np.inf, 0, (len(APPROACHES),), np.float64)
-        self.entrances = Entrances(num_envs, step_seconds)
+        self.entrances = Entrances(self.streams, step_seconds, self.block_ends, self.chances)
         self.clocks = np.zeros(num_envs, np.int64)
         self.phases = np.zeros(num_envs, np.int64)
         self.readings = np.zeros((num_envs, scenario.READINGS, LANES))
@@ -69,19 +71,18 @@ class Junction(Dynamics):
 
     def reset(self, rows: np.ndarray) -> None:
         self.physics.reset(rows, derive(self.streams[rows], np.ones(len(rows), np.int64)))
-        for array in (self.entrances.counts, self.clocks, self.phases, self.observations, self.rewards):
+        for array in (self.entrances.counts, self.clocks, self.phases, self.observations, self.rewards, self.jams):
             array[rows] = 0
         self.observations[rows, 0] = 1
 
     def step(self, actions: np.ndarray) -> np.ndarray:
         entrances, clocks, seconds = self.entrances, self.clocks, self.step_seconds
-        counts, cars = entrances.counts, entrances.cars
-        draw_arrivals(counts, cars, self.streams, clocks, seconds, self.block_ends, self.chances)
         self.physics.advance(self.phases, actions, clocks, entrances, self.readings)
-        longest_line = _measure(
+        self.rows.run(
+            _measure,
             self.readings,
-            counts,
-            cars,
+            entrances.counts,
+            entrances.cars,
             actions,
             self.phases,
             clocks,
@@ -89,8 +90,10 @@ class Junction(Dynamics):
             self.reward_scale,
             self.observations,
             self.rewards,
+            self.jams,
+            entrances.needs_room,
         )
-        entrances.make_room(longest_line)
+        entrances.make_room()
         return self.rewards
 
     def observe(self) -> np.ndarray:
@@ -98,8 +101,10 @@ class Junction(Dynamics):
 
     def jammed(self) -> np.ndarray:
         """Whether some lane has more than 16 waiting cars."""
-        _find_jams(self.observations, self.jams)
         return self.jams
+
+    def episodes_at_once(self, episodes: int, steps: int) -> int:
+        return episodes_at_once(episodes, steps) if self.max_parallel == PARALLEL_EPISODES else self.max_parallel
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return heuristics.BY_NAME
@@ -118,8 +123,9 @@ class Junction(Dynamics):
         self.physics.close()
 
 
-@lean_kernel
+@row_kernel
 def _measure(
+    row: int,
     readings: np.ndarray,
     counts: np.ndarray,
     cars: np.ndarray,
@@ -130,40 +136,35 @@ def _measure(
     reward_scale: np.ndarray,
     observations: np.ndarray,
     rewards: np.ndarray,
-) -> int:
-    """Add the cars that could not enter to what the simulator saw. Return the longest such line."""
-    longest = 0
-    for row in range(len(clocks)):
-        start, now = clocks[row], clocks[row] + seconds
-        clocks[row], phases[row] = now, actions[row]
-        reading, count, seen = readings[row], counts[row], observations[row]
-        for phase in range(PHASES):
-            seen[phase], rewards[row, phase] = phase == actions[row], 0.0
-        for lane in range(LANES):
-            line = count[ARRIVED, lane] - count[INSIDE, lane]
-            # The seconds that the line's cars have existed in this step, less those spent inside.
-            waited = line * seconds + reading[scenario.HALTED_SECONDS, lane] - reading[scenario.ENTERED_SECONDS, lane]
-            for number in range(count[ARRIVED, lane] - 1, count[INSIDE, lane] - 1, -1):
-                late = car_at(cars, row, lane, number)[0] - start
-                if late <= 0:
-                    break
-                waited -= late
-            rewards[row, lane // 2] += waited * reward_scale[lane // 2]
-            for _ in range(int(reading[scenario.ENTERED, lane])):
-                count[ARRIVAL_TIMES, lane] -= car_at(cars, row, lane, count[INSIDE, lane])[0]
-                count[INSIDE, lane] += 1
-                line -= 1
-            longest = max(longest, line)
-            wait = reading[scenario.WAIT, lane] + (line * now - count[ARRIVAL_TIMES, lane])
-            seen[PHASES + lane] = (reading[scenario.CARS, lane] + line) / CAR_SCALE
-            seen[PHASES + LANES + lane] = (reading[scenario.QUEUE, lane] + line) / CAR_SCALE
-            seen[PHASES + 2 * LANES + lane] = wait / WAIT_SCALE
-    return longest
-
-
-@lean_kernel
-def _find_jams(observations: np.ndarray, jams: np.ndarray) -> None:
-    for row in range(len(jams)):
-        jams[row] = False
-        for column in range(PHASES + LANES, PHASES + 2 * LANES):
-            jams[row] |= observations[row, column] > _JAM
+    jams: np.ndarray,
+    needs_room: np.ndarray,
+) -> None:
+    """Add the cars that could not enter to what the simulator saw."""
+    is_jammed = False
+    start, now = clocks[row], clocks[row] + seconds
+    clocks[row], phases[row] = now, actions[row]
+    reading, count, seen = readings[row], counts[row], observations[row]
+    for phase in range(PHASES):
+        seen[phase], rewards[row, phase] = phase == actions[row], 0.0
+    for lane in range(LANES):
+        line = count[ARRIVED, lane] - count[INSIDE, lane]
+        # The seconds that the line's cars have existed in this step, less those spent inside.
+        waited = line * seconds + reading[scenario.HALTED_SECONDS, lane] - reading[scenario.ENTERED_SECONDS, lane]
+        for number in range(count[ARRIVED, lane] - 1, count[INSIDE, lane] - 1, -1):
+            late = car_at(cars, row, lane, number)[0] - start
+            if late <= 0:
+                break
+            waited -= late
+        rewards[row, lane // 2] += waited * reward_scale[lane // 2]
+        for _ in range(int(reading[scenario.ENTERED, lane])):
+            count[ARRIVAL_TIMES, lane] -= car_at(cars, row, lane, count[INSIDE, lane])[0]
+            count[INSIDE, lane] += 1
+            line -= 1
+        if line + seconds >= cars.shape[2]:
+            needs_room[0] = True
+        wait = reading[scenario.WAIT, lane] + (line * now - count[ARRIVAL_TIMES, lane])
+        seen[PHASES + lane] = (reading[scenario.CARS, lane] + line) / CAR_SCALE
+        seen[PHASES + LANES + lane] = (reading[scenario.QUEUE, lane] + line) / CAR_SCALE
+        seen[PHASES + 2 * LANES + lane] = wait / WAIT_SCALE
+        is_jammed |= seen[PHASES + LANES + lane] > _JAM
+    jams[row] = is_jammed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at
+from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
 from fair_envs.envs.traffic.junction.scenario import ENTRY_POSITION, LANES, READINGS
 from fair_envs.envs.traffic.sumo_pool import FORCED_ARGUMENTS, PARALLEL_EPISODES, SumoPool, start_worker
 from fair_envs.support.jit import kernel
@@ -30,6 +30,8 @@ class Sumo:
     def advance(
         self, old: np.ndarray, new: np.ndarray, clocks: np.ndarray, entrances: Entrances, readings: np.ndarray
     ) -> None:
+        for row in range(len(new)):
+            draw_arrivals(row, entrances.counts, entrances.cars, entrances.demand, clocks, entrances.step_seconds)
         calls = [
             ("advance", phase, _new_cars(entrances.counts, entrances.cars, clocks, row).tobytes())
             for row, phase in enumerate(new.tolist())

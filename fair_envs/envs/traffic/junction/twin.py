@@ -10,9 +10,10 @@ import numpy as np
 from fair_envs.core.streams import next_bits, uniform
 from fair_envs.envs.traffic.driving import FAR, MARGIN, ONE, ZERO, covered, dawdled, f32, noise, speed_covering
 from fair_envs.envs.traffic.junction import scenario
-from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at
+from fair_envs.envs.traffic.junction.arrivals import ARRIVED, INSIDE, Entrances, car_at, draw_arrivals
 from fair_envs.envs.traffic.junction.scenario import LANES, PHASES
-from fair_envs.support.jit import inline, lean_kernel
+from fair_envs.support.jit import inline
+from fair_envs.support.threads import Rows, row_kernel
 
 LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING = f32(5), f32(2.5), f32(2.6), f32(4.5), f32(0.5)
 STOP_LINE, STOP_SHORT, HALTING = f32(scenario.APPROACH_LENGTH), f32(1), f32(0.1)
@@ -27,8 +28,8 @@ _VECTOR = 16
 class Twin:
     max_parallel = 256
 
-    def __init__(self, num_envs: int, step_seconds: int, yellow_seconds: int) -> None:
-        self.step_seconds, self.yellow_seconds = step_seconds, yellow_seconds
+    def __init__(self, rows: Rows, step_seconds: int, yellow_seconds: int) -> None:
+        self.rows, self.step_seconds, self.yellow_seconds, num_envs = rows, step_seconds, yellow_seconds, rows.count
         self.roads = np.zeros((num_envs, HALTS + _FIELD), f32)
         self.lengths = np.zeros((num_envs, LANES), np.int64)
         self.streams = np.zeros(num_envs, np.uint64)
@@ -42,7 +43,8 @@ class Twin:
     def advance(
         self, old: np.ndarray, new: np.ndarray, clocks: np.ndarray, entrances: Entrances, readings: np.ndarray
     ) -> None:
-        _advance(
+        self.rows.run(
+            _advance,
             self.roads,
             self.lengths,
             self.streams,
@@ -51,6 +53,7 @@ class Twin:
             clocks,
             entrances.counts,
             entrances.cars,
+            entrances.demand,
             self.step_seconds,
             self.yellow_seconds,
             readings,
@@ -151,8 +154,9 @@ def _enter(road: np.ndarray, last: int, turn: int, streams: np.ndarray, row: int
     return True
 
 
-@lean_kernel
+@row_kernel
 def _advance(
+    row: int,
     roads: np.ndarray,
     lengths: np.ndarray,
     streams: np.ndarray,
@@ -161,41 +165,42 @@ def _advance(
     clocks: np.ndarray,
     counts: np.ndarray,
     cars: np.ndarray,
+    demand: tuple,
     seconds: int,
     yellow_seconds: int,
     readings: np.ndarray,
 ) -> None:
-    for row in range(len(roads)):
-        road, length, reading, deepest = roads[row], lengths[row], readings[row], 0
-        reading[:] = 0
-        for second in range(seconds):
-            depth = 0
-            for lane in range(LANES):
-                depth = max(depth, length[lane])
-            deepest = max(deepest, depth + 1)
-            changing = old[row] != new[row] and second < yellow_seconds
-            span = (depth * LANES + _VECTOR - 1) // _VECTOR * _VECTOR
-            salt = np.int64(next_bits(streams, row) >> np.uint64(32))
-            _drive(road, span, -1 if changing else new[row], old[row] if changing else -1, salt)
-            for lane in range(LANES):
-                first = LANES + lane
-                if (length[lane] > 0) & (road[POSITION + first] > road[TURN_END + first] + scenario.EXIT_LENGTH):
-                    _leave(road, lane, length[lane])
-                    length[lane] -= 1
-                number = counts[row, INSIDE, lane] + int(reading[scenario.ENTERED, lane])
-                arrival, turn = car_at(cars, row, lane, number)
-                is_due = (number < counts[row, ARRIVED, lane]) & (arrival <= clocks[row] + second)
-                if is_due and _enter(road, LANES * length[lane] + lane, turn, streams, row):
-                    length[lane] += 1
-                    reading[scenario.ENTERED, lane] += 1
-                    reading[scenario.ENTERED_SECONDS, lane] += seconds - second
+    draw_arrivals(row, counts, cars, demand, clocks, seconds)
+    road, length, reading, deepest = roads[row], lengths[row], readings[row], 0
+    reading[:] = 0
+    for second in range(seconds):
+        depth = 0
         for lane in range(LANES):
-            halts, present, queue, waited = ZERO, ZERO, ZERO, ZERO
-            for place in range(deepest):
-                car = LANES * (place + 1) + lane
-                approaching = ONE if road[POSITION + car] <= STOP_LINE else ZERO
-                halts, waited, present = halts + road[HALTS + car], waited + road[WAITED + car], present + approaching
-                queue += approaching if road[SPEED + car] < HALTING else ZERO
-                road[HALTS + car] = ZERO
-            reading[scenario.HALTED_SECONDS, lane], reading[scenario.CARS, lane] = halts, present
-            reading[scenario.QUEUE, lane], reading[scenario.WAIT, lane] = queue, waited
+            depth = max(depth, length[lane])
+        deepest = max(deepest, depth + 1)
+        changing = old[row] != new[row] and second < yellow_seconds
+        span = (depth * LANES + _VECTOR - 1) // _VECTOR * _VECTOR
+        salt = np.int64(next_bits(streams, row) >> np.uint64(32))
+        _drive(road, span, -1 if changing else new[row], old[row] if changing else -1, salt)
+        for lane in range(LANES):
+            first = LANES + lane
+            if (length[lane] > 0) & (road[POSITION + first] > road[TURN_END + first] + scenario.EXIT_LENGTH):
+                _leave(road, lane, length[lane])
+                length[lane] -= 1
+            number = counts[row, INSIDE, lane] + int(reading[scenario.ENTERED, lane])
+            arrival, turn = car_at(cars, row, lane, number)
+            is_due = (number < counts[row, ARRIVED, lane]) & (arrival <= clocks[row] + second)
+            if is_due and _enter(road, LANES * length[lane] + lane, turn, streams, row):
+                length[lane] += 1
+                reading[scenario.ENTERED, lane] += 1
+                reading[scenario.ENTERED_SECONDS, lane] += seconds - second
+    for lane in range(LANES):
+        halts, present, queue, waited = ZERO, ZERO, ZERO, ZERO
+        for place in range(deepest):
+            car = LANES * (place + 1) + lane
+            approaching = ONE if road[POSITION + car] <= STOP_LINE else ZERO
+            halts, waited, present = halts + road[HALTS + car], waited + road[WAITED + car], present + approaching
+            queue += approaching if road[SPEED + car] < HALTING else ZERO
+            road[HALTS + car] = ZERO
+        reading[scenario.HALTED_SECONDS, lane], reading[scenario.CARS, lane] = halts, present
+        reading[scenario.QUEUE, lane], reading[scenario.WAIT, lane] = queue, waited

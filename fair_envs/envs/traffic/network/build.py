@@ -1,5 +1,6 @@
 """From the options of a user's network to its domain."""
 
+import math
 from contextlib import closing
 from typing import Any
 
@@ -21,6 +22,10 @@ from fair_envs.envs.traffic.network.survey import Survey
 from fair_envs.envs.traffic.network.users import assign_users
 from fair_envs.support.files import refuse_unwritable
 from fair_envs.support.options import flag, number
+from fair_envs.support.threads import Rows
+
+_SIGNALS_PER_CORE = 16
+"""The fewest signals, over all envs, that are worth a core. Each takes the twin about 2 microseconds a step."""
 
 
 def build_network(
@@ -70,14 +75,15 @@ def build_network(
     layout = couple(Layout(_controlled(signals, available, scenario), sees_movements), lanes, couple_metres)
     edges = {lane.rpartition("_")[0] for lane in lanes}
     groups, layout = assign_users(users, layout, dict(scenario.vehicle_types), edges, scenario.has_pedestrians)
-    lights = Signals(num_envs, layout, step_seconds, limits)
+    rows = Rows(num_envs, math.ceil(_SIGNALS_PER_CORE / len(layout.signals)) if simulator == "fast" else num_envs)
+    lights = Signals(rows, layout, step_seconds, limits)
     physics: Physics
     if simulator == "sumo":
         physics = Sumo(num_envs, scenario, layout, step_seconds, output_dir)
     else:
         from fair_envs.envs.traffic.network.twin import Twin
 
-        physics = Twin(num_envs, scenario, layout, step_seconds, flag("approximate", approximate))
+        physics = Twin(rows, scenario, layout, step_seconds, flag("approximate", approximate))
     return Network(physics, lights, scenario, layout, groups, reward, blocking_cost, differential_reward)
 
 

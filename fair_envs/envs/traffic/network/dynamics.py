@@ -31,7 +31,8 @@ from fair_envs.envs.traffic.network.signals import Signals
 from fair_envs.envs.traffic.network.survey import Flows, Survey
 from fair_envs.envs.traffic.network.tails import tails
 from fair_envs.envs.traffic.network.users import Users
-from fair_envs.support.jit import kernel, lean_kernel
+from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, episodes_at_once
+from fair_envs.support.threads import row_kernel
 
 MOST_NEIGHBOURS = 8
 _HALTED_ON_LANE = 1
@@ -132,12 +133,11 @@ class Network(Dynamics):
             self.earlier_rewards[:], self.is_new[:] = self.rewards, False
         signals, readings = self.signals, self.readings
         signals.switch(actions)
-        for array in readings:
-            array.fill(0)
         self.physics.advance(signals.lights, signals.modes, readings)
         signals.time_reds(readings)
         self.observation.write(readings, signals, self.observations)
-        _pay(
+        signals.rows.run(
+            _pay,
             readings.sums,
             readings.halted,
             self.groups.owners,
@@ -171,7 +171,8 @@ class Network(Dynamics):
     def _charge_signals(self, readings: Readings, rewards: np.ndarray, weights: Any) -> np.ndarray:
         prices = np.broadcast_to(weights / self.divisors, rewards.shape) * (rewards != 0)  # Ended rows get none.
         own = np.zeros(self.signals.phases.shape)
-        _pay_signals(readings.sums, self.paid, self.groups.owners, self.layout.target_signals, prices, own)
+        tables = self.groups.owners, self.layout.target_signals
+        self.signals.rows.run(_pay_signals, readings.sums, self.paid, *tables, prices, own)
         if (user := self.groups.pedestrians) is not None:
             stood = np.add.reduceat(readings.pedestrians[:, STOOD, :-1], self.layout.link_starts[:-1], axis=1)
             own += stood * prices[:, user, None]
@@ -238,6 +239,12 @@ class Network(Dynamics):
         }
         return figures | ({"pedestrian_waiting": _mean(stood, walks)} if self.scenario.has_pedestrians else {}), by_user
 
+    def episodes_at_once(self, episodes: int, steps: int) -> int:
+        if self.max_parallel != PARALLEL_EPISODES:
+            return self.max_parallel
+        file_bytes = sum(file.stat().st_size for file in self.files)
+        return episodes_at_once(episodes, steps * len(self.layout.signals), file_bytes)
+
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         return by_name(self.layout, self.observation, self.signals.rules, lambda: self.flows)
 
@@ -263,8 +270,9 @@ def _mean(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return totals / np.where(counts > 0, counts, np.nan)
 
 
-@kernel
+@row_kernel
 def _pay(
+    row: int,
     sums: np.ndarray,
     halted_on_approaches: np.ndarray,
     owners: np.ndarray,
@@ -278,32 +286,30 @@ def _pay(
     halted: np.ndarray,
 ) -> None:
     (targets, kinds), users, approaches = owners.shape, rewards.shape[1], halted_on_approaches.shape[1]
-    for row in range(len(sums)):
-        own = step_sums[row]
-        own.fill(0)
-        for target in range(targets):
-            for kind in range(kinds):
-                owner = np.uint64(owners[target, kind])
-                for measure in range(3):
-                    own[measure, owner] += sums[row, measure, target, kind]
-        for measure in range(3):
-            for user in range(users + 1):
-                episode_sums[row, measure, user] += own[measure, user]
-        for user in range(users):
-            rewards[row, user], halted[row, user] = min(own[paid, user] / divisors[user], 0.0), 0
-        waiting_outside[row] = own[WAITED, users] / seconds
-        for approach in range(approaches):
-            user = owners[targets - 1 - approaches + approach, 0]
-            if user < users:
-                halted[row, user] += halted_on_approaches[row, approach]
+    own = step_sums[row]
+    own.fill(0)
+    for target in range(targets):
+        for kind in range(kinds):
+            owner = np.uint64(owners[target, kind])
+            for measure in range(3):
+                own[measure, owner] += sums[row, measure, target, kind]
+    for measure in range(3):
+        for user in range(users + 1):
+            episode_sums[row, measure, user] += own[measure, user]
+    for user in range(users):
+        rewards[row, user], halted[row, user] = min(own[paid, user] / divisors[user], 0.0), 0
+    waiting_outside[row] = own[WAITED, users] / seconds
+    for approach in range(approaches):
+        user = owners[targets - 1 - approaches + approach, 0]
+        if user < users:
+            halted[row, user] += halted_on_approaches[row, approach]
 
 
-@lean_kernel
+@row_kernel
 def _pay_signals(
-    sums: np.ndarray, paid: int, owners: np.ndarray, signals: np.ndarray, prices: np.ndarray, own: np.ndarray
+    row: int, sums: np.ndarray, paid: int, owners: np.ndarray, signals: np.ndarray, prices: np.ndarray, own: np.ndarray
 ) -> None:
-    for row in range(len(sums)):
-        for target in range(len(owners) - 1):
-            for kind in range(owners.shape[1]):
-                if owners[target, kind] < prices.shape[1]:
-                    own[row, signals[target]] += sums[row, paid, target, kind] * prices[row, owners[target, kind]]
+    for target in range(len(owners) - 1):
+        for kind in range(owners.shape[1]):
+            if owners[target, kind] < prices.shape[1]:
+                own[row, signals[target]] += sums[row, paid, target, kind] * prices[row, owners[target, kind]]

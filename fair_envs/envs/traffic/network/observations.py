@@ -8,7 +8,8 @@ from fair_envs.envs.traffic.junction.scenario import CAR_SCALE, WAIT_SCALE
 from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.physics import FAR, HALTED, LONGEST, LONGEST_STAND, NEAR, STANDING, Readings
 from fair_envs.envs.traffic.network.signals import Signals
-from fair_envs.support.jit import inline, lean_kernel
+from fair_envs.support.jit import inline
+from fair_envs.support.threads import row_kernel
 
 SECONDS_SCALE = 10.0
 _LOGARITHMS = np.log1p(np.arange(1024) / np.array([[1], [SECONDS_SCALE]])).astype(np.float32)
@@ -56,7 +57,7 @@ class Lanes(Observation):
 
     def write_vehicles(self, readings: Readings, signals: Signals, observations: np.ndarray) -> None:
         tables = self.starts, self.columns[0], self.columns[1][0], self.target_columns
-        _write_lanes(readings.lanes, readings.seen, signals.phases, *tables, observations)
+        signals.rows.run(_write_lanes, readings.lanes, readings.seen, signals.phases, *tables, observations)
 
 
 class Movements(Observation):
@@ -68,7 +69,7 @@ class Movements(Observation):
 
     def write_vehicles(self, readings: Readings, signals: Signals, observations: np.ndarray) -> None:
         tables = self.starts, *self.columns, _LOGARITHMS
-        _write_movements(readings.seen, signals.phases, signals.held, *tables, observations)
+        signals.rows.run(_write_movements, readings.seen, signals.phases, signals.held, *tables, observations)
 
 
 @inline
@@ -80,8 +81,9 @@ def _start_row(observed: np.ndarray, phases: np.ndarray, starts: np.ndarray) -> 
             observed[starts[signal] + phases[signal]] = 1
 
 
-@lean_kernel
+@row_kernel
 def _write_lanes(
+    row: int,
     lanes: np.ndarray,
     seen: np.ndarray,
     phases: np.ndarray,
@@ -91,17 +93,16 @@ def _write_lanes(
     target_columns: np.ndarray,
     observations: np.ndarray,
 ) -> None:
-    for row in range(len(observations)):
-        observed = observations[row]
-        _start_row(observed, phases[row], starts)
-        for measure, scale in enumerate((CAR_SCALE, CAR_SCALE, WAIT_SCALE)):
-            for lane in range(lane_columns.shape[1]):
-                observed[lane_columns[measure, lane]] = lanes[row, measure, lane] / scale
-        for target in range(len(target_columns)):
-            for kind in range(seen.shape[3]):
-                observed[target_columns[target]] += seen[row, HALTED, target, kind]
-        for column in approach_columns:
-            observed[column] /= CAR_SCALE
+    observed = observations[row]
+    _start_row(observed, phases[row], starts)
+    for measure, scale in enumerate((CAR_SCALE, CAR_SCALE, WAIT_SCALE)):
+        for lane in range(lane_columns.shape[1]):
+            observed[lane_columns[measure, lane]] = lanes[row, measure, lane] / scale
+    for target in range(len(target_columns)):
+        for kind in range(seen.shape[3]):
+            observed[target_columns[target]] += seen[row, HALTED, target, kind]
+    for column in approach_columns:
+        observed[column] /= CAR_SCALE
 
 
 @inline
@@ -111,8 +112,9 @@ def _logarithm(table: np.ndarray, unit: int, value: float) -> np.float32:
     return np.float32(np.log1p(value / (SECONDS_SCALE if unit == _SECONDS else 1)))
 
 
-@lean_kernel
+@row_kernel
 def _write_movements(
+    row: int,
     seen: np.ndarray,
     phases: np.ndarray,
     held: np.ndarray,
@@ -123,24 +125,23 @@ def _write_movements(
     observations: np.ndarray,
 ) -> None:
     kinds = seen.shape[3]
-    for row in range(len(observations)):
-        observed, counts = observations[row], seen[row]
-        _start_row(observed, phases[row], starts)
-        for signal in range(held.shape[1]):
-            observed[age_columns[0, signal]] = _logarithm(table, _SECONDS, max(held[row, signal], 0))
-        for movement in range(columns.shape[1]):
-            halted = near = far = longest = 0.0
-            for kind in range(kinds):
-                halted += counts[HALTED, movement, kind]
-                near += counts[NEAR, movement, kind]
-                far += counts[FAR, movement, kind]
-                longest = max(longest, counts[LONGEST, movement, kind])
-            if halted + near + far > 0:
-                observed[columns[HALTED, movement]] = _logarithm(table, _COUNT, halted)
-                observed[columns[NEAR, movement]] = _logarithm(table, _COUNT, near)
-                observed[columns[FAR, movement]] = _logarithm(table, _COUNT, far)
-                observed[columns[LONGEST, movement]] = _logarithm(table, _SECONDS, longest)
-                for kind in range(kinds - 1):
-                    for measure in (HALTED, NEAR, FAR):
-                        count = counts[measure, movement, kind]
-                        observed[columns[4 + 3 * kind + measure, movement]] = _logarithm(table, _COUNT, count)
+    observed, counts = observations[row], seen[row]
+    _start_row(observed, phases[row], starts)
+    for signal in range(held.shape[1]):
+        observed[age_columns[0, signal]] = _logarithm(table, _SECONDS, max(held[row, signal], 0))
+    for movement in range(columns.shape[1]):
+        halted = near = far = longest = 0.0
+        for kind in range(kinds):
+            halted += counts[HALTED, movement, kind]
+            near += counts[NEAR, movement, kind]
+            far += counts[FAR, movement, kind]
+            longest = max(longest, counts[LONGEST, movement, kind])
+        if halted + near + far > 0:
+            observed[columns[HALTED, movement]] = _logarithm(table, _COUNT, halted)
+            observed[columns[NEAR, movement]] = _logarithm(table, _COUNT, near)
+            observed[columns[FAR, movement]] = _logarithm(table, _COUNT, far)
+            observed[columns[LONGEST, movement]] = _logarithm(table, _SECONDS, longest)
+            for kind in range(kinds - 1):
+                for measure in (HALTED, NEAR, FAR):
+                    count = counts[measure, movement, kind]
+                    observed[columns[4 + 3 * kind + measure, movement]] = _logarithm(table, _COUNT, count)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from fair_envs.support.jit import inline
+from fair_envs.support.jit import inline, routine
 
 CONTROLLED, EXISTING_PLAN, ACTUATED = 0, -101, -102
 """Who runs a row's signals for an episode. The last two are also the actions that ask for it."""
@@ -18,7 +18,7 @@ STOOD, STANDING, LONGEST_STAND = range(3)
 
 
 class Readings(NamedTuple):
-    """One step's measurements, in float64 arrays that are zero when the step starts.
+    """One step's measurements, in float64 arrays, which a simulator overwrites.
 
     A vehicle's *target* is what its route meets next at a controlled signal, and its *kind* is its group among
     the users; `Layout` numbers both. It *waits* while it is below `layout.HALTING` and not at a planned stop, or is due
@@ -54,6 +54,22 @@ class Waits(NamedTuple):
     seconds: np.ndarray
 
 
+@routine
+def clear(readings: Readings, row: int) -> None:
+    _zero(readings.sums[row])
+    _zero(readings.seen[row])
+    _zero(readings.lanes[row])
+    _zero(readings.halted[row])
+    _zero(readings.pedestrians[row])
+
+
+@routine
+def _zero(array: np.ndarray) -> None:
+    """Far quicker than `fill`, which counts through each axis."""
+    for index in range(array.size):
+        array.flat[index] = 0
+
+
 @inline
 def see(seen: np.ndarray, target: int, kind: int, waits: bool, metres: float, waited: float) -> None:
     """Count a vehicle in one row's `seen`. It is `metres` from its stop line, and has waited that long unbroken."""
@@ -65,7 +81,7 @@ def see(seen: np.ndarray, target: int, kind: int, waits: bool, metres: float, wa
 
 
 class Physics(Protocol):
-    """Built as `Physics(num_envs, scenario, layout, step_seconds)`. A copy or a pickle continues identically."""
+    """How a network's traffic moves. A copy or a pickle continues identically."""
 
     max_parallel: int
     approximations: Sequence[str]

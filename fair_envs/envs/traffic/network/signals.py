@@ -8,6 +8,7 @@ from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.physics import ACTUATED, CONTROLLED, EXISTING_PLAN, STOOD, WAITED, Readings
 from fair_envs.envs.traffic.network.rules import MAJOR, MINOR, RED, YELLOW, Limits, Rules, make_rules
 from fair_envs.support.jit import lean_kernel, routine
+from fair_envs.support.threads import Rows, row_kernel
 
 _UNDECIDED = 1
 _STOPS = np.isin(np.arange(256), list(b"rRyYu"))
@@ -29,7 +30,8 @@ class _State(NamedTuple):
 
 
 class Signals:
-    def __init__(self, num_envs: int, layout: Layout, step_seconds: int, limits: Limits) -> None:
+    def __init__(self, rows: Rows, layout: Layout, step_seconds: int, limits: Limits) -> None:
+        self.rows, num_envs = rows, rows.count
         self.rules = rules = make_rules(layout, step_seconds, limits)
         counts, lights = rules.signals["phases"], len(rules.lights)
         is_quick = rules.changes["turn"].max() <= step_seconds
@@ -43,7 +45,7 @@ class Signals:
         self.longest_red = np.zeros(num_envs)
         """The most seconds in this episode for which a light has kept someone waiting."""
         leaving, oldest = np.zeros_like(self.phases), np.zeros_like(self.phases)
-        clocks, scratch = np.zeros((num_envs, 3, lights), np.int32), np.zeros((2, lights), np.int32)
+        clocks, scratch = np.zeros((num_envs, 3, lights), np.int32), np.zeros((num_envs, 2, lights), np.int32)
         self._state = _State(self.phases, leaving, self.held, clocks, oldest, scratch)
         self._light_targets = layout.light_targets
         self._masks = np.tile(np.arange(counts.max()) < counts[:, None], (num_envs, 1, 1))
@@ -61,17 +63,17 @@ class Signals:
                 "existing-plan and actuated run all of the signals for a whole episode, so they cannot be mixed "
                 "with other actions; name the signals to control in signals=[...]"
             )
-        _switch(tuple(self.rules), tuple(self._state), asked, self.lights)
+        self.rows.run(_switch, tuple(self.rules), tuple(self._state), asked, self.lights)
 
     def time_reds(self, readings: Readings) -> None:
         """Bring the reds' clocks to the end of the step that gave these readings."""
         waiting = readings.sums, readings.pedestrians, self._light_targets
-        _time_reds(tuple(self.rules), tuple(self._state), *waiting, self.lights, self.longest_red)
+        self.rows.run(_time_reds, tuple(self.rules), tuple(self._state), *waiting, self.lights, self.longest_red)
 
     def masks(self) -> np.ndarray:
         """(N, signals, phases): the phases that would be shown if they were asked for."""
         if self.is_limited:
-            _permit(tuple(self.rules), tuple(self._state), self._masks)
+            self.rows.run(_permit, tuple(self.rules), tuple(self._state), self._masks)
         return self._masks
 
 
@@ -154,7 +156,7 @@ def _keeps_max_red(rules: Rules, state: _State, row: int, index: int, new: int) 
     signal, old = rules.signals[index], state.phases[row, index]
     if not signal.max_red or state.oldest[row, index] <= signal.safe_red:
         return True
-    return _leaves_time(rules, index, old, new, state.held[row, index], state.clocks[row], state.scratch)
+    return _leaves_time(rules, index, old, new, state.held[row, index], state.clocks[row], state.scratch[row])
 
 
 @routine
@@ -172,42 +174,41 @@ def _show(rules: Rules, index: int, old: int, new: int, held: int, lights: np.nd
             lights[second, light] = was if now < yellow_from else YELLOW if now < red_from else RED if now < 0 else will
 
 
-@lean_kernel
-def _switch(tables: tuple, arrays: tuple, asked: np.ndarray, lights: np.ndarray) -> None:
+@row_kernel
+def _switch(row: int, tables: tuple, arrays: tuple, asked: np.ndarray, lights: np.ndarray) -> None:
     rules, state = Rules(*tables), _State(*arrays)
-    for row in range(len(asked)):
-        for index in range(asked.shape[1]):
-            old, new = state.phases[row, index], asked[row, index]
-            if new in (EXISTING_PLAN, ACTUATED):
-                state.phases[row, index] = -1
-                continue
-            if _is_held(rules, state, row, index):
-                new = old
-            elif not _keeps_max_red(rules, state, row, index, new):
-                new = _most_overdue(rules, rules.signals[index], state.clocks[row])[1]
-            if new != old:
-                state.phases[row, index], state.leaving[row, index] = new, old
-                state.held[row, index] = -rules.changes[index, old, new].seconds
-            if state.leaving[row, index] != new:
-                _show(rules, index, state.leaving[row, index], new, state.held[row, index], lights[row])
-                if state.held[row, index] >= 0:
-                    state.leaving[row, index] = new
-            state.held[row, index] += rules.step
+    for index in range(asked.shape[1]):
+        old, new = state.phases[row, index], asked[row, index]
+        if new in (EXISTING_PLAN, ACTUATED):
+            state.phases[row, index] = -1
+            continue
+        if _is_held(rules, state, row, index):
+            new = old
+        elif not _keeps_max_red(rules, state, row, index, new):
+            new = _most_overdue(rules, rules.signals[index], state.clocks[row])[1]
+        if new != old:
+            state.phases[row, index], state.leaving[row, index] = new, old
+            state.held[row, index] = -rules.changes[index, old, new].seconds
+        if state.leaving[row, index] != new:
+            _show(rules, index, state.leaving[row, index], new, state.held[row, index], lights[row])
+            if state.held[row, index] >= 0:
+                state.leaving[row, index] = new
+        state.held[row, index] += rules.step
 
 
-@lean_kernel
-def _permit(tables: tuple, arrays: tuple, masks: np.ndarray) -> None:
+@row_kernel
+def _permit(row: int, tables: tuple, arrays: tuple, masks: np.ndarray) -> None:
     rules, state = Rules(*tables), _State(*arrays)
-    for row in range(len(masks)):
-        for index in range(masks.shape[1]):
-            old = state.phases[row, index]
-            is_held = old >= 0 and _is_held(rules, state, row, index)
-            for new in range(rules.signals[index].phases):
-                masks[row, index, new] = new == old if is_held else _keeps_max_red(rules, state, row, index, new)
+    for index in range(masks.shape[1]):
+        old = state.phases[row, index]
+        is_held = old >= 0 and _is_held(rules, state, row, index)
+        for new in range(rules.signals[index].phases):
+            masks[row, index, new] = new == old if is_held else _keeps_max_red(rules, state, row, index, new)
 
 
-@lean_kernel
+@row_kernel
 def _time_reds(
+    row: int,
     tables: tuple,
     arrays: tuple,
     sums: np.ndarray,
@@ -218,27 +219,26 @@ def _time_reds(
 ) -> None:
     """Someone who has waited at any time in the step is taken to have waited from its start."""
     rules, state = Rules(*tables), _State(*arrays)
-    is_awaited = state.scratch[0]
-    for row in range(len(lights)):
-        clocks, longest = state.clocks[row], 0
-        for light in range(len(is_awaited)):
-            is_awaited[light] = pedestrians.shape[2] > 0 and pedestrians[row, STOOD, light] > 0
-        for link in range(len(light_targets)):
-            for kind in range(sums.shape[3]):
-                is_awaited[light_targets[link, 0]] |= sums[row, WAITED, light_targets[link, 1], kind] > 0
-        for light in range(len(is_awaited)):
-            seconds = clocks[_HELD_UP_FOR, light] * is_awaited[light]
-            for second in range(rules.step * is_awaited[light]):
-                seconds = (seconds + 1) * _STOPS[lights[row, second, light]]
-                longest = max(longest, seconds)
-            clocks[_HELD_UP_FOR, light] = seconds
-        longest_red[row] = max(longest_red[row], longest)
-        for index in range(len(rules.signals)):
-            signal, phase, oldest = rules.signals[index], state.phases[row, index], 0
-            if signal.max_red and phase >= 0:
-                _age(rules, signal, phase, rules.step, clocks)
-                for light in range(signal.first, signal.last):
-                    if is_awaited[light] and clocks[_RED_FOR, light] and not clocks[_CALLED_FOR, light]:
-                        clocks[_CALLED_FOR, light] = rules.step
-                    oldest = max(oldest, clocks[_CALLED_FOR, light])
-                state.oldest[row, index] = oldest
+    is_awaited = state.scratch[row, 0]
+    clocks, longest = state.clocks[row], 0
+    for light in range(len(is_awaited)):
+        is_awaited[light] = pedestrians.shape[2] > 0 and pedestrians[row, STOOD, light] > 0
+    for link in range(len(light_targets)):
+        for kind in range(sums.shape[3]):
+            is_awaited[light_targets[link, 0]] |= sums[row, WAITED, light_targets[link, 1], kind] > 0
+    for light in range(len(is_awaited)):
+        seconds = clocks[_HELD_UP_FOR, light] * is_awaited[light]
+        for second in range(rules.step * is_awaited[light]):
+            seconds = (seconds + 1) * _STOPS[lights[row, second, light]]
+            longest = max(longest, seconds)
+        clocks[_HELD_UP_FOR, light] = seconds
+    longest_red[row] = max(longest_red[row], longest)
+    for index in range(len(rules.signals)):
+        signal, phase, oldest = rules.signals[index], state.phases[row, index], 0
+        if signal.max_red and phase >= 0:
+            _age(rules, signal, phase, rules.step, clocks)
+            for light in range(signal.first, signal.last):
+                if is_awaited[light] and clocks[_RED_FOR, light] and not clocks[_CALLED_FOR, light]:
+                    clocks[_CALLED_FOR, light] = rules.step
+                oldest = max(oldest, clocks[_CALLED_FOR, light])
+            state.oldest[row, index] = oldest

@@ -40,6 +40,7 @@ class Sumo:
             ("advance", lights[row].tobytes() if mode == CONTROLLED else b"", mode == ACTUATED)
             for row, mode in enumerate(modes.tolist())
         ]
+        readings.seen.fill(0)  # The others are overwritten whole.
         for row, (numbers, programs, losses) in enumerate(self.pool.run(self.rows, calls)):
             _unpack(np.frombuffer(numbers), row, self.sees_movements, *readings)
             if programs:

@@ -19,14 +19,16 @@ from fair_envs.envs.traffic.network.twin.limits import MAX_VEHICLES, refuse, too
 from fair_envs.envs.traffic.network.twin.routing import SAMPLES
 from fair_envs.envs.traffic.network.twin.stepping import advance
 from fair_envs.envs.traffic.network.twin.tables import BLOCK, BLOCK_SIZE, WORD_BLOCKS
+from fair_envs.support.threads import Rows
 
 
 class Twin:
     max_parallel = 64
 
     def __init__(
-        self, num_envs: int, scenario: Scenario, layout: Layout, step_seconds: int, approximate: bool = False
+        self, rows: Rows, scenario: Scenario, layout: Layout, step_seconds: int, approximate: bool = False
     ) -> None:
+        self.rows, num_envs = rows, rows.count
         self.model = model = read_model(scenario, layout)
         if model.unmodelled and not approximate:
             refuse([*model.unmodelled, *model.unmodelled_programs])
@@ -51,6 +53,7 @@ class Twin:
             "streams": ((), np.uint64),
             "cars": ((0,), np.float32),
             "used": ((0,), np.uint64),
+            "chosen": ((0,), np.uint32),
             "queues": ((len(city.lanes),), tables.QUEUE),
             "occupied": ((model.junctions,), np.uint64),
             "departures": ((len(model.sources) + 2,), tables.DEPARTURE),
@@ -70,7 +73,7 @@ class Twin:
             **{name: np.zeros((num_envs, *shape), kind) for name, (shape, kind) in shapes.items()}
         )
         self.traffic.lights[:, : tables.LETTERS] = np.arange(tables.LETTERS)
-        self.chosen = np.zeros(0, np.uint32)
+        self.needs_room = np.zeros(1, bool)
         self._make_room(0)
         self.reset(np.arange(num_envs), self.seeds)
 
@@ -109,12 +112,13 @@ class Twin:
             self.traffic.departures[row, : due + 1] = lines[row, : due + 1]
 
     def _make_room(self, cars: int) -> None:
-        if cars >= len(self.chosen):
+        if cars >= self.traffic.chosen.shape[1]:
             words = cars // 32 + 1
             self._widen("cars", (1 + words * WORD_BLOCKS) * BLOCK_SIZE)
             self._widen("used", words)
-            self.chosen = np.zeros(64 * words, np.uint32)
-        most = len(self.chosen) * self.step_seconds  # A spell takes a second, so a car ends at most one in each.
+            self._widen("chosen", 64 * words)
+        # A spell takes a second, so a car ends at most one in each.
+        most = self.traffic.chosen.shape[1] * self.step_seconds
         self.spells += most
         if self.spells > self.traffic.spells.shape[1]:
             self.spells = int(self.traffic.counts["spells"].max()) + most
@@ -141,7 +145,10 @@ class Twin:
             if self.latest + 2 * self.step_seconds >= self.drawn_seconds:
                 self._draw_further()
         self.latest += self.step_seconds
-        self._make_room(advance(self.model.city, self.traffic, lights, modes, readings, self.chosen))
+        self.needs_room[0] = False
+        # Numba finds the type of a plain tuple faster than that of a named one.
+        self.rows.run(advance, (*self.model.city,), (*self.traffic,), lights, modes, (*readings,), self.needs_room)
+        self._make_room(int(self.traffic.counts["most_cars"].max()) if self.needs_room[0] else 0)
 
     def trips(self) -> np.ndarray:
         trips = self.traffic.trips.copy()

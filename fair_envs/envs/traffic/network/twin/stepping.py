@@ -1,4 +1,4 @@
-"""The kernel that advances every env by a step, second by second, and takes its readings."""
+"""The kernel that advances an env by a step, second by second, and takes its readings."""
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fair_envs.envs.traffic.network.physics import (
     TRIP_SECONDS,
     WAITED,
     Readings,
+    clear,
     see,
 )
 from fair_envs.envs.traffic.network.twin.blocks import (
@@ -74,86 +75,86 @@ from fair_envs.envs.traffic.network.twin.tables import (
     Road,
     Traffic,
 )
-from fair_envs.support.jit import lean_kernel, routine
+from fair_envs.support.jit import routine
+from fair_envs.support.threads import row_kernel
 
 
-@lean_kernel
+@row_kernel
 def advance(
-    city: City,
-    traffic: Traffic,
+    row: int,
+    tables: tuple,
+    arrays: tuple,
     lights: np.ndarray,
     modes: np.ndarray,
-    readings: Readings,
-    chosen: np.ndarray,
-) -> int:
-    """Return the most cars that any env can hold by the end of the next step. `chosen` is scratch for lists of cars."""
-    seconds, most = lights.shape[1], 0
-    for row in range(len(modes)):
-        cars, counts, departures = traffic.cars[row], traffic.counts[row], traffic.departures[row]
-        road = Road(
-            cars, cars.view(np.uint32), traffic.queues[row], traffic.occupied[row], traffic.lights[row], departures
-        )
-        sums, trips, mode = readings.sums[row], traffic.trips[row], modes[row]
-        start = counts.clock
-        if start == 0:
-            vacate(road, 0)
-            cars[POSITION] = cars[CLEAR] = cars[ODOMETER] = FAR
-        for second in range(seconds):
-            clock, salt = start + second, np.int64(next_bits(traffic.streams, row) >> np.uint64(33))
-            is_shown = mode == CONTROLLED and _copy_lights(lights[row, second], road.lights[LETTERS:])
-            is_switched = counts.switch < clock + 1
-            if is_switched:
-                counts.switch = run_programs(
-                    city, road, traffic.signals[row], clock, mode != CONTROLLED, mode == ACTUATED
-                )
-            if mode != CONTROLLED:
-                _copy_lights(road.lights[LETTERS:], lights[row, second])
-            used, now = traffic.used[row, : counts.words], f32(clock)
-            if is_shown | is_switched:
-                for car in chosen[: choose(cars, used, SLEEPS, now, chosen)]:
-                    is_red = road.lights[city.nodes[road.ids[car + ON]].light] == RED
-                    cars[car + ALERT_AT], cars[car + STOP_IN] = (ASLEEP, ZERO) if is_red else (cars[car + END], FAR)
-            if len(city.legs):
-                walk(city, traffic, road, row, now, readings.pedestrians[row])
-            _find_leaders(road, used)
-            for car in chosen[: choose(cars, used, IS_NEAR_THE_END, city.longest_car, chosen)]:
-                if len(city.stops) > 1 and city.nodes[road.ids[car + ON]].stop:
-                    serve_stop(city, road, car, now, departures[road.ids[car + SERIAL]].due)
-                look_ahead(city, road, car, salt)
-            _drive(cars, used, salt)
-            for car in chosen[: choose(cars, used, HAS_CROSSED, now, chosen)]:
-                if _cross(city, road, car, now, sums, traffic.spells[row], counts):
-                    kind = road.ids[car + KIND]
-                    trips[FINISHED, kind] += 1
-                    trips[DRIVING, kind] -= 1
-                    trips[TRIP_SECONDS, kind] += clock
-                    vacate(road, car)
-                    toggle(used, car)
-                    counts.finished += 1
-            for car in chosen[: choose(cars, used, REVIEWS, now, chosen)]:
-                review_lane(city, road, car, now)
-            if city.sample_seconds and clock % city.sample_seconds == 0:
-                sample_speeds(city, road, chosen[: choose(cars, used, EXISTS, now, chosen)], traffic.speeds[row], clock)
-            if departures[counts.due + 1].due <= clock or counts.entrances:
-                line_up(city, traffic, row, clock, sums)
-                let_in(city, traffic, road, row, start, clock, salt, sums)
-        counts.clock += seconds
-        _read_cars(
-            city,
-            road,
-            chosen[: choose(cars, traffic.used[row, : counts.words], EXISTS, ZERO, chosen)],
-            sums,
-            readings.seen[row],
-            readings.lanes[row],
-            readings.halted[row],
-        )
-        read_lines(city, traffic, row, start, sums, readings.seen[row])
-        read_pedestrians(city, traffic, row, readings.pedestrians[row])
-        coming = counts.due
-        while departures[coming + 1].due < counts.clock + seconds:
-            coming += 1
-        most = max(most, coming - counts.finished)
-    return most
+    measures: tuple,
+    needs_room: np.ndarray,
+) -> None:
+    """Set the flag `needs_room` if the next step could bring more cars than there is room for."""
+    city, traffic, readings = City(*tables), Traffic(*arrays), Readings(*measures)
+    seconds, chosen = lights.shape[1], traffic.chosen[row]
+    clear(readings, row)
+    cars, counts, departures = traffic.cars[row], traffic.counts[row], traffic.departures[row]
+    road = Road(cars, cars.view(np.uint32), traffic.queues[row], traffic.occupied[row], traffic.lights[row], departures)
+    sums, trips, mode = readings.sums[row], traffic.trips[row], modes[row]
+    start = counts.clock
+    if start == 0:
+        vacate(road, 0)
+        cars[POSITION] = cars[CLEAR] = cars[ODOMETER] = FAR
+    for second in range(seconds):
+        clock, salt = start + second, np.int64(next_bits(traffic.streams, row) >> np.uint64(33))
+        is_shown = mode == CONTROLLED and _copy_lights(lights[row, second], road.lights[LETTERS:])
+        is_switched = counts.switch < clock + 1
+        if is_switched:
+            counts.switch = run_programs(city, road, traffic.signals[row], clock, mode != CONTROLLED, mode == ACTUATED)
+        if mode != CONTROLLED:
+            _copy_lights(road.lights[LETTERS:], lights[row, second])
+        used, now = traffic.used[row, : counts.words], f32(clock)
+        if is_shown | is_switched:
+            for car in chosen[: choose(cars, used, SLEEPS, now, chosen)]:
+                is_red = road.lights[city.nodes[road.ids[car + ON]].light] == RED
+                cars[car + ALERT_AT], cars[car + STOP_IN] = (ASLEEP, ZERO) if is_red else (cars[car + END], FAR)
+        if len(city.legs):
+            walk(city, traffic, road, row, now, readings.pedestrians[row])
+        _find_leaders(road, used)
+        for car in chosen[: choose(cars, used, IS_NEAR_THE_END, city.longest_car, chosen)]:
+            if len(city.stops) > 1 and city.nodes[road.ids[car + ON]].stop:
+                serve_stop(city, road, car, now, departures[road.ids[car + SERIAL]].due)
+            look_ahead(city, road, car, salt)
+        _drive(cars, used, salt)
+        for car in chosen[: choose(cars, used, HAS_CROSSED, now, chosen)]:
+            if _cross(city, road, car, now, sums, traffic.spells[row], counts):
+                kind = road.ids[car + KIND]
+                trips[FINISHED, kind] += 1
+                trips[DRIVING, kind] -= 1
+                trips[TRIP_SECONDS, kind] += clock
+                vacate(road, car)
+                toggle(used, car)
+                counts.finished += 1
+        for car in chosen[: choose(cars, used, REVIEWS, now, chosen)]:
+            review_lane(city, road, car, now)
+        if city.sample_seconds and clock % city.sample_seconds == 0:
+            sample_speeds(city, road, chosen[: choose(cars, used, EXISTS, now, chosen)], traffic.speeds[row], clock)
+        if departures[counts.due + 1].due <= clock or counts.entrances:
+            line_up(city, traffic, row, clock, sums)
+            let_in(city, traffic, road, row, start, clock, salt, sums)
+    counts.clock += seconds
+    _read_cars(
+        city,
+        road,
+        chosen[: choose(cars, traffic.used[row, : counts.words], EXISTS, ZERO, chosen)],
+        sums,
+        readings.seen[row],
+        readings.lanes[row],
+        readings.halted[row],
+    )
+    read_lines(city, traffic, row, start, sums, readings.seen[row])
+    read_pedestrians(city, traffic, row, readings.pedestrians[row])
+    coming = counts.due
+    while departures[coming + 1].due < counts.clock + seconds:
+        coming += 1
+    counts.most_cars = coming - counts.finished
+    if counts.most_cars >= len(chosen):
+        needs_room[0] = True
 
 
 @routine

@@ -146,10 +146,10 @@ ENDED_SPELL = _record(u4="trip target kind", f4="seconds")
 PEDESTRIAN = _record(f4="position speed rests_until stood standing", u4="leg")
 """`position` counts from the end of the leg's metres, which is the kerb. `standing` is the unbroken part of `stood`."""
 SIGNAL = _record(f8="switch latest detected", u4="phase")
-COUNTS = _record(f8="switch", i8="clock words due finished entrances spells set_out walking")
+COUNTS = _record(f8="switch", i8="clock words due finished entrances spells set_out walking most_cars")
 """The next `switch` of any program; the `words` of `used` that have held a car; the departures that have
-fallen `due`; the `entrances` that have a line; the ended `spells`; and the pedestrians who have `set_out`, and
-are still `walking`."""
+fallen `due`; the `entrances` that have a line; the ended `spells`; the pedestrians who have `set_out`, and
+are still `walking`; and the `most_cars` that can be on the road by the end of the next step."""
 
 
 class Traffic(NamedTuple):
@@ -159,6 +159,8 @@ class Traffic(NamedTuple):
     streams: np.ndarray
     cars: np.ndarray
     used: np.ndarray
+    chosen: np.ndarray
+    """Scratch for lists of cars."""
     queues: np.ndarray
     occupied: np.ndarray
     departures: np.ndarray
