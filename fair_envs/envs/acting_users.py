@@ -25,7 +25,7 @@ class ActingUsers(Dynamics):
         self.agents = Agents(self.users, local, [spaces.Discrete(len(MOVES)) for _ in self.users], are_users=True)
         self.observations = np.zeros((num_envs, count * local_size), np.float32)
         self.rewards = np.zeros((num_envs, count))
-        self.earned = np.zeros((num_envs, count))
+        self.returns = np.zeros((num_envs, count))
 
     def observe(self) -> np.ndarray:
         return self.observations

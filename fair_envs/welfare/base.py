@@ -14,12 +14,17 @@ from fair_envs.welfare.mixture import MAX_ACTIONS, best_mixture_by_tangents, one
 
 
 class Welfare(ABC):
-    """A concave, non-decreasing function of the users' utilities.
+    """A concave, non-decreasing function that turns the users' returns, or *utilities*, into one number.
 
-    A subclass supplies `__call__` and `gradient`, both batched over leading axes. The rest follows.
+    Call it on an array whose last axis has the D users. A subclass supplies `__call__` and `gradient`, both batched
+    over leading axes, and the rest follows. In shapes, N is rows and A actions.
+
+    Args:
+        p: The entitlements: one non-negative number for each user, in the users' order. They are scaled to sum to 1.
     """
 
     needs_non_negative = False
+    """Whether a negative utility is an error."""
     ignores_scale = False
     """Whether multiplying all utilities by one positive number leaves every choice the same."""
 
@@ -38,7 +43,9 @@ class Welfare(ABC):
         if shares.ndim != 1 or not 1 <= len(shares) <= MAX_USERS:
             raise ValueError(f"entitlements must be a list with one number for each of 1 to {MAX_USERS:,} users")
         self.n_users = len(shares)
+        """The number of users."""
         self.p = normalise_entitlements(shares, anonymous_users(self.n_users))
+        """The entitlements, which sum to 1."""
 
     @abstractmethod
     def __call__(self, v: ArrayLike) -> Any:
@@ -46,10 +53,10 @@ class Welfare(ABC):
 
     @abstractmethod
     def gradient(self, v: ArrayLike) -> np.ndarray:
-        """A supergradient: (..., D) -> (..., D)."""
+        """The slope in each user's utility at `v`, or at a kink any supergradient: (..., D) -> (..., D)."""
 
     def best_mixture(self, q: ArrayLike) -> np.ndarray:
-        """The probabilities that maximise `psi(probabilities @ q)`: (..., A, D) -> (..., A)."""
+        """The probabilities over the rows of `q` that maximise `psi(probabilities @ q)`: (..., A, D) -> (..., A)."""
         table = self._checked(q, "q")
         if table.ndim < 2 or not 1 <= table.shape[-2] <= MAX_ACTIONS:
             raise ValueError(f"q must have shape (..., A, {self.n_users}) with 1 to {MAX_ACTIONS:,} actions")
@@ -70,12 +77,14 @@ class Welfare(ABC):
         return kind(p, *arguments, **options)
 
     def check_users(self, users: Sequence[str]) -> None:
+        """Raise a `ValueError` unless there are as many `users` as the function has."""
         if len(users) != self.n_users:
             raise ValueError(
                 f"the welfare function has {self.n_users} users, but the env has {len(users)}: {listed(users)}"
             )
 
     def check_utilities(self, v: np.ndarray, users: Sequence[str] | None = None) -> None:
+        """Raise a `ValueError` if the function cannot take the utilities `v`. The message names one of `users`."""
         if self.needs_non_negative and (v < 0).any():
             user = (users or anonymous_users(self.n_users))[int(v.argmin()) % self.n_users]
             raise ValueError(f"{type(self).__name__} needs non-negative utilities, but {user} has {v.min():g}")
@@ -84,11 +93,11 @@ class Welfare(ABC):
     # nothing, so that one seed's NaN or negative estimate cannot stop the other seeds.
 
     def greedy(self, q: np.ndarray) -> np.ndarray:
-        """All probability on the best single action: (N, A, D) -> (N, A)."""
+        """All probability on the action whose values in `q` have the best welfare: (N, A, D) -> (N, A)."""
         return one_hot_best(self.ranking(q))
 
     def ranking(self, q: np.ndarray) -> np.ndarray:
-        """Numbers that order each row's actions as the welfare does: (N, A, D) -> (N, A)."""
+        """Numbers that order the actions in each row of `q` as the welfare does: (N, A, D) -> (N, A)."""
         return self(np.nan_to_num(q))
 
     def mixtures(self, q: np.ndarray, tolerance: float = 1e-10) -> np.ndarray:
@@ -97,14 +106,14 @@ class Welfare(ABC):
         return best_mixture_by_tangents(q, self.ranking(q), lambda v: (self(v), self.gradient(v)), tolerance)
 
     def weights(self, v: np.ndarray) -> np.ndarray:
-        """The gradient, scaled to sum to 1: (N, D) -> (N, D)."""
+        """The gradient at `v`, scaled to sum to 1: (N, D) -> (N, D)."""
         gradient = self.gradient(np.nan_to_num(v))
         return gradient / np.maximum(gradient.sum(axis=1, keepdims=True), 1e-300)
 
     def smoothed_weights(self, mean: np.ndarray, pressure: np.ndarray) -> np.ndarray:
-        """Weights that favour whoever lags, given the mean reward so far: (N, D), (N,) -> (N, D).
+        """Weights that favour whoever lags, given the `mean` reward so far: (N, D), (N,) -> (N, D).
 
-        `pressure` is η times the number of steps. A smooth function has no use for it.
+        `pressure` is the number of steps over the steering rule's tolerance. A smooth function has no use for it.
         """
         return self.weights(mean)
 

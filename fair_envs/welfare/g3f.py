@@ -22,10 +22,17 @@ def default_ratio(n_users: int) -> float:
 
 
 class G3F(Welfare):
-    """Equations 6 and 7 of Yu, Siddique and Weng (2023): rank weights `w`, spread by entitlements `p`.
+    """The generalised Gini function with entitlements: a weighted mean in which the worst-off users count most.
 
-    `w` runs from the worst off up and never increases. By default each weight is half the one before, as in the
-    paper. With D > 16 users it is 0.5^(16/D) times the one before, which keeps the curve that 16 users have.
+    The users stand in a line from the worst off to the best off, and each takes up a part of it as long as their
+    entitlement. The k-th of the line's D equal stretches has the weight `w[k]`, and a user gets the weight of the part
+    that they occupy. These are equations 6 and 7 of Yu, Siddique and Weng (2023).
+
+    Args:
+        p: The entitlements: one non-negative number for each user, in the users' order. They are scaled to sum to 1.
+        w: The rank weights, from the worst-off user up. They never increase, and are scaled to sum to 1. By default
+            each is half the one before. With D > 16 users it is 0.5^(16/D) times the one before, which keeps the curve
+            that 16 users have.
     """
 
     ignores_scale = True
@@ -38,6 +45,7 @@ class G3F(Welfare):
         if weights[0] <= 0 or weights[-1] < 0 or (np.diff(weights) > 1e-15 * weights[0]).any():
             raise ValueError(f"w must be non-increasing, non-negative and not all zero, got {weights.tolist()}")
         self.w = weights if abs(weights.sum() - 1) < 1e-14 else weights / weights.sum()
+        """The rank weights, which sum to 1."""
         self.w.flags.writeable = False
         # With equal entitlements each rank keeps its weight, and sorting values beats sorting users.
         self._weights_are_fixed = self.n_users > 8 and self.p.min() == self.p.max()
@@ -78,7 +86,12 @@ def _equal(n_users: int) -> np.ndarray:
 
 
 class GGF(G3F):
-    """The generalised Gini function: G3F with equal entitlements."""
+    """The generalised Gini function: `w` times the sorted utilities. It is G3F with equal entitlements.
+
+    Args:
+        n_users: The number of users.
+        w: The rank weights, as in `G3F`.
+    """
 
     def __init__(self, n_users: int, w: ArrayLike | None = None) -> None:
         super().__init__(_equal(n_users), w)
@@ -88,7 +101,11 @@ class GGF(G3F):
 
 
 class MaxMin(G3F):
-    """The utility of the worst-off user."""
+    """The utility of the worst-off user.
+
+    Args:
+        n_users: The number of users.
+    """
 
     def __init__(self, n_users: int) -> None:
         p = _equal(n_users)
@@ -102,7 +119,11 @@ class MaxMin(G3F):
 
 
 class Utilitarian(G3F):
-    """The mean utility, weighted by `p`. With equal `p` it is blind to fairness."""
+    """The mean utility, weighted by the entitlements. With equal ones it is blind to fairness.
+
+    Args:
+        p: The entitlements: one non-negative number for each user, in the users' order. They are scaled to sum to 1.
+    """
 
     def __init__(self, p: ArrayLike) -> None:
         super().__init__(p, np.ones(np.size(p)))

@@ -15,9 +15,12 @@ NAMES = ("g3f", "ggf", "alpha", "nash", "maxmin", "utilitarian", "blind")
 
 
 def named(name: str, p: ArrayLike) -> Welfare:
-    """`g3f`, `ggf`, `alpha:2`, `nash`, `maxmin`, `utilitarian` or `blind`, with entitlements `p`.
+    """The welfare function that a command's `--welfare` names.
 
-    `g3f:0.8` and `ggf:0.8` make each rank weight 0.8 times the one before.
+    Args:
+        name: `g3f`, `ggf`, `alpha:2`, `nash`, `maxmin`, `utilitarian` or `blind`. `g3f:0.8` and `ggf:0.8` make each
+            rank weight 0.8 times the one before.
+        p: The entitlements. `ggf`, `maxmin` and `blind` use only their number.
     """
     kind, _, text = name.replace("=", ":").partition(":")
     kind, users = choice("welfare function", kind, NAMES), np.size(p)
@@ -46,7 +49,11 @@ def named_with(name: str, p: ArrayLike) -> Welfare:
 
 
 def to_dict(welfare: Welfare) -> dict[str, Any]:
-    """A user's own function is recorded by name only, because loading must never run code."""
+    """A welfare function as JSON data, as checkpoints and results store it.
+
+    Args:
+        welfare: The function. One of your own is recorded by name only, because loading must never run code.
+    """
     stored: dict[str, Any] = {"kind": type(welfare).__name__, "p": welfare.p.tolist()}
     if type(welfare) not in (G3F, GGF, MaxMin, Utilitarian, AlphaFair, Nash):
         return {**stored, "custom": True}
@@ -58,7 +65,12 @@ def to_dict(welfare: Welfare) -> dict[str, Any]:
 
 
 def from_dict(stored: Mapping[str, Any], p: ArrayLike | None = None) -> Welfare:
-    """The stored function, or the same one with other entitlements `p`."""
+    """The welfare function that `to_dict` recorded.
+
+    Args:
+        stored: What `to_dict` gave.
+        p: Other entitlements, in place of the stored ones.
+    """
     kind, shares = stored["kind"], stored["p"] if p is None else p
     if stored.get("custom"):
         raise ValueError(f"the welfare function {kind} is your own code, which files do not hold: pass welfare=")

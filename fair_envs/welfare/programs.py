@@ -26,9 +26,13 @@ class Polytope:
     """The points `x >= 0` with `rows @ x <= limits` (or `==`), and their utilities `utilities @ x`."""
 
     utilities: Any
+    """A dense or sparse matrix of shape (users, variables)."""
     rows: Any
+    """A dense or sparse matrix of shape (constraints, variables)."""
     limits: np.ndarray
+    """Each constraint's right-hand side."""
     equal: bool = False
+    """Whether the constraints are equations."""
 
 
 def refuse_large(entries: int, welfare: Welfare) -> None:
@@ -52,7 +56,12 @@ def _drops(welfare: G3F) -> tuple[np.ndarray, np.ndarray]:
 
 
 def maximise(welfare: Welfare, polytope: Polytope) -> np.ndarray:
-    """A point of the polytope with the highest welfare."""
+    """The point `x` of a polytope whose utilities have the highest welfare.
+
+    Args:
+        welfare: G3F or one of its special cases, or any smooth function.
+        polytope: The points to choose from.
+    """
     if isinstance(welfare, G3F):
         return _saddle_point(welfare, polytope)[0]
     rows = {"A_eq": polytope.rows, "b_eq": polytope.limits}
@@ -146,7 +155,7 @@ def maximise_by_corners(welfare: Welfare, utilities: Any, corner: Callable[[np.n
         found = np.vstack([found, utilities @ corners[-1]])
         if not (found[-1, unserved] > _GAP * np.abs(found).max()).any():
             break
-    mixture, idle = np.full(len(found), 1 / len(found)), np.zeros(len(found))
+    mixture, unused_rounds = np.full(len(found), 1 / len(found)), np.zeros(len(found))
     for _ in range(_MAX_ROUNDS):
         if isinstance(welfare, G3F):
             mixture, weights = _saddle_point(welfare, Polytope(found.T, np.ones((1, len(found))), np.ones(1), True))
@@ -159,17 +168,17 @@ def maximise_by_corners(welfare: Welfare, utilities: Any, corner: Callable[[np.n
         for pull in (0.9, 0.7, 0.4, 0.0) if has_kinks else (0.0,):
             tried = pull * centre + (1 - pull) * weights
             new.append(corner(tried))
-            offer = utilities @ new[-1]
-            if tried @ offer < ceiling:
-                centre, ceiling = tried, tried @ offer
-            if weights @ offer > reached + tolerance and len(new) > users // 32:
+            vertex = utilities @ new[-1]
+            if tried @ vertex < ceiling:
+                centre, ceiling = tried, tried @ vertex
+            if weights @ vertex > reached + tolerance and len(new) > users // 32:
                 break
         if ceiling <= min(reached + tolerance, weights @ (mixture @ found) + 1e3 * tolerance):
             return mixture @ corners
-        idle = np.where(mixture > 0, 0, idle + 1)
-        kept = idle < 30
+        unused_rounds = np.where(mixture > 0, 0, unused_rounds + 1)
+        kept = unused_rounds < 30
         corners, found = np.vstack([corners[kept], new]), np.vstack([found[kept], (utilities @ np.transpose(new)).T])
-        mixture, idle = (np.append(old[kept], np.zeros(len(new))) for old in (mixture, idle))
+        mixture, unused_rounds = (np.append(old[kept], np.zeros(len(new))) for old in (mixture, unused_rounds))
     raise ValueError(f"the optimum of {welfare!r} did not converge; a function outside the G3F family must be smooth")
 
 
@@ -177,12 +186,12 @@ def _smooth_mixture(welfare: Welfare, found: np.ndarray, mixture: np.ndarray) ->
     """Newton's method from `mixture`. Each step is a non-negative least-squares problem."""
     for _ in range(50):
         point = mixture @ found
-        ways = found - point
-        slopes = ways @ welfare.weights(point[None])[0]
+        directions = found - point
+        slopes = directions @ welfare.weights(point[None])[0]
         if slopes.max() <= _GAP / 10 * np.abs(point).max():
             return mixture
-        bends = (slopes - welfare.weights(point + 1e-6 * ways) @ ways.T) / 1e-6
-        sizes, axes = np.linalg.eigh(bends + bends.T)
+        curvature = (slopes - welfare.weights(point + 1e-6 * directions) @ directions.T) / 1e-6
+        sizes, axes = np.linalg.eigh(curvature + curvature.T)
         roots = np.sqrt(np.maximum(sizes / 2, 1e-9 * max(sizes.max(), slopes.max())))
         heavy = 1e3 * roots.max()  # The last row holds the sum at 1.
         system = np.vstack([roots[:, None] * axes.T, np.full(len(found), heavy)])

@@ -15,6 +15,7 @@ class _PowerMean(Welfare):
     needs_non_negative = True
     ignores_scale = True
     alpha = 1.0
+    """α. Nash welfare makes the same choices as α-fairness at 1."""
 
     def _utilities(self, v: ArrayLike) -> np.ndarray:
         """Checked utilities, with 1 for users of no entitlement, whose zeros must not matter."""
@@ -23,13 +24,13 @@ class _PowerMean(Welfare):
         return array if self.p.all() else np.where(self.p > 0, array, 1.0)
 
     def ranking(self, q: np.ndarray) -> np.ndarray:
-        return self._tangents(_in_floors(q).reshape(-1, self.n_users))[0].reshape(q.shape[:2])
+        return self._tangents(_in_floor_units(q).reshape(-1, self.n_users))[0].reshape(q.shape[:2])
 
     def mixtures(self, q: np.ndarray, tolerance: float = 1e-10) -> np.ndarray:
-        return best_mixture_by_tangents(_in_floors(q), self.ranking(q), self._tangents, tolerance)
+        return best_mixture_by_tangents(_in_floor_units(q), self.ranking(q), self._tangents, tolerance)
 
     def weights(self, v: np.ndarray) -> np.ndarray:
-        gradient = self._tangents(_in_floors(v[:, None])[:, 0])[1]
+        gradient = self._tangents(_in_floor_units(v[:, None])[:, 0])[1]
         return gradient / gradient.sum(axis=1, keepdims=True)
 
     def _tangents(self, v: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +46,7 @@ class _PowerMean(Welfare):
 
 
 @kernel
-def _in_floors(q: np.ndarray) -> np.ndarray:
+def _in_floor_units(q: np.ndarray) -> np.ndarray:
     """Each (A, D) table in units of the level below which the function is extended.
 
     That level is negligible for a non-negative table. It grows with the table's dips below zero,
@@ -65,7 +66,14 @@ def _in_floors(q: np.ndarray) -> np.ndarray:
 
 
 class AlphaFair(_PowerMean):
-    """Equation 8 with u(x) = x^(1-α) / (1-α), and log x at α = 1. A larger α is more egalitarian."""
+    """α-fairness: the sum of p × v^(1 - α) / (1 - α) over the users, or of p × log v at α = 1.
+
+    Utilities must not be negative.
+
+    Args:
+        p: The entitlements: one non-negative number for each user, in the users' order. They are scaled to sum to 1.
+        alpha: From 0, which is utilitarian, to 40, which is near max-min.
+    """
 
     def __init__(self, p: ArrayLike, alpha: float) -> None:
         super().__init__(p)
@@ -86,7 +94,13 @@ class AlphaFair(_PowerMean):
 
 
 class Nash(_PowerMean):
-    """The geometric mean of the utilities, weighted by `p`."""
+    """Nash welfare: the geometric mean of the utilities, weighted by the entitlements.
+
+    Utilities must not be negative. Rescaling one user's changes no choice.
+
+    Args:
+        p: The entitlements: one non-negative number for each user, in the users' order. They are scaled to sum to 1.
+    """
 
     def __call__(self, v: ArrayLike) -> Any:
         with np.errstate(divide="ignore"):

@@ -162,7 +162,7 @@ def test_a_limit_replaces_a_scenarios_own_length_however_it_is_given():
 @every_id
 def test_a_domain_describes_itself(name):
     with gym.make(name, **fast_options(name)) as env:
-        assert "Reward" in pydoc.render_doc(env.unwrapped) and "Reward:" in env.unwrapped.__doc__
+        assert "Reward" in pydoc.render_doc(env.unwrapped) and "Reward" in env.unwrapped.__doc__
     assert describe(name, fast_options(name)).description.endswith(".")
 
 

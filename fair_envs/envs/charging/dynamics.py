@@ -38,29 +38,70 @@ MAX_DAYS = 366
 
 
 class Charging(Dynamics):
-    """Residents charge their cars through one connection that is too small for all. A step is 15 minutes.
+    """Residents charge their cars through one grid connection that is too small for all of them.
 
-    An episode replays recorded sessions from 06:00 on a random day of the period. The shipped ones are from
-    Å. L. Sørensen (2024), doi:10.5281/zenodo.13896176, CC BY 4.0, with users renumbered and parts left out.
+    ## Description
 
-    Observation: ten numbers for each user, and then six for the site. A charger alone sees its user's and the site's,
-    which `features` names.
-    Actions: a priority from 0 to 1 for each user. Power goes to the highest first, and ties share equally.
-    Reward: the change in the share that a user has got of the energy they asked for. It adds up to that share,
-    which is 1 if they asked for none.
-    Options:
-        site: One of the shipped sites ("TRO_R" by default), a value of your file's `site` column, or "all".
-        period: "train", the later "test", or "all" days.
+    An episode replays recorded charging sessions, in steps of 15 minutes. The same people come back for months, and
+    nobody says when they will leave. The domain is judged by its ex-post welfare. The shipped sessions are from Å. L.
+    Sørensen (2024), doi:10.5281/zenodo.13896176, CC BY 4.0, with users renumbered and parts left out.
+
+    ## Users
+
+    The users are the site's residents, in the order of their names, with 2 before 10. Each user's charger is a
+    PettingZoo agent.
+
+    ## Observation space
+
+    The Gymnasium observation has ten numbers for one user after another, and then six for the site. An agent sees its
+    own user's ten and the site's six. `env.unwrapped.dynamics.features` has their names.
+
+    ## Action space
+
+    Each user has a priority from 0 to 1. Power goes to the highest priority first, up to each car's own limit, and
+    users who tie share equally.
+
+    ## Rewards
+
+    A user's return is their *share*: the energy that they got, divided by the energy that they asked for. It is 1 if
+    they asked for none. The reward is the change in that share, so it is 1 in the first step, negative when a request
+    arrives, and positive while a car charges.
+
+    `info` has each user's `power_kw` in the last step, and the limit `cap_kw`. A score's `extras` are `asked_kwh`,
+    `delivered_kwh` and `cap_kw`.
+
+    ## Starting state
+
+    It is 06:00 on a random day of the period. The episode has the sessions that begin within it.
+
+    ## Episode end
+
+    An episode is truncated after `days` days. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        site: One of the shipped sites, "TRO_R" unless it is given, or a value of your file's `site` column. "all" puts
+            every site behind one connection.
+        period: Which days are played: "train", the later "test", which shares no session with it, or "all".
         sessions: Your own CSV file, with the columns user, plug_in, plug_out, kwh and, optionally, kw and site.
-        cap_kw: The connection's limit. By default it is `cap_factor` times the mean demand of the four weeks before.
-        departures: "unknown", which shows a forecast from the user's earlier stays, or "stated".
-        days: An episode's length: 14, or the length of a shorter file.
-        start: A date on which every episode starts, whatever the period.
-        test_from: The test period's first date. For your own file, the test is the last fifth of its days by default.
-        default_kw: The power of a session that has none.
-        columns: Your file's header for each of our column names, where they differ.
-        day_first: Whether 01/02/2024 is in February. It is needed only if no date in the file settles that.
-        timezone: The site's time zone, such as "Europe/Oslo". Times with a UTC offset are converted to it.
+        cap_kw: The connection's limit in kW. Unless it is given, it follows from `cap_factor`.
+        cap_factor: Without `cap_kw`, the limit is this times the site's mean demand in the four weeks before the
+            episode.
+        departures: With "unknown", the observation has a forecast of when each car leaves. With "stated", it has the
+            true time.
+        days: An episode's length, up to 366. Unless it is given, it is 14, or the length of a shorter file.
+        start: A date, such as "2020-01-06", on which every episode starts, whatever the period.
+        test_from: Another first date for the test period, which then runs to the end of the data.
+        default_kw: The charging power of a session for which the data gives none.
+        columns: Your file's header for each of our column names, as in `{"user": "card"}`. It is needed where they
+            differ by more than letter case, spaces, `-` and `_`.
+        day_first: Whether 01/02/2024 is in February. It is needed only if every date in the file could be read both
+            ways.
+        timezone: The site's time zone, such as "Europe/Oslo", for a file whose times are in UTC or in several zones.
+            Without it, `18:30+01:00` is 18:30 on the site's clock.
     """
 
     description = "Residents share one charging connection. Each gets the share of their energy that was delivered."

@@ -35,8 +35,8 @@ CAR = np.dtype(
         ("excess", "f8"),  # The part of its request that its charger cannot give in its stay.
     ]
 )
-ACCOUNT = np.dtype([("asked", "f8"), ("got", "f8"), ("paid", "f8")])
-"""A user's energy, and the sum of their rewards."""
+ACCOUNT = np.dtype([("asked", "f8"), ("got", "f8"), ("share", "f8")])
+"""A user's energy, and their share so far, which is the sum of their rewards."""
 
 _GRAIN = 2.0**40
 """Shares are rounded to a binary fraction, so that their differences add up to them exactly."""
@@ -63,7 +63,7 @@ def charge(
             given[user] = reward[user] = 0.0
         if elapsed == 0:  # Whoever has asked for nothing has a share of 1.
             for user in range(len(given)):
-                reward[user] = accounts[row, user].paid = 1.0
+                reward[user] = accounts[row, user].share = 1.0
         wanted = drawn = 0.0
         for place in range(len(waiting)):
             car = waiting[place]
@@ -83,8 +83,8 @@ def charge(
             if car.steps_left == 0:  # Only now could anyone know what the stay allowed.
                 account.asked -= car.excess
             share = min(np.rint(account.got / account.asked * _GRAIN), _GRAIN) / _GRAIN
-            reward[car.user] += share - account.paid
-            account.paid = share
+            reward[car.user] += share - account.share
+            account.share = share
         if elapsed < profiles.shape[1]:
             profiles[row, elapsed, 0], profiles[row, elapsed, 1] = drawn, wanted
         episode.now += 1
@@ -107,7 +107,7 @@ def admit(
         for place in range(episode.waiting):
             car = queue[place]
             seen, account = observation[car.user * column.WIDTH :], accounts[row, car.user]
-            seen[column.SHARE], seen[column.ASKED] = account.paid, account.asked
+            seen[column.SHARE], seen[column.ASKED] = account.share, account.asked
             if car.need > 1e-9 and car.steps_left:
                 if count < place:
                     queue[count] = car

@@ -33,15 +33,57 @@ class Queues(Protocol):
 
 
 class DataCenter(Dynamics):
-    """Hosts send through a fat-tree whose links they share. Each sending host is a user. A step is 0.1 s.
+    """The hosts of a data centre choose how fast to send through the links that they share.
 
-    Observation: each port's backlog as a fraction of its buffer, then each host's rate. A host alone sees its rate,
-    then the worst backlog on its paths in each of five tiers.
-    Actions: each host's sending rate, as a fraction of a link.
-    Reward: under `reward="goodput"`, what a host delivers, times 1 - 2 × the worst backlog on its paths. Under
-    "allocation", its rate times 1 - the sum of all backlogs.
-    Options: `simulator` ("fluid" or "kernel"), `traffic` (a pattern's name or a CSV file), `reward`, the tree's
-    `k` (4) and the pattern's seed `instance` (0).
+    ## Description
+
+    The network is a fat-tree, with three layers of switches. Links carry 10 Mbit/s, each switch port can queue 400 kB,
+    and a step is 100 ms. A port's *backlog* is the fraction of its queue that is full. The domain follows Iroko (Ruffy
+    et al., 2019), and is judged by its ex-post welfare.
+
+    ## Users
+
+    The users are the hosts that send: `host_0` to `host_15`. They are also the PettingZoo agents.
+
+    ## Observation space
+
+    The Gymnasium observation has the backlogs of the 80 ports and then each host's rate. The ports come in five tiers:
+    edge up, aggregation up, core down, aggregation down and edge down.
+
+    An agent sees its own rate, and then the worst backlog on its paths in each tier. Its neighbours are the hosts, up
+    to 16, that share the most ports with it.
+
+    ## Action space
+
+    Each host chooses its sending rate, as a fraction of a link. A host with several flows splits its rate evenly among
+    them.
+
+    ## Rewards
+
+    A host gets its *goodput*, which is the traffic that it delivered, times (1 - 2 × the worst backlog on its paths).
+    Backlogs are read after the step.
+
+    ## Starting state
+
+    All queues are empty, and all rates are 0.
+
+    ## Episode end
+
+    An episode is truncated after 600 steps. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        simulator: "fluid" models first-in, first-out queues that drop what does not fit, and runs anywhere. "kernel"
+            sends real packets, and needs Linux.
+        traffic: Who sends to whom. It is one of the patterns "contended", "iroko", "stride", "random", "hotspot" and
+            "bursty", or the path of a CSV file in Iroko's format.
+        reward: "goodput" is described above. "allocation" is our reading of Yu, Siddique and Weng (2023): a host's rate
+            times (1 - the sum of all backlogs).
+        k: The size of the fat-tree, which has k³/4 hosts. It is an even number from 4 to 32.
+        instance: The seed of a generated traffic pattern.
     """
 
     ex_post = True
@@ -59,13 +101,13 @@ class DataCenter(Dynamics):
         k = whole_number("k", k, 4, MAX_K)
         if k % 2:
             raise ValueError(f"a fat-tree needs an even k, not {k}")
-        self.pays_allocation = choice("reward", reward, ["goodput", "allocation"]) == "allocation"
+        self.rewards_allocation = choice("reward", reward, ["goodput", "allocation"]) == "allocation"
         self.is_bursty = pattern_name(traffic) == "bursty"
         self.fabric = fabric = Fabric(k, build_flows(traffic, k, whole_number("instance", instance, 0, 2**32 - 1)))
         self.files = () if pattern_name(traffic) else (Path(traffic).expanduser().absolute(),)
         self.description = "Hosts share the links of a fat-tree. " + (
             "Each earns its sending rate, less a penalty for all the queues in the network."
-            if self.pays_allocation
+            if self.rewards_allocation
             else "Each earns the traffic that it delivers, less a penalty for the worst queue on its paths."
         )
         is_fluid = choice("simulator", simulator, ["fluid", "kernel"]) == "fluid"
@@ -77,7 +119,7 @@ class DataCenter(Dynamics):
         self.action_space = spaces.Box(0, 1, (count,))
         # Draining queues can deliver a link's worth on each of a host's flows; real ones jitter above it.
         most = np.bincount(fabric.owners) * (1.0 if is_fluid else 2.0)
-        low, high = (np.full(count, 1.0 - fabric.ports), np.ones(count)) if self.pays_allocation else (-most, most)
+        low, high = (np.full(count, 1.0 - fabric.ports), np.ones(count)) if self.rewards_allocation else (-most, most)
         self.reward_space = spaces.Box(low, high, dtype=np.float64)
         self.observations = np.zeros((num_envs, fabric.ports + count), np.float32)
         self.active = np.ones((num_envs, count), bool)
@@ -101,10 +143,10 @@ class DataCenter(Dynamics):
             _switch(self.active, self.streams)
         _send(actions, self.active, self._owners, self.fabric.shares, self.traffic, self.observations)
         self.queues.carry(self.traffic, self.observations)
-        if self.pays_allocation:
-            _pay_allocation(self.observations, self.rewards)
+        if self.rewards_allocation:
+            _allocation_rewards(self.observations, self.rewards)
         else:
-            _pay_goodput(self.traffic, self.observations, self._paths, self._owners, self._worst, self.rewards)
+            _goodput_rewards(self.traffic, self.observations, self._paths, self._owners, self._worst, self.rewards)
         return self.rewards
 
     def observe(self) -> np.ndarray:
@@ -170,7 +212,7 @@ def _send(
 
 
 @lean_kernel
-def _pay_goodput(
+def _goodput_rewards(
     delivered: np.ndarray,
     backlogs: np.ndarray,
     paths: np.ndarray,
@@ -192,7 +234,7 @@ def _pay_goodput(
 
 
 @lean_kernel
-def _pay_allocation(observations: np.ndarray, rewards: np.ndarray) -> None:
+def _allocation_rewards(observations: np.ndarray, rewards: np.ndarray) -> None:
     ports = observations.shape[1] - rewards.shape[1]
     for row in range(len(rewards)):
         backlog = 0.0

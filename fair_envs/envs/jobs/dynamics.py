@@ -17,12 +17,48 @@ _WALL = 2
 
 
 class JobScheduling(ActingUsers):
-    """Agents on a grid share one resource. Each is a user.
+    """Agents on a grid share one resource.
 
-    Observation: an agent's cell, its offset to the resource (both over size - 1) and who is in the 3×3 around it.
-    Actions: for each agent, 0 stay, 1 up, 2 down, 3 left, 4 right.
-    Reward: 1 to the agent on the resource.
-    Options: `n_agents` (4) and `size` (5).
+    ## Description
+
+    Whoever stands on the resource can keep it for ever, so a fair team must take turns. With four agents, equal shares
+    are at most 0.25 a step. The domain follows Jiang and Lu (2019) and Zimmer, Glanois, Siddique and Weng (2021), and
+    is judged by its ex-post welfare.
+
+    ## Users
+
+    The users are `agent_0` to `agent_3`. They are also the PettingZoo agents.
+
+    ## Observation space
+
+    Each agent sees 13 numbers: its cell and its offset to the resource, both divided by `size` - 1, and which cells of
+    the 3×3 around it are occupied. Its neighbours are the other agents in those cells. The Gymnasium observation is all
+    the agents' observations, end to end.
+
+    ## Action space
+
+    Each agent chooses among 0 stay, 1 up, 2 down, 3 left and 4 right. Moves are made in the agents' order. One fails if
+    its target is off the grid, was occupied when the step began, or has already been claimed.
+
+    ## Rewards
+
+    The agent on the resource gets 1, and the others get 0.
+
+    ## Starting state
+
+    The agents are on different random cells, and the resource is on a random cell away from the edge.
+
+    ## Episode end
+
+    An episode is truncated after 1,000 steps. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        n_agents: The number of agents, up to 1,000. One cell must stay free.
+        size: The side of the grid, from 3 to 100.
     """
 
     description = "Agents on a grid share one resource. Whoever stands on it earns 1 a step, and can keep it for ever."
@@ -39,11 +75,11 @@ class JobScheduling(ActingUsers):
 
     def reset(self, rows: np.ndarray) -> None:
         self.grids[rows] = _WALL
-        self.grids[rows, 1:-1, 1:-1] = self.earned[rows] = 0
+        self.grids[rows, 1:-1, 1:-1] = self.returns[rows] = 0
         _place(rows, self.cells, self.grids, self.streams, self.observations)
 
     def step(self, actions: np.ndarray) -> np.ndarray:
-        _step(self.cells, self.grids, actions, self._moved, self.observations, self.rewards, self.earned)
+        _step(self.cells, self.grids, actions, self._moved, self.observations, self.rewards, self.returns)
         return self.rewards
 
     def neighbours(self) -> np.ndarray:
@@ -67,7 +103,7 @@ class JobScheduling(ActingUsers):
         canvas.disc(canvas.cell(size, *self.cells[row, -1] - 1), 195 / size, FAINT)
         for agent, cell in enumerate(self.cells[row, :-1]):
             canvas.disc(canvas.cell(size, *cell - 1), 120 / size, colour(agent), str(agent))
-        canvas.bars("Reward so far", self.users, self.earned[row], full=20)
+        canvas.bars("Reward so far", self.users, self.returns[row], full=20)
         return canvas.frame()
 
 
@@ -129,7 +165,7 @@ def _step(
     moved: np.ndarray,
     observations: np.ndarray,
     rewards: np.ndarray,
-    earned: np.ndarray,
+    returns: np.ndarray,
 ) -> None:
     agents = len(moved)
     for row in range(len(grids)):
@@ -146,5 +182,5 @@ def _step(
             cells[agent, 0] += MOVES[moved[agent], 0]
             cells[agent, 1] += MOVES[moved[agent], 1]
             rewards[row, agent] = (cells[agent, 0] == cells[agents, 0]) & (cells[agent, 1] == cells[agents, 1])
-            earned[row, agent] += rewards[row, agent]
+            returns[row, agent] += rewards[row, agent]
         _observe(cells, grid, observations[row])

@@ -19,13 +19,51 @@ _RADIUS, _SPEED = 2, 3
 
 
 class MatthewEffect(ActingUsers):
-    """Agents collect resources in the unit square, and each one makes its collector larger and faster.
+    """Agents collect resources, and each resource makes its collector larger and faster.
 
-    Observation: an agent's (y, x, radius, speed), its offset to the nearest resource, and the same four values of
-    its three nearest agents.
-    Actions: for each agent, 0 stay, 1 up, 2 down, 3 left, 4 right.
-    Reward: 1 to an agent for each resource that it collects.
-    Options: `n_agents` (10) and `n_resources` (3).
+    ## Description
+
+    The agents move in the unit square. One collects a resource that is within its radius. The resource then reappears
+    elsewhere, and the radius grows by 0.005, up to 0.15. An agent's speed is its radius plus 0.01, so the rich get
+    richer. The domain follows Jiang and Lu (2019) and Zimmer, Glanois, Siddique and Weng (2021).
+
+    Their code gives a contested resource to the agent with the lowest index. Here it goes to the nearest agent, so that
+    equal users are treated equally. Any symmetric policy is therefore fair on average over many episodes. The
+    unfairness shows within one episode, so the domain is judged by its ex-post welfare.
+
+    ## Users
+
+    The users are `agent_0` to `agent_9`. They are also the PettingZoo agents.
+
+    ## Observation space
+
+    Each agent sees 18 numbers: its own (y, x, radius, speed), its offset to the nearest resource, and the same four
+    values for each of its neighbours. Those are the three nearest agents, nearest first. The Gymnasium observation is
+    all the agents' observations, end to end.
+
+    ## Action space
+
+    Each agent chooses among 0 stay, 1 up, 2 down, 3 left and 4 right, and moves by its speed.
+
+    ## Rewards
+
+    An agent gets 1 for each resource that it collects.
+
+    ## Starting state
+
+    Agents and resources are at uniformly random places. Each radius is between 0.01 and 0.05.
+
+    ## Episode end
+
+    An episode is truncated after 1,000 steps. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        n_agents: The number of agents, from 4 to 1,000.
+        n_resources: The number of resources, up to 1,000.
     """
 
     description = "Agents earn 1 for each resource that they collect. Each one makes its collector larger and faster."
@@ -45,12 +83,12 @@ class MatthewEffect(ActingUsers):
         draws[..., _SPEED] = draws[..., _RADIUS] + BASE_SPEED
         self.bodies[rows] = draws
         self.resources[rows] = self.uniform(self.resources[0].size, rows).reshape(len(rows), -1, 2)
-        self.earned[rows] = 0
+        self.returns[rows] = 0
         _observe_rows(rows, self.bodies, self.resources, self._work, self.nearest, self.observations)
 
     def step(self, actions: np.ndarray) -> np.ndarray:
         seen = self._work, self.nearest, self.observations
-        _step(self.bodies, self.resources, actions, self.streams, *seen, self.rewards, self.earned)
+        _step(self.bodies, self.resources, actions, self.streams, *seen, self.rewards, self.returns)
         return self.rewards
 
     def neighbours(self) -> np.ndarray:
@@ -82,7 +120,7 @@ class MatthewEffect(ActingUsers):
         for y, x in self.resources[row].tolist():
             canvas.draw.regular_polygon((*canvas.at(x, y), 7), 4, 45, INK)
         canvas.grid(1)
-        canvas.bars("Reward so far", self.users, self.earned[row], full=20)
+        canvas.bars("Reward so far", self.users, self.returns[row], full=20)
         return canvas.frame()
 
 
@@ -124,7 +162,7 @@ def _step(
     nearest: np.ndarray,
     observations: np.ndarray,
     rewards: np.ndarray,
-    earned: np.ndarray,
+    returns: np.ndarray,
 ) -> None:
     for row in range(len(all_bodies)):
         bodies, resources = all_bodies[row], all_resources[row]
@@ -143,7 +181,7 @@ def _step(
                 rewards[row, winner] += 1
                 resources[resource, 0], resources[resource, 1] = uniform(streams, row), uniform(streams, row)
         for agent in range(len(bodies)):
-            earned[row, agent] += rewards[row, agent]
+            returns[row, agent] += rewards[row, agent]
             bodies[agent, _RADIUS] = min(bodies[agent, _RADIUS] + GROWTH * rewards[row, agent], LARGEST)
             bodies[agent, _SPEED] = bodies[agent, _RADIUS] + BASE_SPEED
         _observe(bodies, resources, work, nearest[row], observations[row])

@@ -19,12 +19,52 @@ _OTTERS, _LAST_ACTION = AGES, AGES + 1
 
 
 class Species(Dynamics):
-    """Sea otters eat abalone, and both are endangered. A step is a year.
+    """Sea otters eat northern abalone, and both species are endangered.
 
-    Observation: the densities of ten abalone age classes, then the otters over their capacity.
-    Actions: 0 nothing, 1 introduce otters, 2 anti-poaching, 3 cull otters, 4 half of 2 and half of 3.
-    Reward: the otters over their capacity, and the abalone per m².
-    Options: `functional_response` ("linear-3"), which sets how much an otter eats, and `growth_noise` (False).
+    ## Description
+
+    A manager chooses one measure each year, and a step is a year. Otters that thrive keep the abalone scarce, so the
+    two species compete for the manager's favour. The model is that of Chadès, Curtis and Martin (2012), as Siddique,
+    Weng and Zimmer (2020) use it.
+
+    ## Users
+
+    The users are `otters` and `abalone`.
+
+    ## Observation space
+
+    There are 11 numbers. The first ten are the abalone per m² in each age class. The last is the number of otters
+    divided by 4,073, which is the most that the habitat can hold.
+
+    ## Action space
+
+    - 0: Do nothing.
+    - 1: Introduce otters.
+    - 2: Guard the abalone against poachers.
+    - 3: Cull otters.
+    - 4: Do half of 2 and half of 3.
+
+    ## Rewards
+
+    After each step, the otters get their number divided by 4,073, and the abalone get their total density per m².
+
+    ## Starting state
+
+    There are no otters, and there are 0.23 abalone per m².
+
+    ## Episode end
+
+    An episode is truncated after 5,000 steps. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        functional_response: How much an otter eats at each density of abalone. It is one of "linear-1" to "linear-4",
+            "hyperbolic-1", "hyperbolic-2", "sigmoid-1" and "sigmoid-2".
+        growth_noise: Whether each year draws the abalone's growth rate from those of several habitats, as Chadès does.
+            The RL papers use the mean rate.
     """
 
     users = ("otters", "abalone")

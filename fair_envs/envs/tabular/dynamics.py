@@ -25,14 +25,14 @@ class Tabular(Dynamics):
         self.states = np.zeros(num_envs, np.int64)
         self.observations = np.zeros((num_envs, len(table.shape)), np.int64)
         self.rewards = np.zeros((num_envs, len(users)))
-        self.earned = np.zeros((num_envs, len(users)))
+        self.returns = np.zeros((num_envs, len(users)))
         self._start_cumulative = np.cumsum(table.start)
 
     def reset(self, rows: np.ndarray) -> None:
         draws = self.uniform(1, rows)[:, 0] * self._start_cumulative[-1]
         self.states[rows] = self._start_cumulative.searchsorted(draws, side="right")
         self.observations[rows] = self.coordinates[self.states[rows]]
-        self.earned[rows] = 0
+        self.returns[rows] = 0
 
     def step(self, actions: np.ndarray) -> np.ndarray:
         table = self.table
@@ -46,7 +46,7 @@ class Tabular(Dynamics):
             self.streams,
             self.observations,
             self.rewards,
-            self.earned,
+            self.returns,
         )
         return self.rewards
 
@@ -65,20 +65,20 @@ class Tabular(Dynamics):
 def _step(
     successors: np.ndarray,
     chances: np.ndarray,
-    payments: np.ndarray,
+    reward_table: np.ndarray,
     coordinates: np.ndarray,
     states: np.ndarray,
     actions: np.ndarray,
     streams: np.ndarray,
     observations: np.ndarray,
     rewards: np.ndarray,
-    earned: np.ndarray,
+    returns: np.ndarray,
 ) -> None:
     for row in range(len(states)):
         state, action = states[row], actions[row]
         for user in range(rewards.shape[1]):
-            rewards[row, user] = payments[state, action, user]
-            earned[row, user] += rewards[row, user]
+            rewards[row, user] = reward_table[state, action, user]
+            returns[row, user] += rewards[row, user]
         states[row] = successors[state, action, pick(chances[state, action], uniform(streams, row))]
         for axis in range(observations.shape[1]):
             observations[row, axis] = coordinates[states[row], axis]

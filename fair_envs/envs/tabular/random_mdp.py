@@ -15,11 +15,54 @@ MAX_CELLS = 50_000_000
 
 
 class RandomMDP(Tabular):
-    """A seeded MDP in which each action favours a few users, or an MDP of your own.
+    """A random finite Markov decision process (MDP) whose users are in conflict, or an MDP of your own.
 
-    Observation: the state. Actions: `Discrete(n_actions)`. Reward: fixed by the state and the action.
-    Options: `n_states` (30), `n_actions` (4), `n_users` (8), `branching` (3) and the seed `instance` (0); or your own
-    `transitions` (S, A, S), `rewards` (S, A, D) and `start` (S,). `users` names the users.
+    ## Description
+
+    Every state can reach every other. Each action favours a few users at the others' expense, and later users are
+    harder to serve: on average, the last user's rewards are a quarter of the first's. The fair optimum can be computed
+    exactly.
+
+    ## Users
+
+    The users are `user_0` to `user_7`.
+
+    ## Observation space
+
+    There is one integer, which is the state.
+
+    ## Action space
+
+    Every state has the same `n_actions` actions.
+
+    ## Rewards
+
+    Each user gets a number from 0 to 1, which is fixed by the state and the action.
+
+    ## Starting state
+
+    The state is uniformly random, or is drawn from `start`.
+
+    ## Episode end
+
+    An episode is truncated after 1,000 steps. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        n_states: The number of states: 30 unless it is given, and up to 100,000. The MDP's tables may have 50 million
+            cells in all.
+        n_actions: The number of actions: 4 unless it is given, and up to 1,000.
+        n_users: The number of users: 8 unless it is given, and up to 1,000.
+        branching: How many next states each state and action can lead to: 3 unless it is given.
+        instance: The seed from which the MDP itself is drawn: 0 unless it is given.
+        transitions: Your own MDP's probabilities, of shape (states, actions, states). The five options above then do
+            not apply.
+        rewards: Your own MDP's rewards, of shape (states, actions, users).
+        start: Your own MDP's probability of starting in each state.
+        users: The users' names.
     """
 
     description = "Users share a finite MDP, in which each state and action pays each of them a fixed reward."
@@ -64,7 +107,7 @@ class RandomMDP(Tabular):
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.tabular.rendering import draw_mdp
 
-        return draw_mdp(self.table, self.states[row], self.users, self.earned[row])
+        return draw_mdp(self.table, self.states[row], self.users, self.returns[row])
 
 
 def random_table(
@@ -90,11 +133,11 @@ def random_table(
 def table_from_arrays(transitions: Any, rewards: Any, start: Any = None) -> Table:
     if transitions is None or rewards is None:
         raise ValueError("your own MDP needs both transitions, of shape (S, A, S), and rewards, of shape (S, A, D)")
-    chances, payments = numbers("transitions", transitions), np.ascontiguousarray(numbers("rewards", rewards))
+    chances, reward_table = numbers("transitions", transitions), np.ascontiguousarray(numbers("rewards", rewards))
     if chances.ndim != 3 or chances.shape[0] != chances.shape[2] or not chances.size:
         raise ValueError(f"transitions must have shape (S, A, S), got {chances.shape}")
-    if payments.ndim != 3 or payments.shape[:2] != chances.shape[:2] or not payments.size:
-        raise ValueError(f"rewards must have shape ({len(chances)}, {chances.shape[1]}, D), got {payments.shape}")
+    if reward_table.ndim != 3 or reward_table.shape[:2] != chances.shape[:2] or not reward_table.size:
+        raise ValueError(f"rewards must have shape ({len(chances)}, {chances.shape[1]}, D), got {reward_table.shape}")
     first = np.ones(len(chances)) / len(chances) if start is None else numbers("start", start)
     if first.shape != (len(chances),):
         raise ValueError(f"start must have one probability for each of {len(chances)} states, got shape {first.shape}")
@@ -105,4 +148,4 @@ def table_from_arrays(transitions: Any, rewards: Any, start: Any = None) -> Tabl
             raise ValueError(f"{name}{place} must be probabilities that sum to 1")
         rows /= rows.sum(axis=-1, keepdims=True)
     successors = np.argsort(chances == 0, axis=2, kind="stable")[..., : np.count_nonzero(chances, axis=2).max()].copy()
-    return Table(successors, np.take_along_axis(chances, successors, 2), payments, first, (len(chances),))
+    return Table(successors, np.take_along_axis(chances, successors, 2), reward_table, first, (len(chances),))

@@ -8,7 +8,7 @@ from fair_envs.envs.tabular.table import Table
 from fair_envs.support.canvas import AMBER, FAINT, INK, Canvas, colour
 
 
-def draw_taxi(size: int, routes: np.ndarray, taxi: np.ndarray, users: Sequence[str], earned: np.ndarray) -> np.ndarray:
+def draw_taxi(size: int, routes: np.ndarray, taxi: np.ndarray, users: Sequence[str], returns: np.ndarray) -> np.ndarray:
     passenger = taxi[2] - 1
     canvas = Canvas(f"Taxi, carrying {users[passenger] if passenger >= 0 else 'nobody'}")
     canvas.grid(size)
@@ -22,11 +22,11 @@ def draw_taxi(size: int, routes: np.ndarray, taxi: np.ndarray, users: Sequence[s
     box = [x - 0.8 * radius, y - 0.5 * radius, x + 0.8 * radius, y + 0.5 * radius]
     canvas.draw.rectangle(box, colour(passenger) if passenger >= 0 else "white", INK, 3)
     canvas.text((x, y), "taxi", anchor="mm")
-    canvas.bars("Reward so far", users, earned, full=90)
+    canvas.bars("Reward so far", users, returns, full=90)
     return canvas.frame()
 
 
-def draw_mdp(table: Table, state: int, users: Sequence[str], earned: np.ndarray) -> np.ndarray:
+def draw_mdp(table: Table, state: int, users: Sequence[str], returns: np.ndarray) -> np.ndarray:
     count = len(table.start)
     canvas = Canvas(f"State {state} of {count}, and where its actions can lead")
 
@@ -41,5 +41,5 @@ def draw_mdp(table: Table, state: int, users: Sequence[str], earned: np.ndarray)
         canvas.disc(pixel(index), min(12, 1 + 400 / count), FAINT)
         canvas.text(pixel(index), str(index) if count <= 50 else "", size=11, anchor="mm")
     canvas.disc(pixel(state), 14, INK, str(state))
-    canvas.bars("Reward so far", users, earned, full=5)
+    canvas.bars("Reward so far", users, returns, full=5)
     return canvas.frame()

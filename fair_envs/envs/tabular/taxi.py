@@ -18,12 +18,47 @@ MAX_SIZE, MAX_ROUTES = 64, 16
 
 
 class Taxi(Tabular):
-    """One taxi on a grid serves several routes, which are the users.
+    """One taxi serves several routes on an open grid.
 
-    Observation: (row, column, passenger), where passenger 0 is nobody and k is route k - 1's.
-    Actions: 0 up, 1 down, 2 left, 3 right, 4 pick up, 5 drop.
-    Reward: 30 to a route for a delivery, and -10 to all for a wrong pick-up or drop.
-    Options: `size` (6) and `routes`, each a pair of (row, column) cells.
+    ## Description
+
+    The taxi carries one passenger at a time, and a route never runs out of passengers. A blind agent serves only the
+    shortest route, because that pays most often. The domain follows Fan, Peng, Tian and Fain (2023).
+
+    ## Users
+
+    The users are the routes: `route_0`, `route_1` and `route_2`.
+
+    ## Observation space
+
+    There are three integers: the taxi's row, its column and its passenger. Passenger 0 is nobody, and passenger k is
+    from route k - 1.
+
+    ## Action space
+
+    The actions are 0 up, 1 down, 2 left, 3 right, 4 pick up and 5 drop. The edge of the grid stops a move.
+
+    ## Rewards
+
+    A delivery gives 30 to its route. A pick-up or a drop in the wrong place gives -10 to every route, and a wrong drop
+    also loses the passenger.
+
+    ## Starting state
+
+    The taxi is empty, on a uniformly random cell.
+
+    ## Episode end
+
+    An episode is truncated after 10,000 steps. It never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+        size: The side of the grid, up to 64.
+        routes: Up to 16 routes, each a pair of (row, column) cells for its origin and its destination. The origins must
+            differ.
     """
 
     description = "Routes share one taxi. A route earns 30 for a delivery, and all lose 10 for a wrong pick-up or drop."
@@ -45,7 +80,7 @@ class Taxi(Tabular):
     def render(self, row: int) -> np.ndarray:
         from fair_envs.envs.tabular.rendering import draw_taxi
 
-        return draw_taxi(self.size, self.routes, self.observations[row], self.users, self.earned[row])
+        return draw_taxi(self.size, self.routes, self.observations[row], self.users, self.returns[row])
 
 
 class Serve(StatefulPolicy):
