@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test peers
+.PHONY: demo test lint pytest docs peers
 
 demo: $(READY)
 	$(BIN)/fair-envs train blind-dqn fair/TrafficLight-v0 --entitlements north=7,east=1,south=1,west=1 \
@@ -11,12 +11,22 @@ demo: $(READY)
 	$(BIN)/fair-envs eval runs/demo/g3f-csdqn runs/demo/blind-dqn longest-queue \
 		--env simulator=sumo --episodes 4 --video runs/demo/north.gif
 
-test: $(READY)
+test: lint
+	$(MAKE) --no-print-directory pytest
+
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not real_time"
 	$(BIN)/pytest -q -rs -m real_time tests/envs/test_kernel.py
+
+# The site, in build/docs. It runs the tutorials, and the tests reuse that run.
+docs: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/sphinx-build -q -W --keep-going -E -d build/doctrees docs build/docs
+	@echo "Open build/docs/index.html"
 
 # Checks against heavy outside packages, and the agents without their kernel. The LaTeX check needs pdflatex.
 peers: $(READY) .venv-rejax .venv-acnsim

@@ -6,6 +6,7 @@ import pytest
 
 from building import examples
 from building.pages import BLOCK, GLOSSARY, PAGES, ROOT, anchor, unexplained_terms, with_generated, with_terms_linked
+from fair_envs import leaderboard
 
 
 def each(pages):
@@ -57,3 +58,16 @@ def test_only_a_terms_first_use_in_prose_counts():
     assert with_terms_linked(text, "g.md") == text.replace(
         "ex-post Twins", "[ex-post](g.md#ex-post) [Twins](g.md#twin)"
     )
+
+
+def test_the_readmes_headlines_are_the_stored_results():
+    rows = []
+    for ranking in leaderboard.report().rankings:
+        cells = [ranking.boards[0].track, f"{ranking.budget:,}", str(len(ranking.ranked))]
+        for one in ranking.ranked[:2]:
+            cells += [f"`{one.agent}`", f"{one.headline.value:.3f} [{one.headline.low:.3f}, {one.headline.high:.3f}]"]
+        rows.append(f"| {' | '.join(cells)} |")
+    table = text_of(ROOT / "README.md").split("## Results")[1].split("\n## ")[0]
+    shown = re.findall(r"^\|.*", table, re.MULTILINE)[2:]
+    assert set(shown) <= set(rows), "\n".join(rows)
+    assert {row.split()[1] for row in shown} == {row.split()[1] for row in rows}, "a track is missing"
