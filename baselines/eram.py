@@ -28,7 +28,7 @@ class Adversary(Configured):
     def weights(self, returns: np.ndarray) -> np.ndarray:
         """w ← softmax(β log w + (1 - β)(log p - V / τ)). With equal entitlements, log p drops out."""
         p, beta = self.p, self.settings.inertia
-        tau = self.settings.temperature * np.maximum(np.abs(returns) @ p, 1e-12)[:, None]
+        tau = self.settings.temperature * np.maximum((np.abs(returns) * p).sum(axis=1, keepdims=True), 1e-12)
         self.tilt[:] = beta * self.tilt - (1 - beta) * returns / tau
         entitled = np.where(p > 0, self.tilt, -np.inf)
         weights = p * np.exp(entitled - entitled.max(axis=1, keepdims=True))

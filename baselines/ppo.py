@@ -115,15 +115,12 @@ class ActorCritic(Agent):
         if rollout.barred is not None or rollout.present is not None:
             whole = copy.copy(whole)
             whole.barred, whole.present = rollout.barred, rollout.present
-        batch, count, shape = (
-            whole,
-            self.config.minibatches,
-            (whole.inputs.shape[1], rollout.envs, whole.sequence_steps),
-        )
-        for _ in range(self.config.epochs):
-            is_whole = count == 1 and not whole.memory
-            for batch in [whole] if is_whole else whole.split(minibatch_items(*shape, count, self.streams)):
-                self.update(batch)
+        config, batches = self.config, [whole] * self.config.epochs
+        if config.minibatches > 1 or whole.memory:
+            shape = whole.inputs.shape[1], rollout.envs, whole.sequence_steps, config.minibatches, config.epochs
+            batches = self._updates.minibatches(whole, minibatch_items(*shape, self.streams))  # type: ignore[assignment]
+        for batch in batches:
+            self.update(batch)
         return batch
 
     def distribution(self, batch: PolicyBatch) -> Distribution:
@@ -202,7 +199,8 @@ class PPO(ActorCritic):
     def step_weights(self, rollout: Rollout, episodes: Episodes) -> np.ndarray:
         """(S, 1, D), or (S, N, D) to give each item its own. By default all have `weights` of the recent returns."""
         returns = self.return_estimate.update(episodes, self.config.return_window, self.steps)
-        return np.broadcast_to(np.asarray(self.weights(returns), float), returns.shape)[:, None]
+        self.latest_weights[:] = self.weights(returns)
+        return self.latest_weights[:, None].copy()
 
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
         collector, rehearsal = self.collector(envs), self.rehearsal
@@ -215,7 +213,7 @@ class PPO(ActorCritic):
             if rehearsal:  # An aid.
                 rehearsal.add(collector, self.config.novelty * self.remaining)
             weights = self.step_weights(rollout, envs.episodes)
-            self.latest_weights[:] = weights.mean(axis=1)
+            self.latest_weights[:] = weights.mean(axis=1) if weights.shape[1] > 1 else weights[:, 0]
             moved = rollout.to(self.device)
             last = self.optimise(self._updates.replayed(prepare)(moved), moved)
             if rehearsal and type(last) is PolicyBatch:

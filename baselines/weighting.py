@@ -28,13 +28,25 @@ class ReturnEstimate:
 
         Under discounts a step counts as its discount, so that an episode's long tail does not erase its start.
         """
-        totals, counted = episodes.scored[:, :-1], episodes.scored[:, -1:]
-        span = np.maximum(np.minimum(window, steps + counted), counted).clip(1)
-        self.rates[:] = self.rates * (1 - counted / span) + totals / span
-        return self.rates[:, :-1] / (1 if self.criterion == "average" else self.rates[:, -1:].clip(1 / window))
+        returns = np.empty(episodes.earned.shape)
+        _estimate(episodes.scored, window, steps, self.criterion == "average", self.rates, returns)
+        return returns
 
     def state(self) -> dict[str, np.ndarray]:
         return {"rates": self.rates}
+
+
+@lean_kernel
+def _estimate(
+    scored: np.ndarray, window: int, steps: int, per_step: bool, rates: np.ndarray, returns: np.ndarray
+) -> None:
+    for seed in range(len(rates)):
+        counted = scored[seed, -1]
+        span = max(min(window, steps + counted), counted, 1)
+        for column in range(rates.shape[1]):
+            rates[seed, column] += (scored[seed, column] - counted * rates[seed, column]) / span
+        for user in range(returns.shape[1]):
+            returns[seed, user] = rates[seed, user] / (1 if per_step else max(rates[seed, -1], 1 / window))
 
 
 def steer(

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from baselines.kernels.lanes import HAS_MASKS
-from baselines.kernels.products import multiply, sum_rows, transpose
+from baselines.kernels.products import multiply, sum_rows, total, transpose
 from baselines.kernels.tape import note
 from fair_envs.support.jit import inline, lean_kernel
 
@@ -156,10 +156,7 @@ def backward(
         multiply(parts, below, nothing, nothing, turned)
         transpose(turned, _matrix(found, place, hidden, width))
         for output in range(width):
-            total = np.float32(0)
-            for item in range(batch):
-                total += parts[output, item]
-            found[end - width + output] = total
+            found[end - width + output] = total(parts[output], memory[errors:])
         transpose(_matrix(own, place, hidden, width), turned)
         error = _matrix(memory, errors + layers % 2 * stride, batch, hidden)
         multiply(parts.T, turned, nothing, below, error)

@@ -60,6 +60,16 @@ def sum_rows(matrix: np.ndarray, total: np.ndarray) -> None:
 
 
 @lean_kernel
+def total(values: np.ndarray, scratch: np.ndarray) -> np.float32:
+    """The sum, in an order that trailing zeros do not change. A seed's padding depends on the seeds beside it."""
+    lanes = zeros(NARROW)
+    for start in range(0, len(values), NARROW):
+        lanes = add_multiple(lanes, np.float32(1), load(values, start, zeros(NARROW)))
+    store(scratch, 0, lanes)
+    return scratch[:NARROW].sum()
+
+
+@lean_kernel
 def _strip(matrices: tuple, start: int, zero: Any) -> None:
     """As many columns as `zero` has lanes, four rows at a time, which is what the registers hold."""
     left, right, bias, gate, out = matrices

@@ -37,8 +37,10 @@ def _memory(value: Any) -> list[int]:
 
 
 class Recording(TorchDispatchMode):
-    def __init__(self) -> None:
+    def __init__(self, for_replay: bool = True) -> None:
         super().__init__()
+        self.for_replay = for_replay
+        """False where it only checks an earlier recording, and so needs no calls."""
         self.steps: list[_Step] = []
         self.kept: list[Any] = []
         """Every tensor stays alive, so that an address names one piece of memory."""
@@ -70,7 +72,7 @@ class Recording(TorchDispatchMode):
         elif operation._schema.is_mutable or not set(writes) <= set(reads):
             self.bytes += sum(part.nbytes for part in tensors_in(result))
             is_random = torch.Tag.nondeterministic_seeded in operation.tags
-            calls = calls_for(operation, arguments, options, result)
+            calls = calls_for(operation, arguments, options, result) if self.for_replay else []
             self.add(_Step((name, numbers), calls, reads, writes, is_random), (arguments, options, result))
         elif name != "detach":
             self.signature.append((name, numbers))

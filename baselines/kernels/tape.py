@@ -90,8 +90,8 @@ class Replayed:
             self.count += 1
             self._check()
 
-    def _recorded(self) -> Any:
-        _current.recording = recording = self.recorder.Recording()
+    def _recorded(self, for_replay: bool) -> Any:
+        _current.recording = recording = self.recorder.Recording(for_replay)
         try:
             with recording:
                 recording.result = self.function(self.batch)
@@ -102,14 +102,14 @@ class Replayed:
     def _record(self, batch: Any) -> Any:
         self.batch, self.count = batch, 0
         self.arrays = [tensor.numpy() for tensor in self.recorder.tensors_in(batch)]
-        self.recording = recording = self._recorded()
+        self.recording = recording = self._recorded(True)
         if recording.is_too_large:
             self._give_up()
         return recording.result
 
     def _check(self) -> Any:
         """The replay's own result is returned, so that when checks happen does not change a run's numbers."""
-        again, self.doubts = self._recorded(), _current.doubts
+        again, self.doubts = self._recorded(False), _current.doubts
         if again.signature == self.recording.signature:
             if self.count == 1:
                 self.calls, self.unwatched = self.recording.calls(), self.recording.calls(watched=False)

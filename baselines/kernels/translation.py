@@ -28,6 +28,8 @@ _ELEMENTWISE: dict[tuple[str, int], Any] = {
 }
 _WITH_OUT: dict[str, tuple[Any, str]] = {
     "bmm": (torch.bmm, "out"),
+    "_log_softmax": (torch._log_softmax, "out"),
+    "_log_softmax_backward_data": (torch._log_softmax_backward_data, "out"),
     "threshold_backward": (torch.ops.aten.threshold_backward.grad_input, "grad_input"),
 }
 

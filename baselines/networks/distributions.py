@@ -71,7 +71,8 @@ class DiscreteHead:
 
     def __init__(self, space: spaces.Discrete | spaces.MultiDiscrete) -> None:
         counts = np.ravel(space.n if isinstance(space, spaces.Discrete) else space.nvec)
-        self.space, self.starts = space, np.concatenate([[0], np.cumsum(counts)])
+        self.shape, self.starts = np.shape(space.start), np.concatenate([[0], np.cumsum(counts)])
+        self.first = space.start if space.start.any() else None
         self.outputs, self.parts, most = int(self.starts[-1]), len(counts), np.arange(counts.max())
         padded = np.where(most < counts[:, None], self.starts[:-1, None] + most, self.outputs)
         self.padded = None if counts.min() == counts.max() else torch.from_numpy(padded.ravel())
@@ -90,12 +91,10 @@ class DiscreteHead:
         self, outputs: np.ndarray, streams: np.ndarray, drawn: np.ndarray, log_probabilities: np.ndarray
     ) -> np.ndarray:
         """Sample into `drawn` (S, B, P) and `log_probabilities` (S, B), and return the env's (S * B, ...) actions."""
-        actions = np.empty((len(streams), *self.space.shape), np.int64)  # type: ignore[misc]
-        shifted = np.empty(outputs.shape, np.float32)
+        actions, shifted = np.empty((len(streams), *self.shape), np.int64), np.empty(outputs.shape, np.float32)
         _shift(outputs, self.starts, shifted)
-        flat = actions.reshape(-1, self.parts)
-        _sample_choices(shifted, np.exp(shifted), self.starts, streams, drawn, log_probabilities, flat)
-        return actions + self.space.start
+        _sample_choices(shifted, np.exp(shifted), self.starts, streams, drawn, log_probabilities, actions)
+        return actions if self.first is None else actions + self.first
 
 
 class BoxHead:
@@ -176,7 +175,7 @@ def _sample_choices(
     log_probabilities: np.ndarray,
     actions: np.ndarray,
 ) -> None:
-    seeds, batch, _ = logits.shape
+    (seeds, batch, _), flat = logits.shape, actions.reshape(-1)
     for seed in range(seeds):
         for item in range(batch):
             row, log_probability = seed * batch + item, 0.0
@@ -188,7 +187,7 @@ def _sample_choices(
                 for output in range(starts[part], starts[part + 1] - 1):
                     draw -= masses[seed, item, output]
                     choice += draw >= 0
-                drawn[seed, item, part] = actions[row, part] = choice
+                drawn[seed, item, part] = flat[row * (len(starts) - 1) + part] = choice
                 log_probability += logits[seed, item, starts[part] + choice] - np.log(np.float32(total))
             log_probabilities[seed, item] = log_probability
 

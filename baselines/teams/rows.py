@@ -54,12 +54,18 @@ class TeamEpisodes(Episodes):
         """
         self.trail: list[Moment] = []
         """In training, each step of the latest rollout."""
-        self._stretch = _to_own_bounds(self.team)
+        self._stretch, choices = _to_own_bounds(self.team), self.team.choices
+        self._own_choices = None if choices is None or choices.all() else teams.own_choices
 
     @property
     def time_left(self) -> np.ndarray:
         """(N,): the share of the time limit that remains. Without one it stays 1."""
         return np.maximum(1 - self.steps / (self.horizon or np.inf), 0)
+
+    def action_mask(self, from_env: bool) -> np.ndarray | None:
+        """(N, A, outputs), or `None` for all. Without the env's mask, agents of unlike spaces keep to their own."""
+        given = self.teams.given_mask() if from_env else None
+        return self._own_choices if given is None else given
 
     def begin_rollout(self) -> None:
         super().begin_rollout()
@@ -147,7 +153,7 @@ class TeamEnvs(TrainingEnvs):
         """(N,): the step at which each env's first episode is cut short."""
 
     def action_mask(self) -> np.ndarray | None:
-        return self.batch.action_mask() if self.reads_masks else _own_choices(self.episodes)
+        return self.episodes.action_mask(self.reads_masks)
 
     def present(self) -> np.ndarray | None:
         return None if (present := self.batch.present()) is None else self.episodes.to_rows(present)
@@ -178,12 +184,6 @@ class TeamEnvs(TrainingEnvs):
         return super().restart(self.ended)
 
 
-def _own_choices(episodes: TeamEpisodes) -> np.ndarray | None:
-    """Without the env's mask, agents of unlike spaces must still keep to their own."""
-    choices = episodes.team.choices
-    return None if choices is None else np.broadcast_to(choices, (len(episodes.steps), *choices.shape))
-
-
 class TeamPolicy:
     """One seed's team, for `from_local`. `begin(env_seeds, teams)` makes what acts in a batch of episodes."""
 
@@ -204,7 +204,7 @@ class TeamPolicy:
             self.acting = self.begin(seeds, teams)
         acting, present = self.acting, teams.present()
         acting.see(observations)
-        actions = acting.act(teams.action_mask() if self.reads_masks else _own_choices(acting.episodes))
+        actions = acting.act(acting.episodes.action_mask(self.reads_masks))
         if present is not None:
             acting.memory.forget(acting.episodes.to_rows(~present))
         return actions

@@ -23,6 +23,8 @@ class Memory:
         self.state = network.weights.new_zeros(learners, rows, network.state_size)
 
     def step(self, inputs: np.ndarray) -> np.ndarray:
+        if not self.is_recurrent and inputs.shape[2] == self.network.inputs:
+            return self.network.predict(inputs)
         outputs, self.state = self.run(inputs, self.state)
         return outputs
 
@@ -50,7 +52,7 @@ class Acting:
         self.records = np.zeros((*shape, head.parts), head.dtype), np.zeros(shape, np.float32)
         """Where `act` leaves what it drew, and its log probability."""
         self.barred: np.ndarray | None = None
-        """(S, rows, K): the choices that the latest step did not allow, if there were any."""
+        """(S, rows, K): the choices that the latest step did not allow, if the env has a mask."""
 
     def see(self, observations: Any) -> None:
         self.observer.see(observations, self.episodes)
@@ -62,7 +64,7 @@ class Acting:
     def act(self, mask: np.ndarray | None, urge: np.ndarray | None = None) -> np.ndarray:
         """The env's actions. `urge` is added to the logits."""
         outputs, episodes = self.memory.step(self.inputs), self.episodes
-        self.barred = None if mask is None or mask.all() else ~episodes.to_rows(mask).reshape(outputs.shape)
+        self.barred = None if mask is None else ~episodes.to_rows(mask).reshape(outputs.shape)
         if urge is not None:
             outputs = outputs + urge
         if self.barred is not None:

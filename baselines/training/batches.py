@@ -31,6 +31,27 @@ class Batch:
             vars(minibatch).update(vars(self), **{name: parts[index] for name, parts in pieces.items()})
             yield minibatch
 
+    def refill(self, minibatch: Self, items: np.ndarray) -> Iterator[Self]:
+        """`split` on the CPU, into one `minibatch` of the right shapes that each of the next overwrites."""
+        arrays = [
+            [one.numpy().reshape(*one.shape[:2], -1) for one in (part, getattr(minibatch, name))]
+            for name, part in vars(self).items()
+            if isinstance(part, Tensor)
+        ]
+        for chosen in items:
+            for whole, part in arrays:
+                _gather(whole, chosen, part)
+            yield minibatch
+
+
+@lean_kernel
+def _gather(whole: np.ndarray, items: np.ndarray, part: np.ndarray) -> None:
+    for seed in range(len(part)):
+        for place in range(part.shape[1]):
+            item = np.uint64(items[seed, place])
+            for column in range(part.shape[2]):
+                part[seed, place, column] = whole[seed, item, column]
+
 
 def _picked(whole: Tensor | dict, items: np.ndarray) -> Sequence[Any]:
     count, seeds, _ = items.shape

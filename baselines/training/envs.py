@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from baselines.training.episodes import Episodes
-from fair_envs.views.batch import batch_mask
 
 
 class TrainingEnvs:
@@ -13,14 +12,14 @@ class TrainingEnvs:
 
     def __init__(self, batch: Any, seeds: list[int], episodes: Episodes, reads_masks: bool) -> None:
         self.batch, self.seeds, self.episodes, self.reads_masks = batch, seeds, episodes, reads_masks
-        self.inner, episodes.training = batch.unwrapped, True
+        self._mask, episodes.training = getattr(batch.unwrapped, "action_mask", None), True
 
     def start(self) -> Any:
         return self.batch.reset(seed=self.seeds)[0]
 
     def action_mask(self) -> np.ndarray | None:
         """The choices that the next step allows, or `None` for all."""
-        return batch_mask(self.inner) if self.reads_masks else None
+        return self._mask() if self.reads_masks and self._mask else None
 
     def present(self) -> np.ndarray | None:
         """(rows,): who acts at the next step, or `None` if all always do."""

@@ -1,7 +1,8 @@
 """From observations of any space to rows of numbers."""
 
 import math
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -79,13 +80,10 @@ class Encoder:
 
     def encode(self, observations: Any, features: np.ndarray) -> None:
         """Fill the first `size` columns of (N, F) features."""
-        parts = []
-        for path, _ in self.leaves:
-            part = observations
-            for key in path:
-                part = part[key]
-            parts.append(np.asarray(part, np.float32).reshape(len(features), -1))
-        raw = parts[0] if len(parts) == 1 else np.hstack(parts)
+        if self.leaves[0][0]:
+            parts = (reduce(getitem, path, observations) for path, _ in self.leaves)
+            observations = np.hstack([np.asarray(part, np.float32).reshape(len(features), -1) for part in parts])
+        raw = np.asarray(observations, np.float32).reshape(len(features), -1)
         if raw.shape[1] != len(self.columns):
             raise ValueError(
                 f"expected a batch of observations with {len(self.columns)} values each, got shape {raw.shape}"

@@ -21,7 +21,7 @@ from fair_envs.support.jit import lean_kernel
 @dataclass(kw_only=True)
 class Steps(Batch):
     barred: Tensor | None = None
-    """(S, items, choices): true where the env did not allow a choice. `None` if it has allowed all."""
+    """(S, items, choices): true where the env did not allow a choice. `None` if it has given no mask."""
     present: Tensor | None = None
     """(S, items): where a team's agents come and go, 1 if this one acted. The other items must not count."""
 
@@ -111,6 +111,7 @@ class Collector:
         self.terminated, self.ended, self.present = np.zeros((3, *self.rewards.shape[:2]), bool)
         tensors: Any = *map(torch.from_numpy, records), *(batch_last(*shape, size) for size in (users, users, users, 1))
         self.rollout = Rollout(*tensors, envs=self.copies, memory={})  # type: ignore[misc]
+        self._results = [tensor.numpy() for tensor in tensors[3:]]
         self.rollout.context = self.rollout.inputs[..., acting.observer.columns["context"]]
         self.rollout.present = None if self.envs.present() is None else batch_last(*shape, 1)[..., 0]
 
@@ -161,24 +162,23 @@ class Collector:
         )
 
     def _valued(self, states: list[tuple[Tensor, Tensor]], lasts: dict[int, tuple[np.ndarray, Tensor]]) -> Rollout:
-        rollout, state, last_state = self.rollout, None, None
-        rewards, terminated, present = map(self.by_item, (self.rewards, self.terminated, self.present))
-        counted = EVERYONE if rollout.present is None else present.ravel()
-        self.scale.update(rewards.reshape(terminated.size, -1), terminated.ravel(), counted)
-        paid, values, next_values = rollout.rewards.numpy(), rollout.values.numpy(), rollout.next_values.numpy()
-        paid[:], rollout.ended.numpy()[..., 0] = rewards, self.by_item(self.ended)
-        last_inputs, last_states = zip(*lasts.values(), strict=True)
+        rollout, copies, state, last_state = self.rollout, self.copies, None, None
+        paid, values, next_values, ended = self._results
+        rewards, terminated = self.by_item(self.rewards), self.by_item(self.terminated)
+        present = EVERYONE if rollout.present is None else self.by_item(self.present)
+        self.scale.update(rewards.reshape(terminated.size, -1), terminated.ravel(), present.ravel())
+        paid[:], ended[..., 0] = rewards, self.by_item(self.ended)
         if self.is_recurrent:
-            keeps = 1 - rollout.ended[..., 0].roll(self.copies, 1)
-            keeps[:, : self.copies] = 1
+            keeps = 1 - rollout.ended[..., 0].roll(copies, 1)
+            keeps[:, :copies] = 1
             actor_state, state = (torch.cat(each, 1) for each in zip(*states, strict=True))
             rollout = replace(rollout, memory={"actor": actor_state, "critic": state, "keeps": keeps.to(state.device)})
-            last_state = torch.cat(last_states, 1)
+            last_state = torch.cat([one for _, one in lasts.values()], 1)
         values[:] = self.critic.run(self.inputs, state)[0]
-        next_values[:, : -self.copies] = values[:, self.copies :]
-        last_values = self.critic.run(np.concatenate(last_inputs, 1), last_state)[0]
-        by_step = next_values.reshape(self.seeds, self.steps, self.copies, -1)
-        by_step[:, list(lasts)] = last_values.reshape(self.seeds, len(lasts), self.copies, -1)
+        next_values[:, :-copies] = values[:, copies:]
+        last_values = self.critic.run(np.concatenate([inputs for inputs, _ in lasts.values()], 1), last_state)[0]
+        for place, step in enumerate(lasts):
+            next_values[:, step * copies : (step + 1) * copies] = last_values[:, place * copies : (place + 1) * copies]
         if np.count_nonzero(terminated):
             next_values *= ~terminated[..., None]
         if rollout.present is not None:
@@ -191,10 +191,11 @@ class Collector:
         return record.reshape(self.steps, self.seeds, -1).swapaxes(0, 1).reshape(self.seeds, -1, *record.shape[2:])
 
 
-def minibatch_items(items: int, envs: int, length: int, count: int, streams: np.ndarray) -> np.ndarray:
-    """(M, S, B) indices that deal a rollout into `count` minibatches of whole sequences, laid out step after step."""
+def minibatch_items(items: int, envs: int, length: int, count: int, epochs: int, streams: np.ndarray) -> np.ndarray:
+    """(M, S, B) indices that deal a rollout, in each epoch, into `count` minibatches of whole sequences of steps."""
     sequences = np.arange(items).reshape(-1, length, envs)[:, 0].ravel()
-    orders, count = np.tile(sequences, (len(streams), 1)), min(count, len(sequences))
-    shuffle(orders, streams)
-    firsts = orders[:, : len(sequences) // count * count].reshape(len(streams), count, 1, -1).swapaxes(0, 1)
-    return (firsts + envs * np.arange(length)[:, None]).reshape(count, len(streams), -1)
+    orders, count = np.tile(sequences, (epochs, len(streams), 1)), min(count, len(sequences))
+    for order in orders:
+        shuffle(order, streams)
+    firsts = orders[..., : len(sequences) // count * count].reshape(epochs, len(streams), count, 1, -1).swapaxes(1, 2)
+    return np.ascontiguousarray(firsts + envs * np.arange(length)[:, None]).reshape(epochs * count, len(streams), -1)

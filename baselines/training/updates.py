@@ -33,6 +33,8 @@ class Updates:
     def __init__(self) -> None:
         self.replays, self.logs = False, False
         self.recordings: dict[str, Replayed] = {}
+        self.minibatch: Any = None
+        self.kind_of_minibatch: list[Any] = []
         self.logged: dict[str, deque[np.ndarray]] = defaultdict(partial(deque, maxlen=16))
 
     def __reduce__(self) -> tuple:
@@ -53,6 +55,15 @@ class Updates:
         if self.replays and function.__name__ not in self.recordings:
             self.recordings[function.__name__] = Replayed(function)
         return self.recordings[function.__name__] if self.replays else function
+
+    def minibatches(self, whole: Any, items: np.ndarray) -> Iterator[Any]:
+        """`whole.split(items)`. A replay reads one batch's memory, so there each minibatch goes straight into it."""
+        if not self.replays or whole.memory:
+            return whole.split(items)
+        others = [x.shape[2:] if isinstance(x, Tensor) else x for x in vars(whole).values()]
+        if (kind := [type(whole), items.shape[1:], others]) != self.kind_of_minibatch:
+            self.kind_of_minibatch, self.minibatch = kind, next(whole.split(items[:1]))
+        return whole.refill(self.minibatch, items)
 
     def discard(self) -> None:
         self.recordings = {}

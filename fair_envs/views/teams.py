@@ -90,21 +90,27 @@ class Teams(VectorWrapper):
 
         The components of the team's action lie side by side, and each has at least one choice, for absent agents too.
         """
+        if self.team.choices is None:
+            return None
+        return self.own_choices.copy() if (mask := self.given_mask()) is None else mask
+
+    def given_mask(self) -> np.ndarray | None:
+        """`action_mask` where the env itself gives a mask, and otherwise `None`."""
         real = self.team.choices
         if real is None:
             return None
         if not self._is_split:
-            joint = batch_mask(self.env)
-            return np.ones((self.num_envs, *real.shape), bool) if joint is None else joint[:, None]
+            return None if (joint := batch_mask(self.env)) is None else joint[:, None]
         answers = [one.action_masks() for one in self._dynamics]
         if all(answer is None for answer in answers):
-            return self._unmasked.copy()
+            return None
         shape = (self.num_envs // len(answers), *real.shape)
         mask = np.concatenate([np.broadcast_to(real if answer is None else answer, shape) for answer in answers])
         return with_a_choice(np.logical_and(mask, real), self._counts)
 
     @cached_property
-    def _unmasked(self) -> np.ndarray:
+    def own_choices(self) -> np.ndarray:
+        """(envs, agents, outputs): the choices in each agent's own action space, whatever the env allows now."""
         real: Any = self.team.choices
         return with_a_choice(real, self._counts)[None].repeat(self.num_envs, axis=0)
 

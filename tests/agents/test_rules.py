@@ -137,7 +137,7 @@ def test_advantages_are_scaled_together_not_per_user():
 
 
 def test_minibatches_deal_every_sequence_once_and_whole():
-    items = minibatch_items(24, 3, 4, 2, new_streams([0, 1]))
+    items = minibatch_items(24, 3, 4, 2, 1, new_streams([0, 1]))
     for seed in range(2):
         assert sorted(items[:, seed].ravel()) == list(range(24))
         assert (np.diff(items[:, seed].reshape(2, 4, 3), axis=1) == 3).all()
