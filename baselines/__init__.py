@@ -8,7 +8,8 @@ with needs_extra("baselines"):
     from baselines.allocator import Allocator, PairBatch
     from baselines.baseline import Baseline
     from baselines.cdqn import CDQN
-    from baselines.checkpoints.loading import SHIPPED, load
+    from baselines.checkpoints.loading import load
+    from baselines.checkpoints.saving import SHIPPED
     from baselines.conditioned_ppo import ConditionedPPO
     from baselines.csdqn import CSDQN
     from baselines.dqn import DQN

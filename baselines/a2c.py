@@ -11,7 +11,7 @@ class A2C(PPO):
     """ψ-A2C: one step on each short rollout."""
 
     defaults, paper_settings, search_space = preset("a2c")
-    static_loss = True
+    static_loss = fork_safe = True
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
         """(S, B): the policy gradient's. A second step on the same rollout would need PPO's clip."""

@@ -2,13 +2,12 @@
 
 import copy
 import os
-import secrets
 import warnings
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
-from dataclasses import asdict, replace
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from inspect import isfunction
 from pathlib import Path
@@ -21,8 +20,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from baselines.baseline import Baseline
-from baselines.checkpoints import archive, state
-from baselines.checkpoints.loading import SHIPPED
+from baselines.checkpoints import archive, saving, state
 from baselines.networks.building import build_network
 from baselines.networks.mlp import Network
 from baselines.networks.stacked import Builder
@@ -31,11 +29,20 @@ from baselines.training import config as settings
 from baselines.training.envs import TrainingEnvs
 from baselines.training.episodes import Episodes, Inputs, Observer
 from baselines.training.features import Encoder
-from baselines.training.learning import follow, stoppable, training_mode
+from baselines.training.groups import divide, split_run
+from baselines.training.learning import Figures, LocalRun, Run, follow, stoppable, training_mode
 from baselines.training.optimiser import Adam
 from baselines.training.scales import Normaliser, RewardScale
 from baselines.training.updates import Updates, gradients_of
-from baselines.training.watching import EVALUATIONS, Callback, Curves, Report, TensorBoard
+from baselines.training.watching import (
+    Callback,
+    Curves,
+    Report,
+    TensorBoard,
+    asks_to_stop,
+    checked_callbacks,
+    welfare_of_each,
+)
 from fair_envs.core.policy import Policy
 from fair_envs.core.streams import env_seeds, new_streams
 from fair_envs.evaluation.rollouts import evaluate_all
@@ -43,13 +50,12 @@ from fair_envs.evaluation.score import Score
 from fair_envs.support.inputs import changes, pinned
 from fair_envs.support.options import number, whole_number
 from fair_envs.views.batch import EnvFacts, EnvSource, describe, make_batch
-from fair_envs.views.stored import as_json, facts_from_dict, facts_to_dict
+from fair_envs.views.stored import facts_from_dict, facts_to_dict
 from fair_envs.welfare import G3F, Welfare, to_dict
 from fair_envs.wrappers.restarts import VectorRestarts
 
 _EVALUATION_SEED = 2**20
 """Not the default of `evaluate` or the leaderboard, so that picking a run by its curve does not flatter its score."""
-_NOT_LEARNED = {"env", "env_kwargs", "files", "seeds", "steps", "planned_steps", "interrupted", "saves", "as_built"}
 
 
 class Agent(settings.HasConfig, ABC):
@@ -75,6 +81,12 @@ class Agent(settings.HasConfig, ABC):
 
     It is then recorded and replayed, which is faster. The promise is not inherited.
     """
+    fork_safe: ClassVar[bool] = False
+    """A promise that seeds may train in processes of their own, which lets `learn` use every core.
+
+    All that the class learns must be in arrays that `build` makes, and no seed may affect another. The promise is
+    not inherited. Your own network, env function, welfare function or callback needs the same attribute.
+    """
     network: ClassVar[Builder | None] = None
     """A subclass's own default for `network=`."""
     serves_any_welfare: ClassVar[bool] = False
@@ -84,6 +96,9 @@ class Agent(settings.HasConfig, ABC):
     for_training: ClassVar[set[str]] = {"env", "optimisers", "curves", "as_built", "_updates"}
     """The attributes that a policy does without."""
     envs_per_seed = 1
+    learners: tuple[int, ...]
+    """The seed behind each row of a network. A team whose agents have weights of their own has several a seed."""
+    optimisers: dict[str, Adam]
     normaliser: Normaliser
     _config: Any
 
@@ -101,14 +116,11 @@ class Agent(settings.HasConfig, ABC):
     ) -> None:
         config = self.check_settings(options)
         self.seeds, self.device = checks.checked_seeds(seeds), checks.checked_device(device)
-        self.learners = self.seeds
-        """The seed behind each row of a network. A team whose agents have weights of their own has several a seed."""
         self._builder = type(self).network if network is None else network
         self.env, self.env_kwargs = env, dict(env_kwargs or {})
         self.facts = self.describe_env(env, self.env_kwargs, facts)
         self.networks: dict[str, Network] = {}
-        self.optimisers: dict[str, Adam] = {}
-        self._updates, self.config = Updates(), config
+        self.config = config
         self.files: dict[str, str] = {}
         """The checksum of each file that the env reads."""
         if facts is None:
@@ -121,17 +133,23 @@ class Agent(settings.HasConfig, ABC):
         # Levels would follow the flat observation, where a user's own network does not expect them.
         levels = self.config.integer_levels if self._builder is None else 0
         self.encoder = Encoder(self.observation_space, self.facts.can_jam * self.config.jam_scale, levels)
-        self.scale = RewardScale(len(self.seeds), self.users, self.config.gamma, self.config.value_scale)
-        self.streams = new_streams(self.seeds, -2)
         self.steps = self.planned_steps = 0
         self.interrupted = ""
         """What stopped the last `learn` early: "SIGINT", "SIGTERM" or "a callback"."""
-        self.curves = Curves.empty(len(self.seeds), self.users)
         self.saves: list[str] = []
         if self.overrides(Agent, "context") and not self.context_size:
             raise ValueError(f"{type(self).__name__} overrides context, so it needs a context_size")
+        self._build_for(self.seeds)
+        self.as_built = state.plain_data(state.learned(self))
+
+    def _build_for(self, seeds: tuple[int, ...]) -> Self:
+        """Make all that belongs to these seeds, as it is before any training."""
+        self.seeds = self.learners = seeds
+        self.networks, self.optimisers, self._updates = {}, {}, Updates()
+        self.scale = RewardScale(len(seeds), self.users, self.config.gamma, self.config.value_scale)
+        self.streams, self.curves = new_streams(seeds, -2), Curves.empty(len(seeds), self.users)
         self.build()
-        self.as_built = state.plain_data(self.learned())
+        return self
 
     # What an algorithm supplies.
 
@@ -198,8 +216,8 @@ class Agent(settings.HasConfig, ABC):
         config = self.settings_for(config, self.facts)
         if self.networks:
             settings.refuse_changes(self._config, config)
+            self._updates.discard()
         self._config = config
-        self._updates.discard()
         for part in vars(self).values():
             if isinstance(part, settings.Configured):
                 part.settings = config
@@ -267,11 +285,20 @@ class Agent(settings.HasConfig, ABC):
             raise ValueError(f"loss must give a tensor with one number for each seed, {shape}, not {given}")
         return gradients_of(self.log("loss", loss), self.networks)
 
-    def _keeps_promise(self) -> bool:
-        """Whether the class itself says `static_loss`, the instance overrides no method, and each network allows it."""
-        is_patched = any(isfunction(getattr(type(self), name, None)) for name in vars(self))
-        can_replay = all(network.can_replay() for network in self.networks.values())
-        return vars(type(self)).get("static_loss", False) and can_replay and not is_patched
+    def _promises(self, name: str) -> bool:
+        """Whether the class itself makes this promise, and the instance overrides no method."""
+        is_patched = any(isfunction(getattr(type(self), attribute, None)) for attribute in vars(self))
+        return vars(type(self)).get(name, False) and not is_patched
+
+    def _can_replay(self) -> bool:
+        return self._promises("static_loss") and all(network.can_replay() for network in self.networks.values())
+
+    def _can_fork(self, callbacks: Sequence[Callback]) -> bool:
+        """Whether all of the user's code in a run allows it. Envs that are processes use the cores already."""
+        own: list[Any] = [x for x in (self.welfare, self.scored_by) if to_dict(x).get("custom")]
+        own += [*callbacks, *self.networks.values()] + [self.env] * (not isinstance(self.env, str))
+        is_alone = self.config.threads == 1 and self.device.type == "cpu" and self.facts.max_parallel > 2
+        return is_alone and self._promises("fork_safe") and all(getattr(x, "fork_safe", False) for x in own)
 
     def overrides(self, parent: type, hook: str) -> bool:
         """Whether this agent's `hook` is another than the `parent` class's."""
@@ -370,15 +397,11 @@ class Agent(settings.HasConfig, ABC):
             raise ValueError("the checkpoint does not name its env, which was a function: use load(path, env=...)")
         if steps is None and self.finished:
             raise ValueError("there is no interrupted run to finish: give a number of steps")
-        callbacks: list[Any] = (
-            list(callback) if isinstance(callback, list | tuple) else [callback] * (callback is not None)
-        )
-        if not all(map(callable, callbacks)):
-            raise ValueError(f"callback must be a function of a Report, or a list of them, not {callback!r}")
+        callbacks = checked_callbacks(callback)
         every = None if eval_every is None else whole_number("eval_every", eval_every, 1, 10**12)
         episodes = whole_number("eval_episodes", eval_episodes, 1, 10**6)
         save_every = number("save_every", save_every, 0, 1e9)
-        save = (lambda: None) if out is None else partial(self.save, out, overwrite=overwrite)
+        save = None if out is None else partial(self.save, out, overwrite=overwrite)
         bar = {"desc": type(self).__name__, "disable": None if progress is None else not progress}
         self.check_files()
         more = None if steps is None else whole_number("steps", steps, self.envs_per_seed, 10**12)
@@ -392,10 +415,8 @@ class Agent(settings.HasConfig, ABC):
                 )
             self.planned_steps, self.interrupted = planned, ""
             stack.enter_context(stoppable(self))
-            envs = stack.enter_context(closing(self.open_envs()))
-            stack.enter_context(training_mode(self.config.threads, self.device, [self.steps, *self.seeds]))
-            stack.enter_context(self._updates.during_a_run(self._keeps_promise(), logs=bool(callbacks)))
-            follow(self.train(envs), self, partial(self._report, callbacks, episodes), every, save, save_every, bar)
+            run = stack.enter_context(self._open_run(callbacks, episodes))
+            follow(run, self, partial(self._report, callbacks), every, save, save_every, bar)
         if self.interrupted.startswith("SIG"):
             warnings.warn(
                 f"interrupted after {self.steps:,} of {self.planned_steps:,} steps; learn() continues", stacklevel=2
@@ -404,23 +425,42 @@ class Agent(settings.HasConfig, ABC):
             warnings.warn(f"seeds {self.diverged} diverged: their networks hold NaN", stacklevel=2)
         return self
 
-    def _report(self, callbacks: Sequence[Callback], episodes: int, rewards: np.ndarray, evaluates: bool) -> None:
-        self.curves, scores = self.curves.with_rewards(self.steps, rewards), None
-        if evaluates and not self.interrupted:
-            with torch.random.fork_rng([]):
-                scores = self.evaluate(episodes, _EVALUATION_SEED)
+    def _open_run(self, callbacks: Sequence[Callback], episodes: int) -> AbstractContextManager[Run]:
+        start = partial(Agent._local_run, episodes=episodes, logs=bool(callbacks))
+        work = (self.planned_steps - self.steps) // self.envs_per_seed * len(self.seeds) * self.facts.num_agents
+        if self._can_fork(callbacks) and (groups := divide(self, work, lambda x: copy.copy(self)._build_for(x))):
+            return split_run(self, groups, start)
+        return start(self)
+
+    @contextmanager
+    def _local_run(self, episodes: int, logs: bool) -> Iterator[LocalRun]:
+        def describe(rewards: np.ndarray, evaluates: bool) -> Figures:
+            scores = None
+            if evaluates:
+                with torch.random.fork_rng([]):
+                    scores = self.evaluate(episodes, _EVALUATION_SEED)
+            weights = self.user_weights(rewards) if logs else rewards[:, :0]
+            return Figures(rewards, scores, self._updates.take_log(len(self.seeds)), weights)
+
+        with (
+            closing(self.open_envs()) as envs,
+            training_mode(self.config.threads, self.device, [self.steps, *self.seeds]),
+            self._updates.during_a_run(self._can_replay(), logs),
+        ):
+            yield LocalRun(self.train(envs), self, describe, partial(state.contents, self))
+
+    def _report(self, callbacks: Sequence[Callback], figures: Figures) -> None:
+        rewards, scores, losses, weights = figures
+        self.curves = self.curves.with_rewards(self.steps, rewards)
+        if scores:
             self.curves = self.curves.with_scores(self.steps, scores)
         if callbacks:
-            welfare = np.full(len(rewards), np.nan)
-            for index, row in enumerate(rewards):
-                with suppress(ValueError):
-                    welfare[index] = self.scored_by(row)
-            losses, weights = self._updates.take_log(len(self.seeds)), self.user_weights(rewards)
+            welfare = welfare_of_each(self.scored_by, rewards)
             report = Report(self.steps, self.seeds, self.facts.users, rewards, welfare, losses, weights, scores)
-            answers = [callback(report) for callback in callbacks]
-            if any(isinstance(answer, bool | np.bool_) and not answer for answer in answers) and not self.finished:
+            if asks_to_stop(callbacks, report) and not self.finished:
                 self.interrupted = self.interrupted or "a callback"
-            self._updates.doubt(self._keeps_promise())
+            if not all(getattr(callback, "fork_safe", False) for callback in callbacks):
+                self._updates.doubt(self._can_replay())
 
     @property
     def diverged(self) -> list[int]:
@@ -478,74 +518,9 @@ class Agent(settings.HasConfig, ABC):
 
     def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> Self:
         """Write a run folder. Another run in that folder is replaced only with `overwrite=True`."""
-        folder = Path(path).expanduser()
-        if not overwrite:
-            archive.refuse_to_replace(folder, self.saves)
-        header = self.header()
-        self.saves.append(header["run_id"])
-        if archive.holds_a_run(folder) and not len(self.curves.eval_steps):
-            (folder / EVALUATIONS).unlink(missing_ok=True)  # The replaced run's.
-        archive.write(folder, header, self.saved_arrays())
-        self.curves.write(folder, self.seeds, self.facts.users)
+        saving.save(self, Path(path).expanduser(), overwrite)
         return self
 
-    # What a checkpoint holds.
-
-    def header(self) -> dict[str, Any]:
-        try:
-            env, env_kwargs = self.env if isinstance(self.env, str) else None, as_json(self.env_kwargs)
-        except TypeError:
-            env, env_kwargs = None, {}
-        data = state.plain_data(self.learned())
-        return {
-            "run_id": secrets.token_hex(16),
-            "agent": type(self).__name__,
-            "own_agent": type(self) not in SHIPPED.values(),
-            "networks": {name: network.describe() for name, network in self.networks.items()},
-            "env": env,
-            "env_kwargs": env_kwargs,
-            "files": self.files,
-            "facts": self.facts_to_dict(self.facts),
-            "welfare": to_dict(self.welfare),
-            "scored_by": to_dict(self.scored_by),
-            "config": asdict(self.config),
-            "seeds": self.seeds,
-            "steps": self.steps,
-            "planned_steps": self.planned_steps,
-            "kinds": state.kinds_of(self.learned()),
-            "data": {name: value for name, value in data.items() if value != self.as_built.get(name)},
-        }
-
-    def learned(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in _NOT_LEARNED}
-
-    def state(self) -> dict[str, Any]:
-        """The arrays and tensors among the attributes. Loading copies into them."""
-        return state.arrays_of(self.learned())
-
-    def saved_arrays(self) -> dict[str, np.ndarray]:
-        parts = {**self.state(), **{f"curves.{name}": part for name, part in vars(self.curves).items()}}
-        return {name: part.numpy(force=True) if isinstance(part, Tensor) else part for name, part in parts.items()}
-
-    def take_up(self, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
-        """Become the run that a checkpoint holds."""
-        for name, network in self.networks.items():
-            ours, stored = network.describe(), header["networks"].get(name, {})
-            if ours != stored and f"networks.{name}.weights" in arrays:
-                raise ValueError(
-                    f"the run's network {name} is {stored or 'the default'}, but this one is {ours or 'the default'}"
-                )
-        self.steps, self.planned_steps = int(header["steps"]), int(header["planned_steps"])
-        self.files = dict(header["files"])
-        self.saves.append(header["run_id"])
-        if type(self) not in SHIPPED.values():
-            kinds = {name: kind for name, kind in header["kinds"].items() if not hasattr(type(self), name)}
-            state.make_room(vars(self), arrays, kinds, self.device)
-            vars(self).update({name: value for name, value in header["data"].items() if name not in _NOT_LEARNED})
-            if type(self).__name__ != header["agent"]:  # A subclass may start from its parent's run.
-                arrays = {**self.saved_arrays(), **arrays}
-        self.restore(arrays)
-
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        state.fill(self.state(), arrays)
-        self.curves = Curves(**{name: arrays[f"curves.{name}"] for name in vars(self.curves)})
+        """Copy a checkpoint's arrays into those among the attributes."""
+        state.fill(state.arrays_of(state.learned(self)), arrays)

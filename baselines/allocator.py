@@ -63,6 +63,7 @@ class Allocator(Agent):
         """The standard deviation by which each parameter is moved."""
 
     defaults, paper_settings, search_space = preset("allocator")
+    fork_safe = True
     serves_any_welfare = serves_any_users = True
     facts: team_facts.TeamFacts
     facts_to_dict = staticmethod(team_facts.to_dict)

@@ -15,7 +15,7 @@ class CDQN(DQN):
     """ψ-CDQN: DQN that also observes the reward accrued so far, so that its policy need not be Markov."""
 
     defaults, paper_settings, search_space = preset("cdqn")
-    static_loss = True
+    static_loss = fork_safe = True
 
     def further_inputs(self) -> list[Inputs]:
         return [*super().further_inputs(), Inputs("accrued", self.users, deviation=ACCRUED_DEVIATION)]

@@ -23,7 +23,7 @@ class ConditionedPPO(PPO):
         return_window: ClassVar[int] = 0  # type: ignore[misc]  # Each episode's own return sets its weights.
 
     defaults, paper_settings, search_space = preset("conditioned-ppo")
-    static_loss = serves_any_welfare = True
+    static_loss = fork_safe = serves_any_welfare = True
 
     @property
     def context_size(self) -> int:

@@ -16,7 +16,7 @@ class CSDQN(DQN):
     """ψ-CSDQN: observes the accrued reward, and follows the best mixture of actions (equation 10)."""
 
     defaults, paper_settings, search_space = preset("csdqn")
-    static_loss = True
+    static_loss = fork_safe = True
 
     def further_inputs(self) -> list[Inputs]:
         return [*super().further_inputs(), Inputs("accrued", self.users, deviation=ACCRUED_DEVIATION)]

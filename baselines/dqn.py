@@ -64,7 +64,7 @@ class DQN(Agent):
         """Whether the network adds the actions' advantages to a value of the state."""
 
     defaults, paper_settings, search_space = preset("dqn")
-    static_loss = True
+    static_loss = fork_safe = True
     for_training = Agent.for_training | {"replay", "novelty_visits", "target_q"}
     actor_class: ClassVar[type[Actor]] = Actor
     """What turns Q into actions."""
@@ -190,7 +190,8 @@ class DQN(Agent):
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.replay.make_room(arrays["replay.heads"], self.choices * bool(arrays["replay.barred"].size))
-        super().restore(arrays)
+        used = np.s_[:, : self.replay.heads.max() + 1]  # Other seeds may have had more.
+        super().restore({**arrays, **{name: arrays[name][used] for name in ("replay.slots", "replay.barred")}})
         visits = self.novelty_visits
         if not self.replay.is_sound(self.choices) or (visits and not visits.is_sound(self.replay)):
             raise ValueError("the checkpoint is damaged: its replay holds impossible actions")

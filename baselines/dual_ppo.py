@@ -53,7 +53,7 @@ class DualPPO(PPO):
         pass
 
     defaults, paper_settings, search_space = preset("dual-ppo")
-    static_loss = True
+    static_loss = fork_safe = True
     user_weighting: DualAscent
 
     def steering(self, rows: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:

@@ -45,7 +45,7 @@ class ERAM(PPO):
         pass
 
     defaults, paper_settings, search_space = preset("eram")
-    static_loss = True
+    static_loss = fork_safe = True
 
     def build(self) -> None:
         super().build()

@@ -189,7 +189,7 @@ class PPO(ActorCritic):
         """The number of steps over which the present policy's return is estimated."""
 
     defaults, paper_settings, search_space = preset("ppo")
-    static_loss = True
+    static_loss = fork_safe = True
     for_training = Agent.for_training | {"rehearsal"}
 
     def weights(self, returns: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class SteeredDQN(DQN):
         """In value units: how random the policy has become after 30 steps without any reward."""
 
     defaults, paper_settings, search_space = preset("steered-dqn")
-    static_loss = serves_any_welfare = True
+    static_loss = fork_safe = serves_any_welfare = True
     for_training = DQN.for_training | {"visited"}
     actor_class = SteeredActor
 

@@ -54,7 +54,7 @@ class WelfareQ(DQN):
         """Whether step t of an episode counts γᵗ when it acts, or else 1, as in an average or a total."""
 
     defaults, paper_settings, search_space = preset("welfare-q")
-    static_loss = True
+    static_loss = fork_safe = True
     actor_class = AccruingActor
 
     def next_policy(self, next_q: Tensor, batch: QBatch) -> Tensor:

@@ -4,14 +4,13 @@ mkdir ../release && git archive COMMIT | tar -x -C ../release
 python benchmarks/against_release.py ../release
 """
 
-import os
 import sys
 from ast import literal_eval
 from functools import partial
 from pathlib import Path
 
 from other_process import serve, served
-from timing import HEADER, Work, compare, repeated
+from timing import HEADER, Work, compare, pin, repeated
 
 SPECIES, TAXI, JOBS = "fair/SpeciesConservation-v0", "fair/Taxi-v0", "fair/JobScheduling-v0"
 CASES = [
@@ -35,7 +34,7 @@ def training(name: str, env: str, steps: int, seeds: int, settings: dict) -> Wor
 def main(release: Path) -> None:
     import baselines
 
-    os.sched_setaffinity(0, {0})
+    pin(1)
     print(HEADER)
     for name, env, steps in CASES:
         config = vars(getattr(baselines, name)(env).config)

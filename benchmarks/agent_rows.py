@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import torch
 from mo_gymnasium.wrappers import LinearReward
 from other_process import served
 from stable_baselines3.common.vec_env import DummyVecEnv
-from timing import Row, Work, compare, rates, repeated
+from timing import Row, Work, compare, on_cores, pin, rates, repeated
 
 import baselines
 
@@ -119,16 +120,16 @@ def own_code() -> Iterator[Row]:
 
 
 def rejax() -> Iterator[Row]:
-    """It needs a Python of its own, which `make peers` installs in .venv-rejax."""
+    """On one core and on two, for both sides. It needs a Python of its own, which `make peers` installs."""
     python = os.environ.get("REJAX_PYTHON", _ROOT / ".venv-rejax" / "bin" / "python")
-    for name in ("DQN", "PPO"):
-        for seeds in (1, 10):
-            steps, settings = _run(name, seeds)
-            ours = _ours(name, *SPECIES[1:], seeds, steps, **settings)
-            with served(python, "serve_rejax.py", name, seeds, steps, JAX_PLATFORMS="cpu") as theirs:
-                yield compare(
-                    f"{name} on species, {seeds} seed{'s' * (seeds > 1)}", ours, f"rejax {name} on CartPole", theirs, 2
-                )
+    for name, seeds, cores in product(("DQN", "PPO"), (1, 10), (1, 2)):
+        steps, settings = (6000, _EVERY_STEP) if name == "DQN" else (102_400, _PPO)
+        ours = on_cores(cores, _ours(name, *SPECIES[1:], seeds, steps, **settings))
+        what = f"{name} on species, {seeds} seed{'s' * (seeds > 1)}, {cores} core{'s' * (cores > 1)}"
+        pin(cores)
+        buffer = steps if seeds == 1 else 1500
+        with served(python, "serve_rejax.py", name, seeds, steps, buffer, JAX_PLATFORMS="cpu") as theirs:
+            yield compare(what, ours, f"rejax {name} on CartPole", theirs, 1 if seeds == 1 else cores, rounds=2)
 
 
 def users() -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""rejax on CartPole with our layers, batches and update counts: NAME SEEDS STEPS, as Python literals."""
+"""rejax on CartPole with our layers, batches and update counts: NAME SEEDS STEPS REPLAY, as Python literals."""
 
 import ast
 import sys
@@ -14,9 +14,9 @@ SETTINGS = {
 }
 
 if __name__ == "__main__":
-    name, seeds, steps = map(ast.literal_eval, sys.argv[1:])
-    if name == "DQN":  # It slows down with the size of its replay, so it gets no more than the run needs.
-        SETTINGS[name]["buffer_size"] = steps
+    name, seeds, steps, replay = map(ast.literal_eval, sys.argv[1:])
+    if name == "DQN":  # It slows down with the size of its replay, so it gets a small one.
+        SETTINGS[name]["buffer_size"] = replay
     algorithm = getattr(rejax, name).create(
         env="CartPole-v1",
         total_timesteps=steps,

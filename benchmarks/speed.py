@@ -7,7 +7,7 @@ import os
 import sys
 from pkgutil import resolve_name
 
-from timing import HEADER
+from timing import HEADER, pin
 
 SECTIONS = {
     "envs": "env_rows",
@@ -20,6 +20,8 @@ SECTIONS = {
     "more_agents": "agent_rows",
     "own_code": "agent_rows",
     "rejax": "agent_rows",
+    "seeds_on_cores": "core_rows",
+    "shared_cores": "core_rows",
     "team_agents": "team_rows",
     "entries": "entry_rows",
     "users": "agent_rows",
@@ -37,7 +39,7 @@ def main(sections: list[str]) -> None:
     if unknown := set(sections) - set(SECTIONS):
         sys.exit(f"unknown section {unknown.pop()!r}; choose from {', '.join(SECTIONS)}")
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    os.sched_setaffinity(0, {0})  # One core for us and for each peer, SUMO's worker included.
+    pin(1)  # For us and for each peer, SUMO's worker included, unless a row says otherwise.
     print(HEADER)
     for section in sections or SECTIONS:
         for row in resolve_name(f"{SECTIONS[section]}:{section}")():

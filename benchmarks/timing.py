@@ -1,5 +1,6 @@
 """Timing a piece of our work beside a peer's."""
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,6 +48,23 @@ def rates(*works: Work, rounds: int = 3, seconds: float = 0.1) -> list[float]:
 def compare(what: str, ours: Work, peer: str, theirs: Work, target: float = 1.0, rounds: int = 3) -> Row:
     mine, other = rates(ours, theirs, rounds=rounds)
     return Row(what, peer, mine, other, target=target)
+
+
+def pin(cores: int) -> None:
+    """Keep this thread, and the threads and processes that it starts, on so many cores."""
+    os.sched_setaffinity(0, range(cores))
+    os.environ["FAIR_ENVS_CORES"] = str(cores)
+
+
+def on_cores(cores: int, work: Work) -> Work:
+    def pinned() -> float:
+        pin(cores)
+        try:
+            return work()
+        finally:
+            pin(1)
+
+    return pinned
 
 
 def repeated(call: Callable[[], object], units: float = 1, times: int = 1) -> Work:

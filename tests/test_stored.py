@@ -8,6 +8,7 @@ import pytest
 
 from baselines import load
 from baselines.checkpoints import archive
+from baselines.checkpoints.saving import saved_arrays
 from fair_envs.leaderboard.results import read
 
 STORED = Path(__file__).with_name("stored")
@@ -67,7 +68,7 @@ def test_a_checkpoint_scores_as_it_did_and_learns_on(name):
 )
 def test_arrays_that_moved_into_parts_are_not_lost(name, old, new):
     stored = archive.read(STORED / f"format-{name}")[1][old]
-    assert stored.any() and np.array_equal(load(STORED / f"format-{name}").state()[new], stored)
+    assert stored.any() and np.array_equal(saved_arrays(load(STORED / f"format-{name}"))[new], stored)
 
 
 def test_an_earlier_actor_critic_goes_on_without_what_its_format_lacked():

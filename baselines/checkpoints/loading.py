@@ -9,13 +9,12 @@ from typing import Any
 import torch
 
 from baselines.checkpoints import archive, migrations
+from baselines.checkpoints.saving import SHIPPED, take_up
 from baselines.networks.stacked import Builder
 from fair_envs.support.inputs import changes, pinned, relocated
 from fair_envs.views.batch import EnvSource
 from fair_envs.welfare import Welfare, from_dict
 
-SHIPPED: dict[str, type] = {}
-"""The agents that `baselines` exports, by name. A file can name no other class."""
 _OWN = "is your own code, which files do not hold: pass"
 
 
@@ -69,7 +68,7 @@ def load(
         raise ValueError(f"the checkpoint in {folder} is damaged: {error!r}") from None
     loaded = algorithm(env or (None if ":" in stored_env else stored_env), **options, **settings)
     try:
-        loaded.take_up(header, migrations.arrays(header["format"], arrays, loaded.networks))
+        take_up(loaded, header, migrations.arrays(header["format"], arrays, loaded.networks))
     except (KeyError, TypeError, AttributeError, IndexError) as error:
         raise ValueError(
             f"the checkpoint in {folder} is damaged, or is not a {algorithm.__name__}'s: {error!r}"

@@ -1,14 +1,84 @@
-"""What a checkpoint holds of an agent, found by looking at its attributes so that a subclass loses nothing."""
+"""What an agent has learned, found by looking at its attributes so that a subclass loses nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fair_envs.views.stored import as_json
+
+NOT_LEARNED = {"env", "env_kwargs", "files", "seeds", "steps", "planned_steps", "interrupted", "saves", "as_built"}
+
+
+class Stateful(Protocol):
+    """An agent, whose other attributes are what it has learned."""
+
+    seeds: tuple[int, ...]
+    as_built: dict[str, Any]
+    """Its `plain_data` when it was new."""
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None: ...
+
+
+class Contents(NamedTuple):
+    """An agent's arrays, and the plain data that has changed since it was built."""
+
+    arrays: dict[str, np.ndarray]
+    data: dict[str, Any]
+
+    def of_seeds(self, axes: Mapping[str, int], seeds: Sequence[int], group: Sequence[int]) -> "Contents":
+        """The part that belongs to a `group` of neighbouring `seeds`, given the `seed_axes`."""
+        arrays, first = dict(self.arrays), seeds.index(group[0])
+        for name, axis in axes.items():
+            rows = arrays[name].shape[axis] // len(seeds)
+            arrays[name] = arrays[name][(slice(None),) * axis + (slice(first * rows, (first + len(group)) * rows),)]
+        return Contents(arrays, self.data)
+
+
+def learned(agent: Stateful) -> dict[str, Any]:
+    return {name: value for name, value in vars(agent).items() if name not in NOT_LEARNED}
+
+
+def changed_data(agent: Stateful) -> dict[str, Any]:
+    return {name: value for name, value in plain_data(learned(agent)).items() if value != agent.as_built.get(name)}
+
+
+def contents(agent: Stateful) -> Contents:
+    parts = arrays_of(learned(agent))
+    arrays = {name: part.numpy(force=True) if isinstance(part, Tensor) else part for name, part in parts.items()}
+    return Contents(arrays, changed_data(agent))
+
+
+def take(agent: Stateful, given: Contents) -> None:
+    vars(agent).update(given.data)
+    agent.restore(given.arrays)
+
+
+def layout(agent: Stateful) -> tuple[dict[str, type], set[str]]:
+    """The kinds of its attributes, and the names of its arrays."""
+    return {name: type(part) for name, part in vars(agent).items()}, set(arrays_of(learned(agent)))
+
+
+def seed_axes(agent: Stateful, group: Stateful) -> dict[str, int]:
+    """The first axis of each array that is shorter in an agent with fewer seeds. All seeds share the other arrays."""
+    whole, part = arrays_of(learned(agent)), arrays_of(learned(group))
+    differences = {name: np.flatnonzero(np.not_equal(whole[name].shape, part[name].shape)) for name in whole}
+    return {name: int(axes[0]) for name, axes in differences.items() if len(axes)}
+
+
+def joined(groups: Sequence[Contents], axes: Mapping[str, int]) -> Contents:
+    """The reverse of `Contents.of_seeds`. Arrays that have grown unequally, such as replays, are padded with zeros."""
+    arrays = dict(groups[0].arrays)
+    for name, axis in axes.items():
+        parts = [group.arrays[name] for group in groups]
+        lacking = np.max([part.shape for part in parts], axis=0) - [part.shape for part in parts]
+        lacking[:, axis] = 0
+        padded = (np.pad(x, [(0, n) for n in by]) if by.any() else x for x, by in zip(parts, lacking, strict=True))
+        arrays[name] = np.concatenate(list(padded), axis)
+    return Contents(arrays, groups[0].data)
 
 
 def arrays_of(attributes: Mapping[str, Any]) -> dict[str, Any]:

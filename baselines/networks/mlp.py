@@ -77,6 +77,11 @@ class Network(nn.Module, ABC):
     def describe(self) -> dict[str, Any]:
         """What a checkpoint records, to notice that it is loaded into another network."""
 
+    @property
+    @abstractmethod
+    def fork_safe(self) -> bool:
+        """Whether its seeds may train apart."""
+
     @abstractmethod
     def can_replay(self) -> bool:
         """Whether its operations can be recorded once and replayed."""
@@ -173,6 +178,10 @@ class MLP(Network):
 
     def can_replay(self) -> bool:
         return bool(self.fused())
+
+    @property
+    def fork_safe(self) -> bool:
+        return bool(self.fused())  # Torch's own products round differently for another number of seeds.
 
     def fused(self) -> Any:
         """The kernel's module, or something false where torch does the work."""

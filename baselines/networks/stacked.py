@@ -90,6 +90,10 @@ class Stacked(Network):
         with torch.no_grad():
             return self._acting[2]().numpy().copy("K")
 
+    @property
+    def fork_safe(self) -> bool:
+        return getattr(self._template[0], "fork_safe", False)
+
     def can_replay(self) -> bool:
         return self.static_loss and self.weights.is_cpu and bool(kernels.fused())
 

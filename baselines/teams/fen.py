@@ -44,6 +44,7 @@ class FEN(IPPO):
         """The controller's updates after each rollout."""
 
     defaults, paper_settings, search_space = preset("fen")
+    fork_safe = True
 
     def fair_efficient_reward(self, leads: np.ndarray, efficiency: np.ndarray) -> np.ndarray:
         """(ū/c) / (ε + |u/ū - 1|). Where ū is a cost, unfairness multiplies it instead."""

@@ -47,7 +47,7 @@ class IPPO(ActorCritic):
         """Each agent is also paid this much of the agents' mean pay. By default 0.2 for controllers, 0 for users."""
 
     defaults, paper_settings, search_space = preset("ippo")
-    static_loss = True
+    static_loss = fork_safe = True
     central_critic: ClassVar[bool] = False
     """Whether the critic also sees the env's global state. The actor never does."""
     sees_neighbours: ClassVar[bool] = False

@@ -24,7 +24,7 @@ class MAPPO(IPPO):
         team_share: ClassVar[float] = 0.0  # type: ignore[misc]  # All agents have the same pay already.
 
     defaults, paper_settings, search_space = preset("mappo")
-    static_loss = central_critic = True
+    static_loss = fork_safe = central_critic = True
 
     @property
     def pay_size(self) -> int:

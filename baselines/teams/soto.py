@@ -34,6 +34,7 @@ class SOTO(IPPO):
         """Whether an agent knows only its neighbours' returns and advantages, as in the fully decentralised variant."""
 
     defaults, paper_settings, search_space = preset("soto")
+    fork_safe = True
     sees_neighbours = True
 
     def weights(self, returns: np.ndarray) -> np.ndarray:

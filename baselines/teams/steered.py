@@ -47,7 +47,7 @@ class SteeredIPPO(IPPO):
         """In training, episodes take turns to try a price this much higher and lower."""
 
     defaults, paper_settings, search_space = preset("steered-ippo")
-    static_loss = True
+    static_loss = fork_safe = True
 
     def steer(self, episodes: TeamEpisodes) -> np.ndarray:
         """(N, D): ω, SteeredDQN's weights on the users given their returns so far, with a mean of 1."""

@@ -83,6 +83,7 @@ class Updates:
         means = {}
         for name, kept in self.logged.items():
             if kept:
-                means[name] = np.mean([x.reshape(seeds, -1).mean(1) if x.ndim else np.full(seeds, x) for x in kept], 0)
+                each = (x.reshape(seeds, -1).mean(1) if x.ndim else np.full(seeds, x) for x in kept)
+                means[name] = np.asarray(sum(each)) / len(kept)  # In one order, for any number of seeds.
                 kept.clear()
         return means

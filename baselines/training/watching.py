@@ -4,6 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from fair_envs.evaluation.score import Score
 from fair_envs.support.errors import needs_extra
 from fair_envs.support.files import write_text
 from fair_envs.support.text import one_line, spreadsheet_safe
+from fair_envs.welfare import Welfare
 
 EVALUATIONS = "eval_curves.csv"
 
@@ -49,6 +51,28 @@ class Report:
 
 
 Callback = Callable[[Report], Any]
+
+
+def checked_callbacks(callback: Callback | Sequence[Callback] | None) -> list[Any]:
+    callbacks = list(callback) if isinstance(callback, list | tuple) else [callback] * (callback is not None)
+    if not all(map(callable, callbacks)):
+        raise ValueError(f"callback must be a function of a Report, or a list of them, not {callback!r}")
+    return callbacks
+
+
+def asks_to_stop(callbacks: Sequence[Callback], report: Report) -> bool:
+    """Call them all, and say whether any returned False."""
+    answers = [callback(report) for callback in callbacks]
+    return any(isinstance(answer, bool | np.bool_) and not answer for answer in answers)
+
+
+def welfare_of_each(welfare: Welfare, rewards: np.ndarray) -> np.ndarray:
+    """(S,), with NaN where the function is not defined."""
+    values = np.full(len(rewards), np.nan)
+    for index, row in enumerate(rewards):
+        with suppress(ValueError):
+            values[index] = welfare(row)
+    return values
 
 
 @dataclass(frozen=True)
@@ -99,6 +123,8 @@ def _write_table(path: Path, names: Sequence[str], seeds: Sequence[int], steps: 
 
 class TensorBoard:
     """A callback that writes one TensorBoard run for each seed, in `folder/seed_N`."""
+
+    fork_safe = True
 
     def __init__(self, folder: str | os.PathLike, seeds: Sequence[int], steps: int, overwrite: bool) -> None:
         if len(seeds) > 100:

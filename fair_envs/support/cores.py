@@ -2,22 +2,36 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
 from fair_envs.support.options import whole_number
 
 _CGROUPS = Path("/sys/fs/cgroup")
+_limit = ContextVar("cores", default=math.inf)
 
 
 def cores() -> int:
     """`FAIR_ENVS_CORES`, or else `OMP_NUM_THREADS`, but no more than the CPU affinity and the container allow."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    allowed = math.ceil(min(allowed, _quota()))
+    allowed = math.ceil(min(allowed, _quota(), _limit.get()))
     for name in ("FAIR_ENVS_CORES", "OMP_NUM_THREADS"):
         if text := os.environ.get(name, "").split(",")[0].strip():  # OpenMP lists a number for each level of nesting.
             return min(allowed, whole_number(name, int(text) if text.isdecimal() else text, 1, 10**6))
     return allowed
+
+
+@contextmanager
+def limited_to(count: int) -> Iterator[None]:
+    """Leave the other cores to this process's siblings."""
+    before = _limit.set(count)
+    try:
+        yield
+    finally:
+        _limit.reset(before)
 
 
 @cache

@@ -8,7 +8,7 @@ from comings_and_goings import Doors, Visitors
 from modules import Gated
 
 from baselines import DQN, IPPO, load
-from baselines.checkpoints.loading import SHIPPED
+from baselines.checkpoints.saving import SHIPPED
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 

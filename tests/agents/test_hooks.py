@@ -17,7 +17,7 @@ from toys import Share
 
 import fair_envs
 from baselines import DQN, IPPO, PPO, Actor, ConditionedPPO, QBatch, load
-from baselines.checkpoints.loading import SHIPPED
+from baselines.checkpoints.saving import SHIPPED
 from baselines.ppo import ActorCritic
 from fair_envs.core.dynamics import Agents
 from fair_envs.welfare import G3F, MaxMin

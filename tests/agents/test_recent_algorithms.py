@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from toys import Share
 
 from baselines import ERAM, QBatch, WelfareQ, load
+from baselines.checkpoints.saving import saved_arrays
 from fair_envs.welfare import G3F, MaxMin, Welfare
 
 THREE_ACTIONS = partial(Share, action_space=spaces.Discrete(3))
@@ -108,5 +109,5 @@ def test_they_share_unequal_pay_and_go_on_from_a_checkpoint(algorithm, settings,
     assert min(score.welfare for score in agent.evaluate()) > 11
     loaded = load(tmp_path, env=env).learn(160)
     assert type(loaded) is algorithm
-    for name, array in agent.learn(160).saved_arrays().items():
-        assert_array_equal(loaded.saved_arrays()[name], array, name)
+    for name, array in saved_arrays(agent.learn(160)).items():
+        assert_array_equal(saved_arrays(loaded)[name], array, name)

@@ -14,7 +14,7 @@ from torch.testing import assert_close
 from toys import Share
 
 from baselines import A2C, DQN, IPPO, PPO, kernels
-from baselines.checkpoints.loading import SHIPPED
+from baselines.checkpoints.saving import SHIPPED
 from baselines.kernels.recording import tensors_in
 from baselines.kernels.tape import Replayed, in_numpy
 from baselines.ppo import ActorCritic

@@ -1,0 +1,123 @@
+"""Training on several cores: each group of seeds is an agent of its own, in a forked process.
+
+A seed's numbers do not depend on the seeds beside it, so the result is that of one process, bit for bit.
+"""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from functools import partial
+from itertools import chain
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+import torch
+
+from baselines.checkpoints import state
+from baselines.training.learning import Figures, LocalRun, Progress
+from baselines.training.watching import Curves
+from fair_envs.support.cores import cores, limited_to
+from fair_envs.support.forks import CAN_FORK, Fork
+
+LEAST_WORK = 20_000
+"""In steps of one actor in all its envs, summed over seeds. Less takes a few tenths of a second, and gains nothing."""
+_BYTES_PER_STEP = 1000
+"""Copying this much of an agent to the groups and back costs what one such step gains."""
+
+
+class Divisible(state.Stateful, Progress, Protocol):
+    curves: Curves
+
+
+Whole = TypeVar("Whole", bound=Divisible)
+
+
+def divide(agent: Whole, work: int, of_seeds: Callable[[tuple[int, ...]], Whole]) -> list[Whole]:
+    """An agent for each group of seeds, with their state. There are none where one process should do the `work`."""
+    count = min(cores(), len(agent.seeds))
+    if count < 2 or work < LEAST_WORK or not CAN_FORK or threading.current_thread() is not threading.main_thread():
+        return []
+    whole = state.contents(agent)
+    if work < sum(array.nbytes for array in whole.arrays.values()) / _BYTES_PER_STEP or not _forks_can_learn():
+        return []
+    groups = [of_seeds(tuple(seeds.tolist())) for seeds in np.array_split(agent.seeds, count)]
+    if state.layout(groups[0]) != state.layout(agent):  # A part was replaced since it was built.
+        return []
+    axes = state.seed_axes(agent, groups[0])
+    for group in groups:
+        state.take(group, whole.of_seeds(axes, agent.seeds, group.seeds))
+    return groups
+
+
+def _has_gpu() -> bool:
+    return torch.accelerator.device_count() > 0
+
+
+def _forks_can_learn() -> bool:
+    if not _has_gpu():
+        return True
+    with closing(Fork("a trial process", lambda: nullcontext(torch.ones((), requires_grad=True)))) as trial:
+        trial.send("backward")
+        try:
+            trial.receive()
+        except RuntimeError:
+            warnings.warn(
+                "learn uses one core, since torch computes no gradients in a fork of a process that sees a GPU and "
+                'has computed one. To use them all, start Python with CUDA_VISIBLE_DEVICES=""',
+                stacklevel=2,
+            )
+            return False
+    return True
+
+
+class SplitRun:
+    """A `Run` whose groups advance together. The whole `agent` has their state only after `gather`."""
+
+    def __init__(self, agent: Divisible, axes: dict[str, int], own: list[LocalRun], forks: list[Fork]) -> None:
+        self.agent, self.axes, self.own, self.forks = agent, axes, own, forks
+        self.gathered = agent.steps, agent.curves
+
+    def advance(self, until: int) -> int:
+        self.agent.steps = min(self._each("advance", until))
+        return self.agent.steps
+
+    def figures(self, evaluates: bool) -> Figures:
+        rewards, scores, losses, weights = zip(*self._each("figures", evaluates), strict=True)
+        return Figures(
+            np.concatenate(rewards),
+            list(chain(*scores)) if evaluates else None,
+            {name: np.concatenate([one[name] for one in losses]) for name in losses[0]},
+            np.concatenate(weights),
+        )
+
+    def gather(self) -> None:
+        """If a group is lost, the agent stays as it was when it was last gathered."""
+        agent = self.agent
+        if self.gathered[0] != agent.steps:
+            latest, (agent.steps, agent.curves) = (agent.steps, agent.curves), self.gathered
+            state.take(agent, state.joined(self._each("contents"), self.axes))
+            agent.steps, agent.curves = self.gathered = latest
+
+    def _each(self, method: str, *arguments: Any) -> list[Any]:
+        for fork in self.forks:
+            fork.send(method, *arguments)
+        return [getattr(run, method)(*arguments) for run in self.own] + [fork.receive() for fork in self.forks]
+
+
+@contextmanager
+def split_run(
+    agent: Whole, groups: Sequence[Whole], start: Callable[[Whole], AbstractContextManager[LocalRun]]
+) -> Iterator[SplitRun]:
+    """This process trains the first group, unless that would stop torch from working in later forks."""
+    kept = 0 if _has_gpu() else 1
+    with ExitStack() as stack:
+        stack.enter_context(limited_to(cores() // len(groups)))
+        forks = []
+        for salt, group in enumerate(groups[kept:]):
+            label = f"the process that trains the seeds {list(group.seeds)}"
+            forks.append(stack.enter_context(closing(Fork(label, partial(start, group), salt))))
+        own = [stack.enter_context(start(group)) for group in groups[:kept]]
+        for fork in forks:
+            stack.callback(fork.send, "")  # All close their envs at once.
+        yield SplitRun(agent, state.seed_axes(agent, groups[0]), own, forks)

@@ -1,0 +1,101 @@
+"""An object that lives in a forked copy of this process.
+
+Unlike a `Worker`, it starts in milliseconds and has the program's own code and data, exactly as they are now.
+"""
+
+import gc
+import os
+import pickle
+import random
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from fair_envs.support.errors import SimulatorError
+from fair_envs.support.worker import WorkerTraceback
+
+CAN_FORK = sys.platform == "linux"
+"""On macOS, the system's own libraries do not survive a fork."""
+
+
+class Fork:
+    """Enters `opened()` in a child process, and calls the methods of what that gives. `salt` tells siblings apart."""
+
+    def __init__(self, label: str, opened: Callable[[], AbstractContextManager], salt: int = 0) -> None:
+        self.label, self._unread = label, 0
+        self._connection, theirs = Pipe()
+        _flush()
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # A notebook has threads.
+            self.pid = os.fork()
+        if not self.pid:
+            try:
+                self._connection.close()
+                _serve(opened, theirs, salt)
+                _flush()
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def send(self, method: str, *arguments: Any) -> None:
+        """Start a call without waiting. An empty name tells the child to close its object and end."""
+        with suppress(OSError):  # `receive` reports a death.
+            self._connection.send((method, arguments))
+        self._unread += bool(method)
+
+    def receive(self) -> Any:
+        """The result of the latest call, or its error. Replies that nobody waited for are dropped."""
+        while self._unread:
+            try:
+                error, trace, result = pickle.loads(self._connection.recv_bytes())
+            except (EOFError, OSError):
+                raise SimulatorError(f"{self.label} died, perhaps for lack of memory") from None
+            self._unread -= 1
+        if error:
+            raise error from WorkerTraceback(f"in {self.label}\n{trace.rstrip()}")
+        return result
+
+    def close(self) -> None:
+        """Wait for the child to end. One that is still at work is killed."""
+        self.send("")
+        self._connection.close()
+        with suppress(ChildProcessError, ProcessLookupError):  # The program may reap its children itself.
+            if self._unread:
+                os.kill(self.pid, signal.SIGKILL)
+            os.waitpid(self.pid, 0)
+
+
+def _serve(opened: Callable[[], AbstractContextManager], connection: Connection, salt: int) -> None:
+    gc.freeze()  # A collection would copy the parent's pages, and finalise its garbage.
+    for number in (signal.SIGINT, signal.SIGTERM):  # They belong to the parent, which may want to finish a step.
+        signal.signal(number, lambda *_: None)
+    np.random.seed([np.random.randint(2**32), salt])  # Or siblings would make the same draws.
+    random.seed(np.random.randint(2**32))
+    with ExitStack() as stack:
+        served = None
+        for method, arguments in iter(connection.recv, ("", ())):
+            try:
+                served = served or stack.enter_context(opened())
+                reply = cloudpickle.dumps((None, "", getattr(served, method)(*arguments)))
+            except BaseException as error:
+                reply = cloudpickle.dumps((_portable(error), traceback.format_exc(), None))
+            connection.send_bytes(reply)
+
+
+def _portable(error: BaseException) -> BaseException:
+    try:
+        return pickle.loads(cloudpickle.dumps(error))
+    except Exception:
+        return RuntimeError(f"{type(error).__name__}: {error}")
+
+
+def _flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
