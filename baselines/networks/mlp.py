@@ -18,6 +18,7 @@ from baselines import kernels
 from baselines.kernels.tape import in_numpy
 
 MOST_ACTING_ROWS = 256
+_MOST_CALLS, _NO_CALL = 4, (None,) * 5
 Array = TypeVar("Array", Tensor, np.ndarray)
 
 
@@ -126,8 +127,6 @@ class Network(nn.Module, ABC):
 class MLP(Network):
     """The default: `layers` ReLU layers of `hidden` units. On most CPUs it runs as one fused operation."""
 
-    _latest: tuple = (None,) * 5
-
     def __init__(
         self,
         inputs: int,
@@ -141,6 +140,8 @@ class MLP(Network):
     ) -> None:
         super().__init__(inputs, shape, len(seeds), units, dueling)
         self.sizes = np.array([inputs, *[hidden] * layers, self.raw_outputs])
+        self._calls: dict[tuple, Any] = {}
+        """`predict`'s calls of the kernel, with their memory, for the latest shapes. Making one costs more than it."""
         self.widths = layers, hidden, self.raw_outputs
         self.layers = list(pairwise(self.sizes.tolist()))
         self.is_small = max(map(prod, self.layers)) <= kernels.LARGEST_LAYER
@@ -163,15 +164,17 @@ class MLP(Network):
         return fused.run_on_tensor(self, inputs.contiguous(), False)[0]
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        seen, weights, outputs, call, _ = self._latest
-        if inputs is seen and self.array() is weights:  # An actor refills one array at every step.
+        buffer, weights, outputs, call, _ = self._calls.get(inputs.shape, _NO_CALL)
+        if weights is not None and weights is self.array():
+            buffer[...] = inputs
             call()
         elif fused := self.fused():
-            contiguous = np.ascontiguousarray(inputs, np.float32)
-            outputs, work, call = fused.run(self, contiguous, False)
             if inputs.shape[1] > MOST_ACTING_ROWS:
-                return outputs
-            self._latest = contiguous, self.array(), outputs, call, work
+                return fused.run(self, np.ascontiguousarray(inputs, np.float32), False)[0]
+            outputs, work, call = fused.run(self, buffer := np.array(inputs, np.float32, order="C"), False)
+            if len(self._calls) == _MOST_CALLS:
+                self._calls.clear()
+            self._calls[inputs.shape] = buffer, self.array(), outputs, call, work
         else:
             return super().predict(inputs)
         return outputs.copy("K")
@@ -188,7 +191,7 @@ class MLP(Network):
         return self.is_small and self.weights.is_cpu and kernels.fused()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_latest": MLP._latest}
+        return {**super().__getstate__(), "_calls": {}}
 
     def in_torch(self, inputs: Tensor) -> Tensor:
         for layer, (matrix, bias) in enumerate(self.matrices()):
