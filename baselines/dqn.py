@@ -109,7 +109,7 @@ class DQN(Agent):
                 visits.add(replay)
             self.normaliser.update(actor.features)
             self.scale.update(rewards, terminated)
-            if np.count_nonzero(ended):
+            if ended is not envs.nobody and np.count_nonzero(ended):
                 actor.forget(ended)
                 actor.see(envs.restart(ended))
                 replay.begin(ended, actor.features, mask := envs.action_mask())

@@ -123,7 +123,7 @@ def rejax() -> Iterator[Row]:
     """On one core and on two, for both sides. It needs a Python of its own, which `make peers` installs."""
     python = os.environ.get("REJAX_PYTHON", _ROOT / ".venv-rejax" / "bin" / "python")
     for name, seeds, cores in product(("DQN", "PPO"), (1, 10), (1, 2)):
-        steps, settings = (6000, _EVERY_STEP) if name == "DQN" else (102_400, _PPO)
+        steps, settings = (6000, _EVERY_STEP) if name == "DQN" else (512_000 if seeds == 1 else 102_400, _PPO)
         ours = on_cores(cores, _ours(name, *SPECIES[1:], seeds, steps, **settings))
         what = f"{name} on species, {seeds} seed{'s' * (seeds > 1)}, {cores} core{'s' * (cores > 1)}"
         pin(cores)

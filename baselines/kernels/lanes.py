@@ -130,7 +130,9 @@ def _tile(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: 
     places = []
     for offset in range(NARROW):
         index = builder.add(row, row.type(offset))
-        left = builder.select(builder.icmp_signed("<", index, height), builder.sub(width, column), row.type(0))
-        start = builder.add(builder.mul(index, width), column)
+        exists = builder.icmp_signed("<", index, height)
+        left = builder.select(exists, builder.sub(width, column), row.type(0))
+        # Even with no lanes, an address in a page that was never touched costs hundreds of cycles.
+        start = builder.add(builder.mul(builder.select(exists, index, row), width), column)
         places.append(_place(builder, array.data, start, builder.trunc(left, _INDEX), NARROW))
     return places

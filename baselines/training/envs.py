@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from baselines.training.episodes import Episodes
+from fair_envs.views.vector import FairVectorEnv
+from fair_envs.wrappers.restarts import VectorRestarts
 
 
 class TrainingEnvs:
@@ -13,6 +15,10 @@ class TrainingEnvs:
     def __init__(self, batch: Any, seeds: list[int], episodes: Episodes, reads_masks: bool) -> None:
         self.batch, self.seeds, self.episodes, self.reads_masks = batch, seeds, episodes, reads_masks
         self._mask, episodes.training = getattr(batch.unwrapped, "action_mask", None), True
+        inner, self._rule = (batch.env, batch.rule) if isinstance(batch, VectorRestarts) else (batch, None)
+        self._view = inner if isinstance(inner, FairVectorEnv) else None
+        self.nobody = np.zeros(len(episodes.steps), bool)
+        """What `step` may return, as this very array, in place of flags that are all false."""
 
     def start(self) -> Any:
         return self.batch.reset(seed=self.seeds)[0]
@@ -27,9 +33,17 @@ class TrainingEnvs:
 
     def step(self, actions: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
         """The true next observations, and each row's rewards, whether it terminated, and whether it ended at all."""
-        observations, rewards, terminated, truncated, _ = self.batch.step(actions)
-        self.episodes.add(rewards)
-        return observations, rewards, terminated, terminated | truncated
+        if (view := self._view) is None:
+            observations, rewards, terminated, truncated, _ = self.batch.step(actions)
+            self.episodes.add(rewards)
+            return observations, rewards, terminated, terminated | truncated
+        self.episodes.add(rewards := view.advance(actions))
+        terminated = ended = self.nobody
+        if flags := view.endings(None, {}):
+            terminated, ended = flags[0], flags[0] | flags[1]
+        if self._rule and (cut := self._rule.due(view.dynamics.jammed())) is not None:
+            ended = ended | cut
+        return view.dynamics.observe(), rewards, terminated, ended
 
     def restart(self, ended: np.ndarray) -> Any:
         """The observations, once the envs that have `ended` have begun again."""

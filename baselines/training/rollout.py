@@ -106,7 +106,8 @@ class Collector:
         self.steps, self.inputs = steps, np.zeros((*shape, acting.inputs.shape[2]), np.float32)
         actions = np.zeros((self.seeds, acting.head.parts, shape[1]), acting.head.dtype).mT
         records = self.inputs, actions, np.zeros(shape, np.float32)
-        self._records = list(zip(*(np.split(record, steps, axis=1) for record in records), strict=True))
+        by_step = zip(*(np.split(record, steps, axis=1) for record in records), strict=True)
+        self._records = [(inputs, (drawn, chances)) for inputs, drawn, chances in by_step]
         self.rewards = np.zeros((steps, self.seeds * self.copies, users))
         self.terminated, self.ended, self.present = np.zeros((3, *self.rewards.shape[:2]), bool)
         tensors: Any = *map(torch.from_numpy, records), *(batch_last(*shape, size) for size in (users, users, users, 1))
@@ -127,7 +128,8 @@ class Collector:
         acting.observer.hold(episodes)
         normalise(inputs, episodes.features, acting.scaling)
         states, lasts, present = [], {}, EVERYONE
-        for step, (kept_inputs, *acting.records) in enumerate(self._records):  # type: ignore[assignment]
+        self.terminated[:] = self.ended[:] = False
+        for step, (kept_inputs, acting.records) in enumerate(self._records):
             if progress.interrupted:
                 return None
             kept_inputs[...] = inputs
@@ -139,8 +141,9 @@ class Collector:
             actions = acting.act(envs.action_mask(), urge(inputs) if urge else None)
             if acting.barred is not None or self.rollout.barred is not None:
                 self._keep_barred(step)
-            observations, self.rewards[step], self.terminated[step], ended = envs.step(actions)
-            self.ended[step], restarts = ended, np.count_nonzero(ended)
+            observations, self.rewards[step], terminated, ended = envs.step(actions)
+            if restarts := ended is not envs.nobody and np.count_nonzero(ended):
+                self.terminated[step], self.ended[step] = terminated, ended
             acting.see(observations)
             self.normaliser.update(episodes.features, present)
             if restarts or step == steps - 1:  # After any other step, the next observation is the next item's.

@@ -57,17 +57,7 @@ class FairVectorEnv(View, VectorEnv):
         return self.dynamics.observe().copy(), {"entitlements": shares, "_entitlements": mask.copy()}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]:
-        if not self._started:
-            raise not_started()
-        dynamics, ended = self.dynamics, self._ended
-        checked = self._actions.load(actions)
-        if ended is not None and self.autoreset_mode is AutoresetMode.DISABLED:
-            raise ValueError(f"rows {np.flatnonzero(ended).tolist()} have ended: reset them before the next step")
-        self._clock += 1
-        if ended is not None and ended.all():
-            rewards = np.zeros((self.num_envs, self.reward_dim))
-        else:
-            rewards = dynamics.step(checked).copy()
+        dynamics, ended, rewards = self.dynamics, self._ended, self.advance(actions)
         info: dict[str, Any] = {}
         for name, values in self._step_facts().items():
             info[name] = values.copy()
@@ -75,18 +65,36 @@ class FairVectorEnv(View, VectorEnv):
         if ended is not None:
             rewards[ended] = 0
             self._restart(ended)
-        if dynamics.terminated is None and self._clock < self._first_deadline:
-            terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
-        else:
-            terminated, truncated = self._end_episodes(ended, info)
-        return dynamics.observe().copy(), rewards, terminated, truncated, info
+        flags = self.endings(ended, info) or (np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool))
+        return dynamics.observe().copy(), rewards, *flags, info
+
+    def advance(self, actions: Any) -> np.ndarray:
+        """The first half of `step`: it checks the `actions`, moves the envs and returns their rewards.
+
+        A trainer without autoreset may call this and then `endings` in place of `step`, and so save the infos.
+        """
+        if not self._started:
+            raise not_started()
+        checked, ended = self._actions.load(actions), self._ended
+        if ended is not None and self.autoreset_mode is AutoresetMode.DISABLED:
+            raise ValueError(f"rows {np.flatnonzero(ended).tolist()} have ended: reset them before the next step")
+        self._clock += 1
+        if ended is not None and ended.all():
+            return np.zeros((self.num_envs, self.reward_dim))
+        return self.dynamics.step(checked).copy()
 
     def action_mask(self) -> np.ndarray | None:
         """(envs, outputs): the choices allowed at the next step, with components side by side. `None` means all."""
         return joint_mask(self.dynamics)
 
-    def _end_episodes(self, restarted: np.ndarray | None, info: dict) -> tuple[np.ndarray, np.ndarray]:
+    def endings(self, restarted: np.ndarray | None, info: dict) -> tuple[np.ndarray, np.ndarray] | None:
+        """Which rows have just terminated and been truncated, or `None` if none can have.
+
+        Rows that were `restarted` in this step have not. Same-step autoreset adds the last observations to `info`.
+        """
         flags = self.dynamics.terminated
+        if flags is None and self._clock < self._first_deadline:
+            return None
         terminated = np.zeros(self.num_envs, bool) if flags is None else flags.astype(bool)
         if restarted is not None:
             terminated[restarted] = False
