@@ -14,7 +14,10 @@ class A2C(PPO):
     static_loss = fork_safe = True
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
-        """(S, B): the policy gradient's. A second step on the same rollout would need PPO's clip."""
+        """(S, B): the policy gradient's, from the present `log_probabilities` of the batch's actions.
+
+        A second step on the same rollout would need PPO's clip, so it is used then.
+        """
         if self.config.epochs * self.config.minibatches > 1:
             return super().objective(log_probabilities, batch)
         return log_probabilities * batch.advantages

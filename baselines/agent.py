@@ -62,13 +62,14 @@ class Agent(settings.HasConfig, ABC):
     """An algorithm on one env, with all its seeds. In shapes, S is seeds, B the batch, N envs and D users.
 
     Args:
-        env: An id, or a function that makes the env. `env_kwargs` are its options.
+        env: An id, or a function that makes the env.
         welfare: What to optimise. By default it is G3F with the env's entitlements.
         seeds: A list of seeds, or their number.
+        env_kwargs: The env's options.
         network: `network(inputs, outputs)` builds one seed's `nn.Module`.
         device: Where the networks live.
         facts: What the env is like, in place of looking at it.
-        options: Fields of the class's `Config`.
+        **options: Its settings, which are the fields of the class's `Config`.
     """
 
     Config: ClassVar[Any] = settings.Config
@@ -164,11 +165,11 @@ class Agent(settings.HasConfig, ABC):
 
     @abstractmethod
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
-        """Step and learn until `planned_steps`. After each piece of work, yield its rewards summed by seed."""
+        """Step the `envs` and learn until `planned_steps`. After each piece of work, yield its (S, D) total rewards."""
 
     @abstractmethod
     def loss(self, batch: Any) -> Tensor:
-        """One number for each seed, which autograd differentiates."""
+        """One number for each seed, from a `batch` of experience. Autograd differentiates it."""
 
     @abstractmethod
     def build_policy(self, index: int) -> Policy:
@@ -180,9 +181,9 @@ class Agent(settings.HasConfig, ABC):
         return 0
 
     def context(self, episodes: Any) -> np.ndarray:
-        """(N, context_size), or (N, agents, context_size) in a team: those inputs now, of a size near 1.
+        """(N, context_size), or (N, agents, context_size) in a team: those inputs for the running `episodes`.
 
-        It is called after each step and each restart, in training and in a policy.
+        They should have a size near 1. It is called after each step and each restart, in training and in a policy.
         """
         raise ValueError(f"{type(self).__name__} has a context_size, so it must override context")
 
@@ -273,7 +274,7 @@ class Agent(settings.HasConfig, ABC):
         return functional.huber_loss(values.mT / unit, targets.mT / unit, "none", threshold).mean((1, 2))
 
     def log(self, name: str, value: Tensor) -> Tensor:
-        """Show a tensor with the seeds first to callbacks and TensorBoard, as its mean. Returns it unchanged."""
+        """Show callbacks and TensorBoard the mean of a `value` with the seeds first, under this `name`. Returns it."""
         self._updates.log(name, value)
         return value
 
@@ -387,11 +388,21 @@ class Agent(settings.HasConfig, ABC):
         overwrite: bool = False,
         progress: bool | None = None,
     ) -> Self:
-        """Train each seed for `steps` more env steps, or with no number finish an interrupted run.
+        """Train every seed, and return the agent. Ctrl-C and SIGTERM stop it early, with the agent as it is.
 
-        A callback gets a `Report` about a hundred times, and stops the run by returning False. Ctrl-C and SIGTERM
-        stop it too, and the agent is returned as it is. With `out`, the run is saved there at its start, every
-        `save_every` seconds and however it ends. The bar shows on a terminal by default.
+        A large run uses every core that `FAIR_ENVS_CORES` allows, if your own code in it is `fork_safe`.
+
+        Args:
+            steps: How many more env steps each seed takes. With no number, an interrupted run is finished.
+            callback: A function, or a list of them, that gets a `Report` about a hundred times. It stops the run by
+                returning False.
+            eval_every: The steps between two evaluations without exploration, which go into `curves`.
+            eval_episodes: The episodes of each such evaluation.
+            tensorboard: A folder for TensorBoard logs.
+            out: A folder in which the run is saved: at its start, now and then, and however it ends.
+            save_every: The seconds between two saves.
+            overwrite: Whether another run in those folders may be replaced.
+            progress: Whether to show a bar. By default it shows on a terminal.
         """
         if self.env is None:
             raise ValueError("the checkpoint does not name its env, which was a function: use load(path, env=...)")
@@ -503,7 +514,12 @@ class Agent(settings.HasConfig, ABC):
         return snapshot
 
     def evaluate(self, episodes: int = 20, seed: int = 0) -> list[Score | None]:
-        """Every seed's score on the training env, without exploration or restarts. A diverged seed has `None`."""
+        """Every seed's score on the training env, without exploration or restarts. A diverged seed has `None`.
+
+        Args:
+            episodes: How many each seed plays.
+            seed: It chooses the episodes, which are the same for all seeds.
+        """
         self.check_files()
         sound = sorted(set(self.seeds) - set(self.diverged))
         options: Any = {"episodes": episodes, "seed": seed, "welfare": self.scored_by, "env_kwargs": self.env_kwargs}
@@ -517,7 +533,7 @@ class Agent(settings.HasConfig, ABC):
         return Baseline(cls, network=network)
 
     def save(self, path: str | os.PathLike, *, overwrite: bool = False) -> Self:
-        """Write a run folder. Another run in that folder is replaced only with `overwrite=True`."""
+        """Write a run folder at `path`. Another run in that folder is replaced only with `overwrite=True`."""
         saving.save(self, Path(path).expanduser(), overwrite)
         return self
 

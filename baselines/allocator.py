@@ -16,9 +16,12 @@ from gymnasium.spaces import Box, Space
 from torch import Tensor
 
 from baselines.agent import Agent
-from baselines.allocator_acting import AllocatorPolicy, Ranking, UserEpisodes, divides_by_priority, for_users
+from baselines.allocator_acting import Ranking, divides_by_priority, for_users
+from baselines.networks.distributions import head_for
+from baselines.networks.mlp import Network
 from baselines.presets import preset
 from baselines.teams import facts as team_facts
+from baselines.teams.rows import TeamEpisodes, TeamPolicy
 from baselines.training.batches import Batch
 from baselines.training.config import setting
 from baselines.training.envs import TrainingEnvs
@@ -57,7 +60,7 @@ class Allocator(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config):
-        n_envs: int = setting(16, 2, 10_000)
+        n_envs: int = setting(16, 2, 10_000, fixed=True)
         """The episodes behind each update: an even number, since they are played in pairs."""
         noise: float = setting(0.1, 1e-6, 1e3)
         """The standard deviation by which each parameter is moved."""
@@ -89,33 +92,35 @@ class Allocator(Agent):
             centre = self.actor.weights.detach().unsqueeze(1)
             moves = self.config.noise * torch.from_numpy(noise).to(centre)
             population.weights.copy_(torch.stack([centre + moves, centre - moves], 2).flatten(0, 2))
-            returns, steps = self.play(envs, Ranking(self.observer(), population, self.normaliser.scaling))
+            returns, steps = self.play(envs, population)
             if not self.interrupted:
                 returns = returns.reshape(seeds, pairs, 2, self.users)
                 parts = (torch.from_numpy(part).to(centre) for part in (returns, self.advantages(returns)))
                 self.update(PairBatch(centre + moves, *parts))
             self.steps += steps * self.envs_per_seed
-            yield envs.episodes.earned
+            yield envs.episodes.reward_sums
 
     def advantages(self, returns: np.ndarray) -> np.ndarray:
-        """(S, B) from (S, B, 2, D): each pair's difference in welfare, to first order."""
+        """(S, B): each pair's difference in welfare, to first order, from its `returns` (S, B, 2, D)."""
         first, second = returns.reshape(-1, 2, self.users).swapaxes(0, 1)
         gains = (self._weights((first + second) / 2) * (first - second)).sum(axis=1).reshape(returns.shape[:2])
         return gains / np.sqrt(np.square(gains).mean(axis=1, keepdims=True)).clip(1e-300)
 
-    def play(self, envs: TrainingEnvs, ranking: Ranking) -> tuple[np.ndarray, int]:
+    def play(self, envs: TrainingEnvs, population: Network) -> tuple[np.ndarray, int]:
         """One episode in every env, or as much of it as the budget allows: the (N, D) returns, and the steps taken."""
         episodes: Any = envs.episodes
         pair_numbers = self.steps + np.arange(self.envs_per_seed) // 2
         seeds = env_seeds(np.array(self.seeds)[:, None], pair_numbers, evaluation=False)
         running, returns = np.ones(len(seeds), bool), np.zeros_like(episodes.returns)
+        ranking = self._ranking(population, episodes)
         episodes.restart(running)
         episodes.begin_rollout()
         observations, steps = envs.batch.reset(seed=seeds)[0], 0
         most = (self.planned_steps - self.steps) // self.envs_per_seed
         while running.any() and steps < most and not (steps and self.interrupted):
-            actions = ranking.act(observations, episodes)
-            observations, _, terminated, truncated, info = envs.batch.step(actions)
+            ranking.scaling = self.normaliser.scaling.repeat(self.envs_per_seed, axis=0)
+            ranking.see(observations)
+            observations, _, terminated, truncated, info = envs.batch.step(ranking.act())
             episodes.add(info["user_rewards"])
             self._standardise(episodes.features, (info["user_rewards"] != 0) & running[:, None])
             steps, ended = steps + 1, terminated | truncated
@@ -133,7 +138,7 @@ class Allocator(Agent):
         factors = self.normaliser.scaling[:, FACTOR]
         factors[factors > 999] = 0  # Nothing is learned about an input that never varies, so it is left out.
 
-    def steering_inputs(self, episodes: UserEpisodes) -> np.ndarray:
+    def steering_inputs(self, episodes: TeamEpisodes) -> np.ndarray:
         """(N, D, 2): the logarithms of each user's weight over their entitlement, and of that over the mean one."""
         entitled = np.maximum(self.welfare.p * self.welfare.n_users, _LEAST_WEIGHT).astype(np.float32)
         weights = (self._weights(episodes.utilities) * self.welfare.n_users).astype(np.float32)
@@ -192,8 +197,16 @@ class Allocator(Agent):
 
     def open_envs(self) -> TrainingEnvs:
         rows = len(self.seeds) * self.envs_per_seed
-        episodes = UserEpisodes(self.facts, self.welfare, range(len(self.seeds)), range(rows), self.observer().size)
-        return TrainingEnvs(Teams(self.make_envs(rows)), [], episodes, False)
+        teams = Teams(self.make_envs(rows))
+        return TrainingEnvs(teams, [], self._episodes(range(len(self.seeds)), range(rows), teams), False)
+
+    def _episodes(self, seeds: Sequence[int], env_seeds: Sequence[int], teams: Teams) -> TeamEpisodes:
+        facts = replace(self.facts, users=teams.users, team=teams.team)
+        return TeamEpisodes(facts, self.welfare, seeds, env_seeds, self.observer().size, teams, True)
+
+    def _ranking(self, actor: Network, episodes: TeamEpisodes) -> Ranking:
+        scaling = self.normaliser.scaling.repeat(len(actor.weights) // len(self.learners), axis=0)
+        return Ranking(self.observer(), actor, scaling, head_for(episodes.team.action_space, 0), episodes)
 
     def check_env(self, facts: Any) -> None:
         ours, theirs = self.observation_space, facts.team.observation_space
@@ -234,13 +247,17 @@ class Allocator(Agent):
                 welfare = for_users(self.welfare, facts.entitlements)
             (welfare or self.welfare).check_users(users := facts.users)
         policy: Any = super().policy(seed, welfare)
-        policy.act.users = users
+        policy.act.begin = partial(policy.act.begin, users=users)
         return policy
 
     def build_policy(self, index: int) -> Policy:
-        return from_local(AllocatorPolicy(partial(self._begin, index), self.welfare))
+        return from_local(TeamPolicy(partial(self._begin_acting, index), False))
 
-    def _begin(self, index: int, seeds: Sequence[int], teams: Teams) -> tuple[Ranking, UserEpisodes]:
-        facts, observer = replace(self.facts, users=teams.users, team=teams.team), self.observer()
-        episodes = UserEpisodes(facts, self.welfare, [index], seeds, observer.size)
-        return Ranking(observer, self.actor, self.normaliser.scaling), episodes
+    def _begin_acting(
+        self, index: int, env_seeds: Sequence[int], teams: Teams, users: tuple[str, ...] | None = None
+    ) -> Ranking:
+        """`users` are those whom the welfare function is meant for, where they are known."""
+        if users not in (None, teams.users):
+            raise ValueError("this policy was made for other users: ask for agent.policy(env_kwargs=...)")
+        self.welfare.check_users(teams.users)
+        return self._ranking(self.actor, self._episodes([index], env_seeds, teams))

@@ -20,17 +20,20 @@ def as_given(welfare: Welfare) -> Welfare:
 
 @dataclass(frozen=True)
 class Baseline:
-    """An `Agent` class, what it makes of the welfare function that it will be scored on, and its network.
-
-    `defaults` are laid over the class's own, and `description` says what they make of it.
-    """
+    """An agent under a name of its own, as the command line and the leaderboard run it."""
 
     algorithm: Any
+    """The `Agent` class."""
     objective: Callable[[Welfare], Welfare] = as_given
+    """It turns the welfare function that will score the agent into the one that it trains on."""
     network: Builder | None = None
+    """What builds one seed's module, if not the default network."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that are laid over the class's own."""
     space: Mapping[str, str] = field(default_factory=dict)
+    """What `fair-envs tune` varies, if not the class's `search_space`."""
     description: str = ""
+    """A sentence for reports, in place of the class's docstring."""
 
     batched = True
     load = staticmethod(load)
@@ -58,7 +61,7 @@ class Baseline:
         return self.algorithm.fits(facts)
 
     def config(self, settings: Mapping[str, Any], task: Any = None) -> dict[str, Any]:
-        """Every setting, checked. With a leaderboard's `task`, each has the value that a run on it uses."""
+        """All settings, with the given `settings` checked. With a leaderboard's `task`, each has its value there."""
         config = self.algorithm.check_settings({**self.defaults, **settings})
         if task is not None:
             facts = self.algorithm.describe_env(task.env, task.options(training=True), task.facts)
@@ -66,6 +69,7 @@ class Baseline:
         return asdict(config)
 
     def build(self, env: Any, welfare: Welfare, **options: Any) -> Any:
+        """A new agent on the `env`, to be scored by `welfare`. The `options` are the agent's own arguments."""
         agent = self.algorithm(
             env, welfare=self.objective(welfare), network=self.network, **{**self.defaults, **options}
         )

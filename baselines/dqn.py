@@ -42,7 +42,7 @@ class DQN(Agent):
     class Config(Agent.Config, NoveltySettings):
         batch_size: int = setting(64, 1, 16_384)
         """The transitions in one update."""
-        replay_size: int = setting(100_000, 100, 10_000_000)
+        replay_size: int = setting(100_000, 100, 10_000_000, fixed=True)
         """The steps that each seed remembers."""
         learning_starts: int = setting(500, 1, 10**9)
         """The steps before the first update."""
@@ -60,7 +60,7 @@ class DQN(Agent):
         """Whether an exploratory action ends the n-step sums before it. Where rewards come last, that does harm."""
         double_q: bool = False
         """Whether the online network picks the next action, which the target network values."""
-        dueling: bool = False
+        dueling: bool = setting(False, fixed=True)
         """Whether the network adds the actions' advantages to a value of the state."""
 
     defaults, paper_settings, search_space = preset("dqn")
@@ -86,7 +86,7 @@ class DQN(Agent):
         return self.best(batch.rewards.unsqueeze(2) + batch.discounts.unsqueeze(2) * next_q)
 
     def choose(self, welfare: Welfare, q: np.ndarray) -> np.ndarray:
-        """The best probabilities (N, A) for values (N, A, D), both to act and in the target."""
+        """The best probabilities (N, A) for the values `q` (N, A, D), both to act and in the target."""
         return welfare.greedy(q)
 
     def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]:
@@ -101,7 +101,7 @@ class DQN(Agent):
             if visits and self.novelty:  # An aid.
                 visits.prefer_untried(actor.features, allowed, self.streams, actions)
             observations, rewards, terminated, ended = envs.step(actions + self.first_action)
-            actor.hear(rewards)
+            actor.add_rewards(rewards)
             actor.see(observations)
             step = actions, rewards, terminated, actor.features, (mask := envs.action_mask())
             replay.add(*step, config.gamma, config.n_step, policy if config.cut_sums else None)

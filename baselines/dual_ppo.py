@@ -39,8 +39,8 @@ class DualAscent(Configured):
             return self.welfare.weights(returns)
         relative = returns / np.maximum(np.abs(returns).mean(axis=1, keepdims=True), 1e-12)
         lean, once = partial(steer, self.welfare, self.lead, 1.0), np.ones(len(returns))
-        recentre(self.lead, lean(self.settings.dual_step * relative, once), self.welfare.p, 1.0)
-        return lean(self.settings.pressure * relative, once)
+        recentre(self.lead, centre := lean(self.settings.dual_step * relative, once), self.welfare.p, 1.0)
+        return centre if self.settings.steering_steps else lean(self.settings.pressure * relative, once)
 
     def state(self) -> dict[str, np.ndarray]:
         return {"lead": self.lead}
@@ -57,7 +57,7 @@ class DualPPO(PPO):
     user_weighting: DualAscent
 
     def steering(self, rows: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """A function from episodes' returns (N, D) and steps (N,) to weights, for envs of these seeds' indices."""
+        """A function from episodes' returns (N, D) and steps (N,) to weights. `rows` has each env's seed's index."""
         tolerance = self.config.steering_steps * self.scale.deviation[rows]
         return partial(steer, self.welfare, self.user_weighting.lead[rows], tolerance)
 

@@ -40,7 +40,7 @@ class ActorCritic(Agent):
 
     @dataclass(frozen=True)
     class Config(Agent.Config, BarrierSettings, BoundsSettings):
-        n_envs: int = setting(10, 1, 1024)
+        n_envs: int = setting(10, 1, 1024, fixed=True)
         """Each seed's copies of the env."""
         rollout_steps: int = setting(16, 1, 100_000)
         """The steps in each copy between two rounds of updates."""
@@ -61,8 +61,8 @@ class ActorCritic(Agent):
         initial_std: float = setting(0.3, 1e-6, 10)
         """The noise of continuous actions at the start, in half-widths of their range."""
         final_std: float = setting(0.02, 1e-6, 10)
-        """That at the end. It falls geometrically."""
-        stretch: float = setting(10.0, 0, 30)
+        """The noise of continuous actions at the end, to which it falls geometrically."""
+        stretch: float = setting(10.0, 0, 30, fixed=True)
         """How fast an unbounded action grows with the actor's output. 0 is linearly."""
 
     actor: Any
@@ -81,7 +81,7 @@ class ActorCritic(Agent):
         return actor_loss.mean(1) + self.log("critic", self.value_loss(values, batch.returns))
 
     def objective(self, log_probabilities: Tensor, batch: PolicyBatch) -> Tensor:
-        """(S, B): the clipped surrogate (Schulman et al., 2017, equation 7)."""
+        """(S, B): the clipped surrogate (Schulman et al., 2017, equation 7), at the present `log_probabilities`."""
         ratio, clip = (log_probabilities - batch.log_probabilities).clamp(max=10).exp(), self.config.clip
         return torch.minimum(ratio * batch.advantages, ratio.clamp(1 - clip, 1 + clip) * batch.advantages)
 
@@ -221,7 +221,7 @@ class PPO(ActorCritic):
                 for _ in range(self.config.rehearsals):
                     self.update(rehearsal.batch(rollout, *terms, self.remaining).to(self.device))
             self.steps += rollout.inputs.shape[1]
-            yield envs.episodes.earned
+            yield envs.episodes.reward_sums
 
     def build(self) -> None:
         space, seeds = self.facts.action_space, len(self.seeds)

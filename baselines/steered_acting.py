@@ -23,7 +23,7 @@ class SteeredActor(Actor):
         """The steps since any reward."""
         self.weighted = np.zeros((rows, self.network.shape[0]))
 
-    def hear(self, rewards: np.ndarray) -> None:
+    def add_rewards(self, rewards: np.ndarray) -> None:
         _count_idle(rewards, self.idle)
 
     def forget(self, rows: np.ndarray) -> None:

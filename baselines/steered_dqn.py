@@ -36,7 +36,7 @@ class SteeredDQN(DQN):
         detour_steps: int = setting(250, 1, 10**9)
         """How long the agent follows one random weighting while it explores."""
         detours: float = setting(0.15, 0, 1)
-        """The share of such stretches."""
+        """The share of the stretches of `detour_steps` that follow a random weighting."""
         weighted_loss: float = setting(0.9, 0, 1)
         """The share of the loss that is on the weighted sum of the values, not on each user's own."""
         temperature: float = setting(0.01, 0, 100)

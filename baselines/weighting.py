@@ -17,7 +17,13 @@ class Weighting(Protocol):
 
 
 class ReturnEstimate:
-    """Each seed's running estimate of the users' returns under its present policy, by the task's `criterion`."""
+    """Each seed's running estimate of the users' returns under its present policy.
+
+    Args:
+        seeds: The number of seeds.
+        users: The number of users.
+        criterion: The task's: "average", "total" or "discounted".
+    """
 
     def __init__(self, seeds: int, users: int, criterion: str) -> None:
         self.criterion, self.rates = criterion, np.zeros((seeds, users + 1))
@@ -28,23 +34,24 @@ class ReturnEstimate:
 
         Under discounts a step counts as its discount, so that an episode's long tail does not erase its start.
         """
-        returns = np.empty(episodes.earned.shape)
-        _estimate(episodes.scored, window, steps, self.criterion == "average", self.rates, returns)
+        returns = np.empty(episodes.reward_sums.shape)
+        _estimate(episodes.discounted_sums, window, steps, self.criterion == "average", self.rates, returns)
         return returns
 
     def state(self) -> dict[str, np.ndarray]:
+        """The arrays that a checkpoint keeps."""
         return {"rates": self.rates}
 
 
 @lean_kernel
 def _estimate(
-    scored: np.ndarray, window: int, steps: int, per_step: bool, rates: np.ndarray, returns: np.ndarray
+    sums: np.ndarray, window: int, steps: int, per_step: bool, rates: np.ndarray, returns: np.ndarray
 ) -> None:
     for seed in range(len(rates)):
-        counted = scored[seed, -1]
+        counted = sums[seed, -1]
         span = max(min(window, steps + counted), counted, 1)
         for column in range(rates.shape[1]):
-            rates[seed, column] += (scored[seed, column] - counted * rates[seed, column]) / span
+            rates[seed, column] += (sums[seed, column] - counted * rates[seed, column]) / span
         for user in range(returns.shape[1]):
             returns[seed, user] = rates[seed, user] / (1 if per_step else max(rates[seed, -1], 1 / window))
 
@@ -56,11 +63,17 @@ def steer(
     returns: np.ndarray,
     steps: np.ndarray,
 ) -> np.ndarray:
-    """(N, D): weights that favour whoever lags in an episode's `returns` (N, D), after its `steps` (N,).
+    """(N, D): weights that favour whoever lags in an episode.
 
-    For G3F, ω minimises ω · (lead + returns / tolerance) + Σ (ω - p)² / 2p over the function's tangents. So level
-    users get the centre p (1 - lead), and a lag of `tolerance`, one number or (N,), about doubles a weight.
+    For G3F, ω minimises ω · (lead + returns / tolerance) + Σ (ω - p)² / 2p over the function's tangents.
     A smooth function gives its gradient at the mean reward.
+
+    Args:
+        welfare: The function to serve, whose entitlements are p.
+        lead: (N, D), or 0. Users who are level get the weights p (1 - lead).
+        tolerance: One number, or (N,): a lag of this size about doubles a weight.
+        returns: (N, D): each user's total so far in each episode.
+        steps: (N,): how long each episode has run.
     """
     if isinstance(welfare, G3F):
         return welfare.smoothed_weights(lead + (returns.T / tolerance).T, np.ones(len(returns)))

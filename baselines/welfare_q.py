@@ -23,15 +23,15 @@ class AccruingActor(Actor):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.earned = np.zeros((len(self.features), 1, self.agent.users))
+        self.returns = np.zeros((len(self.features), 1, self.agent.users))
         self.steps = np.zeros((len(self.features), 1, 1))
 
-    def hear(self, rewards: np.ndarray) -> None:
-        self.earned += self.discount() * rewards[:, None]
+    def add_rewards(self, rewards: np.ndarray) -> None:
+        self.returns += self.discount() * rewards[:, None]
         self.steps += 1
 
     def forget(self, rows: np.ndarray) -> None:
-        self.earned[rows] = self.steps[rows] = 0
+        self.returns[rows] = self.steps[rows] = 0
 
     def discount(self) -> np.ndarray | float:
         config = self.agent.config
@@ -39,7 +39,7 @@ class AccruingActor(Actor):
 
     def values(self) -> np.ndarray:
         """(N, A, D): the reward so far + γᵗ Q."""
-        config, totals = self.agent.config, self.earned + self.discount() * super().values()
+        config, totals = self.agent.config, self.returns + self.discount() * super().values()
         if self.agent.facts.criterion == "average" and not (config.discounts_time or self.welfare.ignores_scale):
             totals /= 1 + (1 - config.gamma) * self.steps  # As many steps' worth of reward as Q holds.
         return totals

@@ -29,7 +29,7 @@ class RehearsalSettings(Settings):
     rehearsals: int = setting(0, 0, 100)
     """With a few categorical observations: updates on replayed steps after each rollout. 0 also ends `novelty`."""
     novelty: float = setting(0.0, 0, 1e6)
-    """With them: a bonus of this many times the largest reward over an action's tries, fading to zero."""
+    """With rehearsals: a bonus of this many times the largest reward over an action's tries, fading to zero."""
 
 
 class Rehearsal:

@@ -31,9 +31,18 @@ def load(
 ) -> Any:
     """A saved agent, ready to act or to go on learning. Loading runs no code and starts no simulator.
 
-    A checkpoint cannot hold your own code: pass your subclass, network, env factory or welfare function again.
-    Of several classes, the one with the run's name is used. With `prefer_stored`, a class or network that the run
-    does not need is ignored, so that one call can open any of several runs.
+    A checkpoint cannot hold your own code: pass your subclass, network, env function or welfare function again.
+
+    Args:
+        path: The run folder.
+        agent: Your class. Of several, the one with the run's name is used.
+        network: What builds your module.
+        env: The env, in place of the stored id.
+        env_kwargs: Options that are laid over the stored ones.
+        welfare: The function to train on and be scored by, in place of the stored one.
+        device: Where the networks live.
+        prefer_stored: Whether a class or network that the run does not need is ignored, so that one call can open any
+            of several runs.
     """
     folder = Path(path).expanduser()
     folder = folder.parent if folder.name == archive.FILE else folder

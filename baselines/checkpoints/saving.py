@@ -1,7 +1,7 @@
 """Writing an agent into a run folder, and filling one from it."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
@@ -38,8 +38,8 @@ class Saved(Stateful, Protocol):
     device: torch.device
     config: Any
 
-    @staticmethod
-    def facts_to_dict(facts: Any) -> dict[str, Any]: ...
+    @property
+    def facts_to_dict(self) -> Callable[[Any], dict[str, Any]]: ...
 
 
 def save(agent: Saved, folder: Path, overwrite: bool) -> None:

@@ -27,7 +27,12 @@ _current = _Current()
 
 
 def in_numpy(function: Callable[..., Any], *tensors: Tensor) -> Tensor:
-    """`function` of the tensors' arrays, as a float32 tensor without a gradient. A replay calls it again."""
+    """A float32 tensor without a gradient, from NumPy code that a replay calls again.
+
+    Args:
+        function: It takes the tensors' arrays, and returns an array or a number.
+        *tensors: Its arguments, if any.
+    """
     arrays = [tensor.numpy(force=True) for tensor in tensors]
     first = np.asarray(function(*arrays))
     result = first.mT.astype(np.float32, order="C").mT if first.ndim == 3 else first.astype(np.float32)

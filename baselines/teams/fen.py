@@ -32,19 +32,19 @@ class FEN(IPPO):
 
     @dataclass(frozen=True)
     class Config(IPPO.Config):
-        sub_policies: int = setting(4, 2, 10)
-        """How many the controller picks from. The first learns the env's reward."""
+        sub_policies: int = setting(4, 2, 10, fixed=True)
+        """How many sub-policies the controller picks from. The first learns the env's reward."""
         epsilon: float = setting(0.1, 1e-6, 1e6)
         """ε in the fair-efficient reward."""
         controller_rate: float = setting(0.1, 0, 1e6)
         """The controller's learning rate, as a multiple of the first sub-policy's."""
         diversity_rate: float = setting(0.15, 0, 1e6)
-        """That of the actors who learn the controller's probabilities. Faster ones learn to hold what leaders hold."""
+        """The learning rate of the other sub-policies, which learn to be told apart, as a multiple of the first's."""
         controller_epochs: int = setting(2, 1, 100)
         """The controller's updates after each rollout."""
 
     defaults, paper_settings, search_space = preset("fen")
-    fork_safe = True
+    fork_safe = keeps_trail = True
 
     def fair_efficient_reward(self, leads: np.ndarray, efficiency: np.ndarray) -> np.ndarray:
         """(ū/c) / (ε + |u/ū - 1|). Where ū is a cost, unfairness multiplies it instead."""

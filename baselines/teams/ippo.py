@@ -39,9 +39,9 @@ class IPPO(ActorCritic):
 
     @dataclass(frozen=True)
     class Config(ActorCritic.Config):
-        share_weights: bool = by_traits(True, controllers=False, unlike=False)
+        share_weights: bool = setting(by_traits(True, controllers=False, unlike=False), fixed=True)
         """Whether one network serves all agents. By default users with the same spaces share, and others do not."""
-        agent_ids: bool = by_traits(True, separate=False, alone=False, many=False)
+        agent_ids: bool = setting(by_traits(True, separate=False, alone=False, many=False), fixed=True)
         """Whether a shared network is told which agent it serves, one-hot. By default it is, up to 32 agents."""
         team_share: float = setting(by_traits(0.0, alone=0.0, controllers=0.2), 0, 1e6)
         """Each agent is also paid this much of the agents' mean pay. By default 0.2 for controllers, 0 for users."""
@@ -51,12 +51,17 @@ class IPPO(ActorCritic):
     central_critic: ClassVar[bool] = False
     """Whether the critic also sees the env's global state. The actor never does."""
     sees_neighbours: ClassVar[bool] = False
+    keeps_trail: ClassVar[bool] = False
+    """Whether `episodes.trail` is kept."""
     facts: team_facts.TeamFacts
 
     # What a team algorithm changes, beside `context`.
 
     def pay(self, episodes: TeamEpisodes, own_rewards: np.ndarray) -> np.ndarray:
-        """(N, A): what each agent learns from, for the step just taken. `episodes` does not count that step yet."""
+        """(N, A): what each agent learns from, given the agents' `own_rewards` (N, A) for the step just taken.
+
+        `episodes` does not count that step yet.
+        """
         return own_rewards
 
     @property
@@ -83,7 +88,7 @@ class IPPO(ActorCritic):
             rollout = rollout.to(self.device)
             self.optimise(self.digest(rollout, episodes), rollout)
             self.steps += collector.steps * self.envs_per_seed
-            yield episodes.earned
+            yield episodes.reward_sums
 
     def shared_pay(self, episodes: TeamEpisodes, own_rewards: np.ndarray) -> np.ndarray:
         pay, share = np.asarray(self.pay(episodes, own_rewards)), self.config.team_share
@@ -141,7 +146,7 @@ class IPPO(ActorCritic):
 
     def new_episodes(self, seeds: Sequence[int], env_seeds: Sequence[int], teams: Any) -> TeamEpisodes:
         width, shares = self.observer().size, self.config.share_weights
-        return TeamEpisodes(self.facts, self.welfare, seeds, env_seeds, width, teams, shares)
+        return TeamEpisodes(self.facts, self.welfare, seeds, env_seeds, width, teams, shares, self.keeps_trail)
 
     def begin_acting(self, index: int, env_seeds: Sequence[int], teams: Teams) -> Acting:
         self.check_team(teams.team)

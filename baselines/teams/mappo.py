@@ -31,7 +31,7 @@ class MAPPO(IPPO):
         return self.users
 
     def pay(self, episodes: TeamEpisodes, own_rewards: np.ndarray) -> np.ndarray:
-        """(N, A, D): every user's reward."""
+        """(N, A, D): every user's reward, in place of the agents' `own_rewards`."""
         return np.broadcast_to(episodes.rewards, (*own_rewards.shape, self.users))
 
     def weights(self, returns: np.ndarray) -> np.ndarray:

@@ -29,7 +29,13 @@ class Moment(NamedTuple):
 
 
 class TeamEpisodes(Episodes):
-    """A team's N running episodes. `teams` is the env, as `parallel_vec` gives it."""
+    """A team's N running episodes. Its other arguments are those of `Episodes`.
+
+    Args:
+        teams: The env, as `parallel_vec` gives it.
+        shares_weights: Whether one network serves all agents.
+        keeps_trail: Whether `trail` is kept.
+    """
 
     def __init__(
         self,
@@ -40,8 +46,10 @@ class TeamEpisodes(Episodes):
         width: int,
         teams: Any,
         shares_weights: bool,
+        keeps_trail: bool = False,
     ) -> None:
         self.teams, self.team, self.shares_weights = teams, facts.team, shares_weights
+        self.criterion = facts.criterion
         self.layout = len(seeds), len(env_seeds) // len(seeds), len(self.team.names)
         super().__init__(facts, welfare, seeds, env_seeds, width)
         self.horizon: int | None = getattr(teams.unwrapped, "max_episode_steps", None)
@@ -52,8 +60,9 @@ class TeamEpisodes(Episodes):
 
         One that terminates also counts the usual value of those who stay. Else it would leave to escape their costs.
         """
+        self.keeps_trail = keeps_trail
         self.trail: list[Moment] = []
-        """In training, each step of the latest rollout."""
+        """In training, for an algorithm that asks for it: each step of the latest rollout."""
         self._stretch, choices = _to_own_bounds(self.team), self.team.choices
         self._own_choices = None if choices is None or choices.all() else teams.own_choices
 
@@ -61,6 +70,11 @@ class TeamEpisodes(Episodes):
     def time_left(self) -> np.ndarray:
         """(N,): the share of the time limit that remains. Without one it stays 1."""
         return np.maximum(1 - self.steps / (self.horizon or np.inf), 0)
+
+    @property
+    def utilities(self) -> np.ndarray:
+        """(N, D): each user's return if the episode ended now, by the task's criterion."""
+        return self.returns / self.steps.clip(1)[:, None] if self.criterion == "average" else self.returns
 
     def action_mask(self, from_env: bool) -> np.ndarray | None:
         """(N, A, outputs), or `None` for all. Without the env's mask, agents of unlike spaces keep to their own."""
@@ -76,7 +90,7 @@ class TeamEpisodes(Episodes):
             own = self.teams.own_rewards(rewards=rewards) if own_rewards is None else own_rewards
             self.own_returns += self.discounts[:, None] * own
         super().add(rewards)
-        if self.training:
+        if self.training and self.keeps_trail:
             self.trail.append(Moment(self.own_returns.copy(), self.steps.copy(), self.notes.copy()))
 
     def restart(self, envs: np.ndarray) -> None:

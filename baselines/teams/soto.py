@@ -35,10 +35,10 @@ class SOTO(IPPO):
 
     defaults, paper_settings, search_space = preset("soto")
     fork_safe = True
-    sees_neighbours = True
+    sees_neighbours = keeps_trail = True
 
     def weights(self, returns: np.ndarray) -> np.ndarray:
-        """(rows, D): how much each user counts, given their mean rewards (rows, D). It is ψ's gradient."""
+        """(rows, D): how much each user counts, given their `returns` per step (rows, D). It is ψ's gradient."""
         return self.welfare.weights(returns)
 
     def team_advantages(self, own: np.ndarray, episodes: TeamEpisodes) -> np.ndarray:

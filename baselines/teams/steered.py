@@ -34,12 +34,12 @@ class SteeredIPPO(IPPO):
         patience: float = setting(2.02, 1, 1e6)
         """For users who act, 1/η starts an episode at this multiple and ends it at its inverse: lags can wait."""
         slack: float = setting(1.0, 0, 1e6)
-        """For them, 1/η also holds this multiple of what a user can still expect to earn in the episode."""
+        """For users who act, 1/η also holds this multiple of what a user can still expect to earn in the episode."""
         centring: float = setting(0.04, 0, 1)
-        """For them, how far the weights of level users move toward those with which an episode ends."""
+        """For users who act, how far the weights of level users move toward those with which an episode ends."""
         sharpness: float = setting(5.0, 1e-3, 1e6)
         """How soon a user's rate of pay saturates as its weight leaves the price."""
-        price: float = setting(0.1, 0, 1)
+        price: float = setting(0.1, 0, 1, fixed=True)
         """What the others lose when a user gains 1, at the start. It then climbs the welfare."""
         price_step: float = setting(0.01, 0, 1)
         """How far an episode moves the price. It falls linearly to zero."""
@@ -105,7 +105,10 @@ class SteeredIPPO(IPPO):
         return super().advantages(replace(rollout, next_values=next_values))
 
     def episodes_ended(self, episodes: TeamEpisodes, ended: np.ndarray, whole: np.ndarray) -> None:
-        """Move the weights' centre, and the price toward the better of the latest cheaper and dearer episodes."""
+        """Move the weights' centre, and the price toward the better of the latest cheaper and dearer episodes.
+
+        `ended` (N,) marks the envs that restart, and `whole` those whose episode was not cut short.
+        """
         if not self.facts.team.are_users:
             return
         envs, step = np.arange(len(ended)), self.config.price_step * self.remaining

@@ -80,7 +80,12 @@ def batch_last(seeds: int, items: int, columns: int) -> Tensor:
 
 
 def taken(q: Tensor, actions: Tensor) -> Tensor:
-    """The values (S, B, D) of the actions (S, B), from every action's values (S, B, A, D)."""
+    """(S, B, D): the values of the actions that were taken.
+
+    Args:
+        q: (S, B, A, D): every action's values.
+        actions: (S, B), counted from 0.
+    """
     return expected(q, one_hot(actions.unsqueeze(1), q.shape[2]).mT)
 
 
@@ -90,12 +95,22 @@ def one_hot(indices: Tensor, count: int) -> Tensor:
 
 
 def expected(q: Tensor, policy: Tensor) -> Tensor:
-    """The mean (S, B, D) of every action's values (S, B, A, D) under the probabilities (S, B, A)."""
+    """(S, B, D): the mean values under a policy.
+
+    Args:
+        q: (S, B, A, D): every action's values.
+        policy: (S, B, A): each action's probability.
+    """
     return (q * policy.unsqueeze(3)).permute(0, 2, 3, 1).sum(1).mT
 
 
 def without(q: Tensor, barred: Tensor | None) -> Tensor:
-    """Values (S, B, A, D), in which each action that is `barred` (S, B, A) is a copy of the first allowed one."""
+    """(S, B, A, D): values in which each barred action is a copy of the first allowed one.
+
+    Args:
+        q: (S, B, A, D): every action's values.
+        barred: (S, B, A): true where an action is not allowed, or `None` if all are.
+    """
     if barred is None:
         return q
     return torch.where(barred.unsqueeze(3), taken(q, barred.float().argmin(2)).unsqueeze(2), q)
@@ -110,5 +125,10 @@ def standardised(values: Tensor, members: Tensor) -> Tensor:
 
 
 def weighted(values: Tensor, weights: Tensor) -> Tensor:
-    """The sum over users: (S, B, ..., D) and weights that broadcast to it -> (S, B, ...)."""
+    """(S, B, ...): the weighted sum over users.
+
+    Args:
+        values: (S, B, ..., D)
+        weights: They broadcast to the values.
+    """
     return (values * weights).movedim(1, -1).sum(-2).movedim(-1, 1)

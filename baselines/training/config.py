@@ -9,18 +9,23 @@ from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin, ge
 
 from gymnasium.spaces import Box
 
+from baselines.training.describing import AgentHelp
 from fair_envs.support.options import choice, flag, number, refuse_unknown, whole_number
 from fair_envs.views.batch import EnvFacts
 
 MOST_GAMMA = 0.9999
-_FIXED = {"hidden", "layers", "value_scale", "integer_levels", "jam_scale", "replay_size", "dueling", "n_envs"}
-_FIXED |= {"stretch", "share_weights", "agent_ids", "sub_policies", "price"}
-"""The settings that shape an agent when it is built."""
 
 
-def setting(default: Any, low: float, high: float) -> Any:
-    """A field whose numbers must lie in a range."""
-    return field(default=default, metadata={"range": (low, high)})
+def setting(default: Any, low: float = -math.inf, high: float = math.inf, *, fixed: bool = False) -> Any:
+    """A field of an agent's `Config`.
+
+    Args:
+        default: Its value, or `by_task(...)`.
+        low: The least number that it may be.
+        high: The greatest.
+        fixed: Whether it shapes the agent when that is built, and so cannot change afterwards.
+    """
+    return field(default=default, metadata={"range": (low, high)} | ({"fixed": True} if fixed else {}))
 
 
 @dataclass(frozen=True)
@@ -33,9 +38,19 @@ class ByTask:
     def pick(self, traits: Collection[str]) -> Any:
         return next((value for trait, value in self.cases if trait in traits), self.otherwise)
 
+    def __str__(self) -> str:
+        return "".join(f"{value} if {trait}, " for trait, value in self.cases) + f"otherwise {self.otherwise}"
+
 
 def by_task(continuing: Any, episodic: Any, **cases: Any) -> Any:
-    """One default for tasks scored by their reward per step, and one for those scored by an episode's sum."""
+    """A default that depends on the task.
+
+    Args:
+        continuing: The value for tasks that are scored by their reward per step.
+        episodic: The value for those that are scored by an episode's sum.
+        **cases: Values for other traits of a task, such as `continuous=` for a Box of actions. The first that fits
+            counts, after `episodic`.
+    """
     return by_traits(continuing, episodic=episodic, **cases)
 
 
@@ -75,23 +90,23 @@ class Configured:
 class Config(Settings):
     """The settings of every agent."""
 
-    hidden: int = setting(64, 1, 2048)
+    hidden: int = setting(64, 1, 2048, fixed=True)
     """The units in each layer of the default network."""
-    layers: int = setting(2, 1, 8)
-    """Its number of hidden layers."""
+    layers: int = setting(2, 1, 8, fixed=True)
+    """The hidden layers of the default network."""
     gamma: float = setting(0.99, 0, MOST_GAMMA)
     """The discount factor. A task with the criterion "discounted" gives its own as the default."""
     learning_rate: float = setting(1e-3, 0, 1e9)
-    """At the start. It falls linearly to zero."""
+    """Adam's step size at the start. It falls linearly to zero."""
     max_grad_norm: float = setting(0.0, 0, 1e9)
     """Each seed's gradient is clipped to this length. 0 is no clip."""
     huber: bool = True
     """Whether values are fitted by the Huber loss, or else by the squared error."""
-    value_scale: float = setting(10.0, 1e-3, 1e6)
+    value_scale: float = setting(10.0, 1e-3, 1e6, fixed=True)
     """One unit of a value network's output, in standard deviations of the reward."""
-    integer_levels: int = setting(64, 0, 512)
+    integer_levels: int = setting(64, 0, 512, fixed=True)
     """An integer in a Box observation that has up to this many values is also given one-hot."""
-    jam_scale: float = setting(1.0, 1e-3, 1e3)
+    jam_scale: float = setting(1.0, 1e-3, 1e3, fixed=True)
     """In an env that can jam, unbounded observations are not standardised, and are multiplied by this instead."""
     action_masks: bool = True
     """Whether the agent keeps to the env's mask of allowed actions, where it has one."""
@@ -108,12 +123,15 @@ class HasConfig:
 
     Config: ClassVar[Any] = Settings
     defaults: ClassVar[Mapping[str, Any]] = {}
+    """Values that replace the defaults of the parent's settings."""
 
     def __init_subclass__(cls) -> None:
         if "Config" in vars(cls):
             _complete(cls.Config, super(cls, cls).Config)  # type: ignore[misc]
         if "defaults" in vars(cls):
             cls.Config = _with_defaults(cls.Config, cls.defaults, cls)
+        if text := vars(cls).get("__doc__"):
+            cls.__doc__ = AgentHelp(text)
 
     @classmethod
     def check_settings(cls, options: Mapping[str, Any]) -> Any:
@@ -136,7 +154,7 @@ def _complete(config: type, parent: type) -> None:
 
 
 def refuse_changes(old: Settings, new: Settings) -> None:
-    for name in sorted(_FIXED):
+    for name in _marked(type(old), "fixed"):
         if getattr(old, name, None) != getattr(new, name, None):
             raise ValueError(f"{name} cannot change once the agent is built")
 
@@ -150,12 +168,16 @@ def _with_defaults(config: type, defaults: Mapping[str, Any], owner: type) -> ty
     return dataclass(frozen=True)(type("Config", (config,), body))
 
 
+def _marked(config: type, key: str) -> dict[str, Any]:
+    """What `setting` gave each field under this key, in the class or in a parent."""
+    parents = [parent for parent in reversed(config.__mro__) if issubclass(parent, Settings)]
+    return {entry.name: entry.metadata[key] for p in parents for entry in fields(p) if key in entry.metadata}
+
+
 @cache
 def _declared(config: type) -> dict[str, tuple[Any, tuple | None]]:
     """Each field's type and range. A subclass that only changes a default keeps its parent's range."""
-    parents = [parent for parent in reversed(config.__mro__) if issubclass(parent, Settings)]
-    ranges = {entry.name: entry.metadata["range"] for p in parents for entry in fields(p) if "range" in entry.metadata}
-    kinds = get_type_hints(config)
+    ranges, kinds = _marked(config, "range"), get_type_hints(config)
     return {entry.name: (kinds[entry.name], ranges.get(entry.name)) for entry in fields(config)}
 
 
@@ -179,7 +201,8 @@ def _checked(name: str, value: Any, kind: Any, limits: tuple | None) -> Any:
     if kind is bool:
         return flag(name, value)
     if kind is int:
-        return whole_number(name, value, *(limits or (-(2**63), 2**63)))
+        low, high = limits or (-math.inf, math.inf)
+        return whole_number(name, value, max(low, -(2**63)), min(high, 2**63))
     if kind is float:
         return number(name, value, *(limits or (-math.inf, math.inf)))
     if not isinstance(value, str) and (kind is str or not isinstance(value, int | float | tuple | list | dict | None)):

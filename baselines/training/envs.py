@@ -15,8 +15,9 @@ class TrainingEnvs:
     def __init__(self, batch: Any, seeds: list[int], episodes: Episodes, reads_masks: bool) -> None:
         self.batch, self.seeds, self.episodes, self.reads_masks = batch, seeds, episodes, reads_masks
         self._mask, episodes.training = getattr(batch.unwrapped, "action_mask", None), True
-        inner, self._rule = (batch.env, batch.rule) if isinstance(batch, VectorRestarts) else (batch, None)
-        self._view = inner if isinstance(inner, FairVectorEnv) else None
+        self._rule = batch.rule if isinstance(batch, VectorRestarts) else None
+        inner = batch.env if self._rule else batch
+        self._view = inner if type(inner) is FairVectorEnv else None
         self.nobody = np.zeros(len(episodes.steps), bool)
         """What `step` may return, as this very array, in place of flags that are all false."""
 

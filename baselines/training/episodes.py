@@ -16,12 +16,19 @@ from fair_envs.welfare import Welfare
 
 
 class Episodes:
-    """The N episodes that are running, one in each env. Hooks such as `context` get it."""
+    """The N episodes that are running, one in each env. Hooks such as `context` get it.
+
+    Args:
+        facts: What the env is like.
+        welfare: The function that they should serve.
+        seeds: The indices of the agent's seeds that play, each in as many envs.
+        env_seeds: One seed for each env.
+        width: The number of a network's inputs.
+    """
 
     def __init__(
         self, facts: EnvFacts, welfare: Welfare, seeds: Sequence[int], env_seeds: Sequence[int], width: int
     ) -> None:
-        """`seeds` are the indices of the agent's seeds that play, each in as many envs. A row has `width` inputs."""
         envs, users = len(env_seeds), len(facts.users)
         self.welfare = welfare
         """The function that the episodes should serve."""
@@ -36,9 +43,9 @@ class Episodes:
         self.notes: dict[str, Any] = {}
         """For an algorithm to keep things from one call to the next."""
         self.gamma, self.discounts = facts.gamma if facts.criterion == "discounted" else 1.0, np.ones(envs)
-        self.earned = np.zeros((len(seeds), users))
+        self.reward_sums = np.zeros((len(seeds), users))
         """(S, D): the plain rewards of the latest rollout, summed."""
-        self.scored = np.zeros((len(seeds), users + 2))
+        self.discounted_sums = np.zeros((len(seeds), users + 2))
         """The same with their discounts, then the episodes that ended, then the sum of the discounts."""
         self.shape, self._own_streams = self._shape(envs), new_streams(env_seeds, -3)
         self.streams = new_streams(self._row_seeds(env_seeds), -1)
@@ -51,16 +58,16 @@ class Episodes:
         return uniforms(self._own_streams, np.array([env]), count)[0]
 
     def begin_rollout(self) -> None:
-        self.earned[:] = self.scored[:] = 0
+        self.reward_sums[:] = self.discounted_sums[:] = 0
 
     def add(self, rewards: np.ndarray) -> None:
         """Count a step, with its (N, D) rewards."""
-        _add(rewards, self.gamma, self.steps, self.returns, self.discounts, self.earned, self.scored)
+        _add(rewards, self.gamma, self.steps, self.returns, self.discounts, self.reward_sums, self.discounted_sums)
 
     def restart(self, envs: np.ndarray) -> None:
         """Begin new episodes where the (N,) mask is true."""
         self.steps[envs], self.returns[envs], self.discounts[envs] = 0, 0, 1
-        self.scored[:, -2] += envs.reshape(len(self.scored), -1).sum(axis=1)
+        self.discounted_sums[:, -2] += envs.reshape(len(self.discounted_sums), -1).sum(axis=1)
 
     # With one controller, an env is a row. A team's episodes replace the rest.
 
@@ -84,17 +91,17 @@ def _add(
     steps: np.ndarray,
     returns: np.ndarray,
     discounts: np.ndarray,
-    earned: np.ndarray,
-    scored: np.ndarray,
+    reward_sums: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     assert rewards.shape == returns.shape
     for env in range(len(steps)):
-        seed = env // (len(steps) // len(earned))
+        seed = env // (len(steps) // len(reward_sums))
         for user in range(rewards.shape[1]):
             returns[env, user] += discounts[env] * rewards[env, user]
-            scored[seed, user] += discounts[env] * rewards[env, user]
-            earned[seed, user] += rewards[env, user]
-        scored[seed, -1] += discounts[env]
+            sums[seed, user] += discounts[env] * rewards[env, user]
+            reward_sums[seed, user] += rewards[env, user]
+        sums[seed, -1] += discounts[env]
         steps[env], discounts[env] = steps[env] + 1, discounts[env] * gamma
 
 

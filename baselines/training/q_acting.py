@@ -32,12 +32,20 @@ class QRule(Protocol):
 
 
 class Actor:
-    """Turns observations into action probabilities, for `rows` envs under each of the network's seeds.
+    """Turns observations into action probabilities.
 
-    A subclass overrides `values` or `probabilities`, and keeps what it needs up to date in `hear` and `forget`.
+    A subclass overrides `values` or `probabilities`, and keeps what it needs up to date in `add_rewards` and `forget`.
+
+    Args:
+        agent: The algorithm, as a `QRule`.
+        network: The Q network.
+        scaling: (S, 2, F): what standardises each seed's inputs.
+        welfare: The function to serve.
+        rows: The envs under each of the network's seeds.
     """
 
     episodes: Episodes
+    """The episodes in which it acts."""
     barred: np.ndarray | None = None
     """(N, A): the actions that the env does not allow now, if it has a mask."""
 
@@ -54,7 +62,7 @@ class Actor:
         if self.accrued:
             self.features[:, self.observer.columns["accrued"]] = self.accrued.mean
 
-    def hear(self, rewards: np.ndarray) -> None:
+    def add_rewards(self, rewards: np.ndarray) -> None:
         """Called after each step, with its (N, D) rewards."""
         if self.accrued:
             self.accrued.add(rewards)
@@ -91,7 +99,7 @@ class Actor:
 
     def observe(self, rewards: np.ndarray) -> None:
         self.episodes.add(rewards)
-        self.hear(rewards)
+        self.add_rewards(rewards)
 
     def act(self, mask: np.ndarray | None) -> np.ndarray:
         return sample(self.episodes.streams, self.policy(mask)) + self.agent.first_action

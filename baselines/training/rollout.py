@@ -45,6 +45,7 @@ class Rollout(Steps):
     ended: Tensor
     """(S, N, 1): 1 where the episode ended in any way."""
     envs: int
+    """E, the envs of each seed."""
     memory: dict[str, Tensor]
     """For recurrent networks, each one's state before the step (S, N, H), and "keeps" (S, N), which is 0 at a start."""
     context: Any = field(default=None, kw_only=True)
@@ -68,6 +69,7 @@ class PolicyBatch(Steps):
     memory: dict[str, Tensor]
     """Recurrent networks' states, as in `Rollout`. The items are then whole sequences, step after step."""
     sequence_steps: int
+    """The steps in each of those sequences."""
 
 
 def discounted_sums(terms: Tensor, discounts: Tensor, envs: int) -> Tensor:

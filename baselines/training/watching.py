@@ -27,7 +27,9 @@ class Report:
     steps: int
     """Env steps so far, for each seed."""
     seeds: tuple[int, ...]
+    """The agent's seeds, in the order of every array."""
     users: tuple[str, ...]
+    """The users' names."""
     rewards: np.ndarray
     """(S, D): each user's recent reward per step, exploration included."""
     welfare: np.ndarray

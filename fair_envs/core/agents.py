@@ -17,8 +17,11 @@ class Agents:
     """Who acts in the per-agent views. The joint action is their actions, end to end."""
 
     names: Sequence[str]
+    """The agents' names."""
     observation_spaces: Sequence[spaces.Space]
+    """What each agent observes."""
     action_spaces: Sequence[spaces.Space]
+    """What each agent may do."""
     are_users: bool
     """Users are each paid their own component of the reward. Controllers get the whole vector."""
     serves: Any = None
@@ -56,13 +59,13 @@ class Agents:
         return int(self.features.sum() if self._padded else len(self.names) * np.prod(self.observation_space.shape))  # type: ignore[arg-type]
 
     def stack(self, seen: Any) -> np.ndarray:
-        """One env's observations, an agent after another, as an array in `observation_space`."""
+        """What the agents have `seen` in one env, one after another, as an array in `observation_space`."""
         if not self._padded:
             return np.array(seen, self.observation_space.dtype)
         return _padded([spaces.flatten(*pair) for pair in zip(self.observation_spaces, seen, strict=True)], np.float32)
 
     def unstack(self, stacked: np.ndarray) -> Any:
-        """The reverse of `stack`, in new arrays."""
+        """Each agent's own observation, in new arrays, from those that were `stacked`."""
         if not self._padded:
             return stacked.copy()
         parts = zip(self.observation_spaces, stacked, self.features, strict=True)
@@ -124,10 +127,11 @@ class Agents:
 
     @cached_property
     def have_all_choices(self) -> bool:
+        """Whether actions are discrete, and no agent lacks a choice that another has."""
         return self.choices is not None and bool(self.choices.all())
 
     def pays_own(self, agent_reward: str) -> bool:
-        """Whether each agent's reward is a scalar under this option."""
+        """Whether each agent's reward is a scalar under this value of `agent_reward`."""
         return choice("agent_reward", agent_reward, ("vector", "own")) == "own" or self.are_users
 
     def owner(self, component: int) -> str:

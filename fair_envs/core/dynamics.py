@@ -25,12 +25,16 @@ class Search(Protocol):
         """The welfare function's."""
 
     def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
-        """The recipe with the highest welfare."""
+        """Of these `recipes`, the one with the highest welfare."""
 
     def evolve(self, name: str, setting: str, start: Any, *, fixed: Mapping[str, Any] | None = None) -> Recipe:
-        """A search over one setting, an array of positive numbers. The heuristic must take one for each row.
+        """A search over one setting of a heuristic, which must take a value of it for each row.
 
-        `fixed` holds its other settings.
+        Args:
+            name: The heuristic's.
+            setting: The setting's name.
+            start: Its first value, an array of positive numbers.
+            fixed: The heuristic's other settings.
         """
 
 
@@ -40,12 +44,19 @@ class Dynamics(ABC):
     The views own seeding, time limits, autoreset and action checks. They copy what these methods
     return, so a domain may reuse its arrays. A row that has ended may be stepped once more before its
     reset; the result is thrown away. A domain's own docstring is what `help(env.unwrapped)` shows.
+
+    Args:
+        num_envs: The number of copies, N. Each is a row of every array.
     """
 
     users: tuple[str, ...]
+    """The D users' names, in the order of the reward's components."""
     observation_space: spaces.Space
+    """That of one copy."""
     action_space: spaces.Space
+    """That of one copy: Discrete, MultiDiscrete or Box."""
     reward_space: spaces.Box
+    """The bounds of one step's reward, with shape (D,)."""
     entitlements: np.ndarray
     """Each user's share, for a domain that shows it to its agents. The view sets it, so read it from `reset` on."""
 
@@ -149,26 +160,38 @@ class Dynamics(ABC):
         """
         return None
 
+    def episodes_at_once(self, episodes: int, steps: int) -> int:
+        """How many of these `episodes`, of about `steps` steps each, scoring should play together.
+
+        It must not depend on the machine, since a policy's random numbers may depend on the size of its batch.
+        """
+        return self.max_parallel
+
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         """Functions that build the domain's hand-designed policies, by name."""
         return {}
 
     @property
     def has_optimum(self) -> bool:
+        """Whether the domain defines `optimum`."""
         return type(self).optimum is not Dynamics.optimum
 
     def optimum(self, welfare: Any, horizon: int | None) -> tuple[np.ndarray, Policy]:
-        """Each user's return, under `criterion`, at the exact optimum of `welfare`, and a policy that attains it."""
+        """Each user's return, under `criterion`, at the exact optimum of `welfare`, and a policy that attains it.
+
+        `horizon` is the time limit, or `None` without one.
+        """
         raise ValueError(f"{type(self).__name__} has no exact optimum; the taxi, random MDPs and the data centre do")
 
     @property
     def has_hindsight(self) -> bool:
+        """Whether the domain defines `hindsight`."""
         return type(self).hindsight is not Dynamics.hindsight
 
     def hindsight(self, row: int, welfare: Any, horizon: int | None) -> np.ndarray:
         """Each user's return, under `criterion`, at the best `welfare` for one who knows this row's whole episode.
 
-        It is asked right after the row's reset, and may use up the row's random stream.
+        It is asked right after the row's reset, and may use up the row's random stream. `horizon` is the time limit.
         """
         raise ValueError(f"{type(self).__name__} has no hindsight bound; of our domains, charging does")
 
@@ -177,12 +200,12 @@ class Dynamics(ABC):
         return search.best_of([{"name": name} for name in self.heuristics() or ["random"]])
 
     def render(self, row: int) -> np.ndarray:
-        """An RGB frame of shape (height, width, 3)."""
+        """An RGB frame of this `row`, of shape (height, width, 3)."""
         raise NotImplementedError(f"{type(self).__name__} has no render method")
 
     def close(self) -> None:  # noqa: B027
         """Release simulators. A later reset starts them again."""
 
     def uniform(self, count: int, rows: np.ndarray | None = None) -> np.ndarray:
-        """`count` draws in [0, 1) from each row's own stream, for domains written in NumPy."""
+        """`count` draws in [0, 1) from the own stream of each of the `rows`, or of all, for domains in NumPy."""
         return uniforms(self.streams, np.arange(self.num_envs) if rows is None else rows, count)

@@ -29,8 +29,12 @@ def register(
 ) -> None:
     """Give a domain an id for `gym.make`, `gym.make_vec`, `parallel_env` and `aec_env`.
 
-    `domain` is a `Dynamics` class, or its "module:name". It is called as `domain(num_envs, **options)`.
-    `fast_options` select a quicker simulator of the same domain, for listing it and for tuning its heuristics.
+    Args:
+        env_id: The id, such as "me/Pond-v0".
+        domain: A `Dynamics` class, or its "module:name". It is called as `domain(num_envs, **options)`.
+        max_episode_steps: The time limit, if not the domain's own `horizon`.
+        fast_options: Options that select a quicker simulator of the same domain, for listing it and for tuning its
+            heuristics.
     """
     _domains[env_id], _fast_options[env_id] = domain, dict(fast_options or {})
     gym.register(
@@ -44,6 +48,7 @@ def register(
 
 
 def env_ids() -> list[str]:
+    """The id of every registered domain, yours included."""
     return list(_domains)
 
 

@@ -15,7 +15,13 @@ from fair_envs.views.env_masks import EnvMasks
 
 
 def check_env(env: gym.Env | str, *, episodes: int = 3, max_steps: int = 2_000) -> None:
-    """Play seeded random episodes twice, and raise a `ValueError` that names the first fault."""
+    """Play seeded random episodes twice, and raise a `ValueError` that names the first fault.
+
+    Args:
+        env: An env, or its id.
+        episodes: How many to play.
+        max_steps: The most steps in each.
+    """
     if isinstance(env, str):
         with closing(make_one(env)) as made:
             return check_env(made, episodes=episodes, max_steps=max_steps)

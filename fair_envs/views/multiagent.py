@@ -182,9 +182,17 @@ def parallel_env(
     agent_reward: str = "vector",
     **options: Any,
 ) -> FairParallelEnv:
-    """A registered domain as a PettingZoo `ParallelEnv`. It takes the same options as `gym.make`.
+    """A registered domain as a PettingZoo `ParallelEnv`.
 
-    `agent_reward="own"` pays each controller a scalar, where the default is the whole reward vector.
+    Args:
+        env_id: The domain's id.
+        entitlements: Each user's entitlement, in order or by name. They are scaled to sum to 1, and are equal by
+            default.
+        render_mode: "rgb_array" to draw frames.
+        max_episode_steps: The time limit. `None` is the env's own, and -1 is none.
+        agent_reward: "vector" pays each controller the whole reward vector, and "own" a scalar. Users always get their
+            own.
+        **options: The domain's own, as for `gym.make`.
     """
     spec = domain_spec(env_id)
     limit = spec.max_episode_steps if max_episode_steps is None else max_episode_steps
@@ -192,5 +200,10 @@ def parallel_env(
 
 
 def aec_env(env_id: str, **options: Any) -> AECEnv:
-    """A registered domain as a PettingZoo `AECEnv`. The world moves once every agent has acted."""
+    """A registered domain as a PettingZoo `AECEnv`. The world moves once every agent has acted.
+
+    Args:
+        env_id: The domain's id.
+        **options: Those of `parallel_env`.
+    """
     return OrderEnforcingWrapper(_TakingTurns(parallel_env(env_id, **options)))

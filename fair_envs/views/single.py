@@ -13,7 +13,14 @@ from fair_envs.views.view import RENDER_METADATA, View, first_row, not_started
 
 
 class FairEnv(View, gym.Env):
-    """An MO-Gymnasium env whose reward has one component for each of `users`."""
+    """An MO-Gymnasium env whose reward has one component for each of `users`.
+
+    Args:
+        dynamics: The domain.
+        entitlements: Each user's entitlement, in order or by name. They are scaled to sum to 1, and are equal by
+            default.
+        render_mode: "rgb_array" to draw frames.
+    """
 
     metadata = RENDER_METADATA
 

@@ -22,7 +22,13 @@ class Teams(VectorWrapper):
     """A batch of envs as its agents see it: observations, actions and rewards are (envs, agents, ...).
 
     `terminated` and `truncated` are (envs,), and `info["user_rewards"]` is (envs, D). Seeds, `reset_mask` and the
-    rest of `info` are the vector env's. With `same_step`, a batch without autoreset restarts rows as they end.
+    rest of `info` are the vector env's.
+
+    Args:
+        env: The vector env.
+        agent_reward: "vector" pays each controller the whole reward vector, and "own" a scalar. Users always get their
+            own.
+        same_step: Whether a batch without autoreset restarts rows as they end.
     """
 
     def __init__(self, env: VectorEnv, agent_reward: str = "vector", same_step: bool = False) -> None:
@@ -212,10 +218,15 @@ def parallel_vec(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **options: Any,
 ) -> Teams:
-    """Many copies of an env, with an axis for its agents. It takes the same options as `gym.make_vec`.
+    """Many copies of an env, with an axis for its agents.
 
-    `env` is an id, or a function that makes a PettingZoo `ParallelEnv` or an MO-Gymnasium env.
-    `agent_reward="own"` pays each controller a scalar, where the default is the whole reward vector.
+    Args:
+        env: An id, or a function that makes a PettingZoo `ParallelEnv` or an MO-Gymnasium env.
+        num_envs: The number of copies.
+        agent_reward: "vector" pays each controller the whole reward vector, and "own" a scalar. Users always get their
+            own.
+        autoreset_mode: What follows the end of an episode, as in Gymnasium: "NextStep", "SameStep" or "Disabled".
+        **options: The env's own, as for `gym.make_vec`.
     """
     mode = autoreset(autoreset_mode)
     same_step = mode is AutoresetMode.SAME_STEP

@@ -17,7 +17,16 @@ _NEVER = 2**62
 
 
 class FairVectorEnv(View, VectorEnv):
-    """Many copies stepped in one call. Row i under seed s is the single env under seed s + i."""
+    """Many copies stepped in one call. Row i under seed s is the single env under seed s + i.
+
+    Args:
+        dynamics: The domain.
+        entitlements: Each user's entitlement, in order or by name. They are scaled to sum to 1, and are equal by
+            default.
+        render_mode: "rgb_array" to draw frames.
+        max_episode_steps: The time limit. `None` is the env's own, and -1 is none.
+        autoreset_mode: What follows the end of an episode, as in Gymnasium: "NextStep", "SameStep" or "Disabled".
+    """
 
     def __init__(
         self,

@@ -61,6 +61,7 @@ class View:
         self._started = True
 
     def seed_row(self, row: int, seed: int | None) -> None:
+        """Start this `row`'s episodes again from the `seed`. With `None`, a row that has no seed gets a random one."""
         if seed is not None:
             self._seeds[row], self._episodes[row] = whole_number("seed", seed, 0, 2**1000) % 2**64, 0
         elif self._episodes[row] < 0:

@@ -37,7 +37,12 @@ def _accrue(mean: np.ndarray, discount_sum: np.ndarray, rewards: np.ndarray, gam
 
 
 class AccruedReward(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """Flattens the observation and appends the accrued reward to it."""
+    """Flattens the observation and appends the accrued reward to it.
+
+    Args:
+        env: An env with a vector reward.
+        gamma: The discount factor of the accrued reward.
+    """
 
     def __init__(self, env: gym.Env, gamma: float = 0.99) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, gamma=gamma)

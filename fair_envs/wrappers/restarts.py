@@ -53,9 +53,12 @@ class RestartRule:
 
 
 class Restarts(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """Truncates an episode in which `info["jammed"]` stays true, and an endless one every `every` steps.
+    """Truncates an episode in which `info["jammed"]` stays true, and now and then an endless one.
 
-    Give the run's `budget` of steps, and jams are tolerated for longer as training goes on.
+    Args:
+        env: The env to train on.
+        every: The steps after which an episode of an endless task is cut. `None` is never.
+        budget: The run's steps. With it, jams are tolerated for longer as training goes on.
     """
 
     def __init__(self, env: gym.Env, every: int | None = 2000, budget: int | None = None) -> None:
@@ -121,7 +124,13 @@ class VectorRestarts(VectorWrapper):
 
 
 def with_restarts(env: Any, every: int | None = 2000, budget: int | None = None) -> Any:
-    """A Gymnasium, vector or PettingZoo parallel env, with the restarts that the built-in agents train with."""
+    """An env with the restarts that the built-in agents train with.
+
+    Args:
+        env: A Gymnasium env, a vector env or a PettingZoo parallel env.
+        every: The steps after which an episode of an endless task is cut. `None` is never.
+        budget: The run's steps. With it, jams are tolerated for longer as training goes on.
+    """
     if isinstance(env, gym.Env):
         return Restarts(env, every, budget)
     if isinstance(env, VectorEnv):

@@ -46,7 +46,7 @@ def test_advantages_are_those_of_each_stay_alone(seed, share_weights):
         learner, features = index * (not share_weights), np.append(seen, np.eye(4)[index] if share_weights else [])
         return agent.critic.predict(np.float32((features - centre) * factor).clip(-10, 10)[:, None])[learner, 0, 0]
 
-    for row, env in enumerate(envs.inner.envs):
+    for row, env in enumerate(envs.batch.unwrapped.envs):
         for index, name in enumerate(env.outside.names):
             expected = []
             for stay in (life for who, life in env.outside.env.lives if who == name):
@@ -64,7 +64,7 @@ def test_absent_agents_change_neither_the_loss_nor_the_scales():
     agent = IPPO(partial(Visitors, alike=True), **SMALL)
     envs = agent.open_envs()
     rollout = agent.collector(envs).collect(40, agent)
-    paid = [step[1] for env in envs.inner.envs for _, life in env.outside.env.lives for step in life]
+    paid = [step[1] for env in envs.batch.unwrapped.envs for _, life in env.outside.env.lives for step in life]
     assert agent.normaliser.counts[0] == rollout.present.sum() == len(paid) < 200
     assert_allclose([agent.scale.sums[0, 0], agent.scale.deviation[0]], [np.mean(paid), np.std(paid)])
     noise = (1 - rollout.present[..., None]) * torch.rand(1, 320, 1, generator=torch.Generator().manual_seed(0))

@@ -63,7 +63,7 @@ def actor_after(rewards, env=THREE_ACTIONS, **options):
     actor = WelfareQ(env, gamma=0.5, **options).begin_acting(0, [0])
     actor.network.predict = lambda _: np.float32([[[[8, 0], [0, 8], [3, 3]]]])
     for reward in rewards:
-        actor.hear(np.array([reward], float))
+        actor.add_rewards(np.array([reward], float))
     return actor
 
 
