@@ -57,14 +57,19 @@ class Row:
         return self._over_time(self.seeds) if self.window else np.full(len(self.seeds), np.nan)
 
     def _over_time(self, seeds: list[SeedResult]) -> np.ndarray:
-        return np.array([self._windows(seed).mean() if self.psi else _own(seed)["windows"] for seed in seeds])
+        if self.psi and seeds:
+            return self._windows(seeds).mean(axis=1)
+        return np.array([_own(seed)["windows"] for seed in seeds])
 
-    def _windows(self, seed: SeedResult) -> np.ndarray:
-        """Each episode's mean welfare of windows."""
-        task = self.result.task
+    def _windows(self, seeds: list[SeedResult]) -> np.ndarray:
+        """(seeds, episodes): the mean welfare of each episode's windows."""
+        task, most = self.result.task, max(len(seed.window_returns[0]) for seed in seeds)
         assert self.psi and task.window
-        windows, lengths = np.array(seed.window_returns), np.array(seed.lengths)
-        return welfare_over_time(partial(welfare_where_defined, self.psi), windows, lengths, task.window, task.gamma)
+        windows = np.full((len(seeds), task.episodes, most, len(self.result.users)), np.nan)
+        for padded, seed in zip(windows, seeds, strict=True):
+            padded[:, : len(seed.window_returns[0])] = seed.window_returns
+        terms = np.concatenate(windows), np.concatenate([seed.lengths for seed in seeds]), task.window, task.gamma
+        return welfare_over_time(partial(welfare_where_defined, self.psi), *terms).reshape(len(seeds), -1)
 
     @cached_property
     def figures(self) -> dict[str, float]:
@@ -86,7 +91,7 @@ class Row:
         if self.psi is None or not self.seeds:
             return np.nan
         if task.by_windows:
-            episodes = np.array([self._windows(seed) for seed in self.seeds])[..., None]
+            episodes = self._windows(self.seeds)[..., None]
             return statistics.evaluation_noise(episodes, lambda one: one[..., 0], own_episodes=task.own_episodes)
         return anchors.noise_of(self._returns, self.psi, ex_post=task.ex_post, own_episodes=task.own_episodes)
 
@@ -267,12 +272,12 @@ class Board:
 
     @cached_property
     def fronts(self) -> dict[Row, str]:
-        """Whether a row is on the "Pareto" front of those with no larger budget, or on their "Lorenz" front too."""
+        """Whether a row is on the "Pareto" front, or the "Lorenz" one too. No learner meets one that trained longer."""
         from fair_envs.evaluation.fronts import fronts_over_seeds  # Workers never need its libraries.
 
         found: dict[Row, str] = {}
         for budget in {row.budget for row in self.rows if row.seeds and not row.failures}:
-            rows = [row for row in self.rows if row.seeds and not row.failures and row.budget <= budget]
+            rows = [row for row in self.rows if row.seeds and not row.failures and row.budget <= (budget or np.inf)]
             for kind, indices in fronts_over_seeds([row.means for row in rows]).items():
                 found |= {rows[index]: kind.title() for index in indices if rows[index].budget == budget}
         return found

@@ -68,6 +68,10 @@ def test_heuristics_namesakes_failures_and_strangers(tmp_path):
     failed = leaderboard.compare(NASTY[0], "rule", tmp_path, out=tmp_path / "failed.csv")
     assert failed.difference.isna().all() and "1 of 2 seeds failed" in failed.note[1]
     assert "'=HYPERLINK" in (tmp_path / "failed.csv").read_text()
+    for agent, means, budget in (("rule", [0.5], 0), ("longer", LUCK + 0.6, 600_000)):
+        store(tmp_path, agent, means, replace(PLAIN, name="shared", own_episodes=False), budget)
+    once = leaderboard.compare("longer", "rule", tmp_path, tasks="shared")
+    assert once.difference_low[0] == pytest.approx(0.3 - 0.1963, abs=1e-4)
     for names, cause in [
         (("longer", "theirs"), "share no task at the same budget: longer ran plain for 600,000 steps"),
         (("longer", "longer"), "named twice"),

@@ -1,9 +1,11 @@
 """From folders of result files to a board for each task."""
 
+import gc
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,19 @@ def paths(given: Paths) -> list[Path]:
     return [Path(path).expanduser() for path in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Results are millions of small lists with no cycles. Searching them for garbage would double the time to read."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collection()
 def build(
     folders: Paths,
     *,

@@ -38,7 +38,7 @@ def front(board: Board) -> Scatter:
         if row.seeds
     }
     line = np.reshape(board.anchors.get("front", []), (-1, 2)) * unit.factor
-    axes = f"Worst-off user ({unit.name})", "Total of all users"
+    axes = f"Worst-off user ({unit.name})", "Total of all users" + ", lower is better" * (unit.factor < 0)
     return Scatter(f"The total against the worst off: {unit.direction}", axes, points, line, "Exact front")
 
 
@@ -49,7 +49,7 @@ def over_time(board: Board) -> list[Scatter]:
         rows = [row for row in board.rows if row.window == window]
         points = {row: bands(np.transpose([row.ex_post, row.over_time])) for row in rows}
         if points := {row: point for row, point in points.items() if np.isfinite(point[0]).all()}:
-            ends = np.quantile([point[0, 0] for point in points.values()], [0, 1])
+            ends = np.quantile([point[0] for point in points.values()], [0, 1])
             axes = wording.welfare_axis(board, "Welfare of episodes"), f"Welfare of {window:,}-step windows"
             found.append(Scatter("Fairness over time", axes, points, np.transpose([ends, ends]), "As fair as episodes"))
     return found

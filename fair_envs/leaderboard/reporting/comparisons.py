@@ -94,8 +94,8 @@ def of_headlines(title: str, budget: int, ours: Standing, theirs: Standing) -> L
 def _line(title: str, budget: int, keys: tuple[Key, Key], scored: Sequence[Pair], raw: Sequence[Pair]) -> Line:
     means = [[side.mean() for side in one.arrays()] for one in scored]
     scores = np.average(means, axis=0, weights=[one.weight for one in scored]).tolist()
-    swapped = [one._replace(ours=one.theirs, theirs=one.ours) for one in scored]
-    better = keys[0] if statistics.leads(scored) else keys[1] if statistics.leads(swapped) else None
-    return Line(
-        title, budget, scores[0], scores[1], statistics.paired_difference(scored), statistics.improvement(raw), better
-    )
+    difference = statistics.paired_difference(scored)
+    is_ahead = difference.value > 0
+    is_clear = statistics.leads([one if is_ahead else one._replace(ours=one.theirs, theirs=one.ours) for one in scored])
+    better = keys[not is_ahead] if is_clear else None
+    return Line(title, budget, scores[0], scores[1], difference, statistics.improvement(raw), better)

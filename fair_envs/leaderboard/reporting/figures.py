@@ -107,7 +107,9 @@ class Figures:
             )
             axes.fill_between(steps, lows, highs, color=self.styles[key].colour, alpha=0.15, linewidth=0)
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(6))
-        axes.set(title=title, xlabel="Steps", ylabel=_axis(welfare_axis(board, "Welfare in training")), xlim=(0, None))
+        axes.set(
+            title=title, xlabel="Steps", ylabel=_axis(welfare_axis(board, "Welfare in training"), 34), xlim=(0, None)
+        )
         return list(curves)
 
     def users(self) -> Iterator[Panel]:
@@ -195,11 +197,12 @@ class Figures:
         for key, line in points.items():
             shares, values, _, highs = np.array(line).T
             axes.errorbar(shares, values, highs - values, linewidth=1.2, elinewidth=0.8, **self.look(key))
-        names, family = boards[0].users, os.path.commonprefix([board.title for board in boards])
+        names, family = boards[0].users, os.path.commonprefix([board.task.name for board in boards])
         whose = names[users[0]] if len(users) == 1 else f"the mean of the other {len(users)}"
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         steps = f", {budget:,} steps" * (len(self.leaderboard.budgets) > 1)
-        axes.set_title(_title(f"{family.rpartition('-')[0] or boards[0].task.env}{steps}: {whose}"))
+        family = family if family == boards[0].task.name else family.rpartition("-")[0]
+        axes.set_title(_title(f"{family or boards[0].task.env}{steps}: {whose}"))
         axes.set(xlabel=_title(f"Entitlement of {names[varied]}"), ylabel=_axis(unit(boards[0]).axis))
         return list(points)
 

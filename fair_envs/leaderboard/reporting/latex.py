@@ -66,7 +66,7 @@ def _table(leaderboard: Leaderboard, boards: list[Board]) -> str:
         rows = {row.key: row for board in boards for row in board.rows if row.budget == budget}
         ranked = [standing.key for standing in rankings[budget].standings] if budget in rankings else []
         for key in dict.fromkeys([*ranked, *(key for key in leaderboard.agents if key in rows)]):
-            name = latex_safe(leaderboard.paper_label(key)) + "$^*$" * bool(wording.about_agent(rows[key]).by_hand)
+            name = latex_safe(leaderboard.paper_label(key)) + "$^*$" * _had_work_by_hand(boards, rows[key])
             lines.append(_line([name, *(columns.get(head, {}).get(key) or "--" for head in heads)]))
     return _framed(_caption(leaderboard, boards, list(rankings.values()), heads), len(heads) + 1, lines)
 
@@ -119,6 +119,10 @@ def _clear_best(rivals: Sequence[Any], value: Callable[[Any], float], pairs: Cal
     return ordered[0] if len(ordered) > 1 and not close_behind(ordered, pairs) else None
 
 
+def _had_work_by_hand(boards: list[Board], row: Row) -> bool:
+    return any(board.track for board in boards) and bool(wording.about_agent(row).by_hand)
+
+
 def _short_of_seeds(ranking: Ranking) -> set[Key]:
     """The entries that a track shows beside its ranked ones. None of them counts as the best."""
     return {standing.key for standing in ranking.scored if standing.gaps and ranking.ranked}
@@ -163,7 +167,7 @@ def _caption(leaderboard: Leaderboard, boards: list[Board], rankings: list[Ranki
         latex_safe(wording.method(rankings[0])) if "Headline" in heads else "",
         "The last column is the probability that a run beats one of the first agent's." * ("Beats the first" in heads),
         latex_safe(leaderboard.notice),
-        "$*$: it was also developed by hand on these tasks." * any(wording.about_agent(row).by_hand for row in rows),
+        "$*$: it was also developed by hand on these tasks." * any(_had_work_by_hand(boards, row) for row in rows),
         r"$\dagger$: a seed failed." * any(row.failures for row in rows),
     ]
     return " ".join(filter(None, parts))

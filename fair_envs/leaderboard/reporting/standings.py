@@ -21,7 +21,13 @@ Rival = TypeVar("Rival")
 
 
 def pair(board: Board, ours: Row, theirs: Row) -> Pair:
-    return Pair(board.scores(ours), board.scores(theirs), (board.task.name, board.variant))
+    """Where all seeds meet the same episodes, a heuristic plays them once, and that score holds for every seed."""
+
+    def scores(row: Row, other: Row) -> dict[int, float]:
+        played_once = not row.budget and len(row.seeds) == 1 and not board.task.own_episodes
+        return dict.fromkeys(board.scores(other), board.score(row)) if played_once else board.scores(row)
+
+    return Pair(scores(ours, theirs), scores(theirs, ours), (board.task.name, board.variant))
 
 
 def close_behind(rivals: Sequence[Rival], pairs: Callable[[Rival, Rival], list[Pair]]) -> list[Rival]:
@@ -51,7 +57,7 @@ class Standing:
         if self.seeds < fewest_seeds:
             self.gaps.append(f"it has {self.seeds} of the track's {fewest_seeds} seeds")
         self.observes = observes(self.rows.values()) * any(board.is_for_teams for board in rows)
-        self.by_hand = about(results[0], self.is_reference).by_hand
+        self.by_hand = about(results[0], self.is_reference).by_hand * any(board.track for board in rows)
 
     @property
     def merit(self) -> tuple[float, ...]:
@@ -188,17 +194,16 @@ class Leaderboard:
         return sorted({budget for board in self.boards for budget in board.budgets})
 
     def rankings_of(self, boards: list[Board]) -> list[Ranking]:
-        """One for each budget. A whole track has one at its ranked budget, and others only where the user asks."""
-        budgets = {budget for board in boards for budget in board.budgets}
-        if _is_whole_track(boards) and not self.steps_were_chosen:
-            budgets &= {TRACKS[boards[0].track].budget, *_own_budgets(boards)}
-        return [ranking for budget in sorted(budgets) if (ranking := Ranking(budget, boards)).standings]
+        """The rankings within one of the `groups`, with at most one for each budget."""
+        within = [ranking for ranking in self.rankings if set(ranking.boards) <= set(boards)]
+        return sorted({one.budget: one for one in reversed(within)}.values(), key=lambda one: one.budget)
 
     @cached_property
     def rankings(self) -> list[Ranking]:
         """Those over the chosen tasks. Otherwise those over the user's own, and then one for each track."""
         if self.tasks_were_chosen:
-            return [ranking for group in self.groups for ranking in self.rankings_of(group)]
+            rankings = [Ranking(budget, group) for group in self.groups for budget in self._ranked_budgets(group)]
+            return [ranking for ranking in rankings if ranking.standings]
         rankings = [
             Ranking(budget, group)
             for budget in sorted(_own_budgets(self.boards))
@@ -206,10 +211,17 @@ class Leaderboard:
         ]
         for boards in _by_track(self.boards):
             for budget in self.budgets if self.steps_were_chosen else [TRACKS[boards[0].track].budget]:
-                ranking = Ranking(budget, boards, is_track=True)
+                ran = [board for board in boards if budget in board.budgets]
+                ranking = Ranking(budget, ran or boards, is_track=True)
                 if ranking.ranked and not any((one.budget, one.boards) == (budget, ranking.boards) for one in rankings):
                     rankings.append(ranking)
         return rankings
+
+    def _ranked_budgets(self, boards: list[Board]) -> list[int]:
+        """A whole track is ranked at its own budget, and at others only where the user ran or chose them."""
+        if _is_whole_track(boards) and not self.steps_were_chosen:
+            return sorted({TRACKS[boards[0].track].budget, *_own_budgets(boards)})
+        return self.budgets
 
     def label(self, key: Key) -> str:
         """The user's agents are marked where reference ones stand beside them."""

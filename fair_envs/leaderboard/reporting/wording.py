@@ -19,7 +19,7 @@ TERMS = {
     "Rank": "The place by headline. It needs every seed of every task, with the same code and settings on each.",
     "Headline": "The mean score, with each run's clipped below at 0. Each domain, or family of tasks, counts once.",
     "Observes": "Whether each agent of a team acts on its local observation, or one controller on the global one.",
-    "By hand": "Whether the agent was also developed by hand on these tasks. Its entry says how.",
+    "By hand": "Whether the agent was also developed by hand on the leaderboard's tasks. Its entry says how.",
     "Regret": "1 minus the headline.",
     "Mean score": "The mean of the agent's scores over seeds and tasks, without clipping.",
     "IQM": "The interquartile mean: the mean of the middle half of those scores, which one disaster does not move.",
@@ -39,8 +39,9 @@ TERMS = {
     "Worst off": "What the worst-off user gets, whatever its entitlement.",
     "Best off": "What the best-off user gets.",
     "Price of fairness": "The share of the highest known total reward that the agent gives up.",
-    "Front": "Pareto: no agent with at most its steps does better for one user and as well for all. "
-    "Lorenz: it is also worth choosing if all users are equally entitled.",
+    "Front": "Pareto: no other agent does better for one user and as well for all. "
+    "Lorenz: it is also worth choosing if all users are equally entitled. A learner is not held against "
+    "those that trained for longer.",
 }
 COMPARING = (
     "The difference is the first agent's score minus the second's. The probability of improvement is the chance that "
