@@ -23,6 +23,7 @@ from fair_envs.views.batch import (
     make_batch,
     make_one,
 )
+from fair_envs.views.view import View
 from fair_envs.welfare import G3F, Welfare
 
 CRITERIA = ("average", "total", "discounted")
@@ -109,6 +110,9 @@ def evaluate_all(
         facts = facts_of(made)
         # Copies of a PettingZoo env may share a simulator, and its steps are too slow to gain from a batch.
         at_once = 1 if is_outside_team(made) else facts.max_parallel
+        if isinstance(view := made.unwrapped, View) and not is_outside_team(made):
+            horizon = (made.spec and made.spec.max_episode_steps) or view.dynamics.horizon or 1
+            at_once = view.dynamics.episodes_at_once(whole_number("episodes", episodes, 1, MAX_EPISODES), horizon)
     welfare = G3F(facts.entitlements) if welfare is None else welfare
     welfare.check_users(facts.users)
     criterion = choice("criterion", criterion or facts.criterion, CRITERIA)
