@@ -80,15 +80,24 @@ def test_one_refusal_names_all_that_is_unmodelled_and_approximate_accepts_it(tmp
     assert figures["finished_trips"] > 30 and figures["delay"] > 0
 
 
-def test_buses_line_up_at_a_long_stop_as_on_sumo_unless_they_could_overtake(tmp_path):
+def test_buses_line_up_at_a_long_stop_as_on_sumo(tmp_path):
     routes = '<vType id="bus" vClass="bus" sigma="0" speedDev="0"/>'
     routes += '<flow id="bus" type="bus" from="{}" to="{}" period="20"><stop busStop="halt" duration="30"/></flow>'
     stop = '<busStop id="halt" lane="c_0" startPos="100" endPos="150"/>'
     options = town(tmp_path, routes.format("c", "f"), stop, net_file=SUBURB)
     sumo, twin = (extras(options, name) for name in ("sumo", "fast"))
     assert twin["trip_time"] == pytest.approx(sumo["trip_time"], rel=0.05)
-    with pytest.raises(ValueError, match="overtake each other at the crowded stop on 'signal-fork_0'"):
-        gym.make(ID, simulator="fast", **town(tmp_path, routes.format("west-signal", "fork-east"), BUS_STOP))
+
+
+def test_a_bus_passes_those_at_a_full_stop_to_take_the_berth_in_front_as_on_sumo(tmp_path):
+    """The stop holds two. The second bus stays long, so each later one must pass it to be served at all."""
+    routes = '<vType id="bus" vClass="bus" sigma="0" speedDev="0"/><route id="line" edges="signal-fork fork-east"/>'
+    for depart, seconds in ((0, 30), (5, 900), *((depart, 20) for depart in range(60, 500, 60))):
+        routes += f'<vehicle id="{depart}" type="bus" route="line" depart="{depart}">'
+        routes += f'<stop busStop="halt" duration="{seconds}"/></vehicle>'
+    sumo, twin = (extras(town(tmp_path, routes, BUS_STOP), name) for name in ("sumo", "fast"))
+    assert twin["finished_trips"] == sumo["finished_trips"] == 9
+    assert twin["trip_time"] == pytest.approx(sumo["trip_time"], rel=0.05)
 
 
 def test_a_controlled_signals_program_is_refused_only_when_it_would_run(tmp_path):

@@ -18,7 +18,7 @@ from fair_envs.envs.traffic.network.twin.coverage import (
     Names,
     Verdict,
 )
-from fair_envs.envs.traffic.network.twin.demand import Journey, number
+from fair_envs.envs.traffic.network.twin.demand import number
 from fair_envs.envs.traffic.network.twin.trips import Trips
 from fair_envs.envs.traffic.network.twin.walks import is_sidewalk
 
@@ -62,9 +62,7 @@ class Audit:
                 for name, what in self._inspect(element, element):
                     found[is_replaced].setdefault((path, name), _line(name, f"{what} in {path.name}"))
         net = self.scenario.xml_files[0]
-        return [*self._options(), *found[False].values(), *self._shared_lanes(net), *self._crowded_stops(net)], list(
-            found[True].values()
-        )
+        return [*self._options(), *found[False].values(), *self._shared_lanes(net)], list(found[True].values())
 
     def _options(self) -> Iterator[str]:
         for name, default in self.defaults.items():
@@ -96,21 +94,6 @@ class Audit:
                 yield from self._inspect(child, element)
         elif verdict is not Verdict.HARMLESS:
             yield tag, _label(element, parent)
-
-    def _crowded_stops(self, net: Path) -> Iterator[str]:
-        """Bus stops beside another lane that serve more than one vehicle at a time on average."""
-        seconds = self.scenario.end - self.scenario.begin
-        sent: dict[Journey, float] = defaultdict(float)
-        served: dict[tuple[str, float], float] = defaultdict(float)
-        for (begin, end, period, chance, rate, count), journey in self.trips.demand.sources:
-            pace = 1 / period if period else chance + rate
-            sent[journey] += min(count, max(0, min(end, seconds) - max(begin, 0)) * pace)
-        for journey, stop, share in self.trips.calls:
-            if stop.is_bay and not stop.parks:
-                served[stop.lane, stop.end] += sent[journey] * share * stop.seconds / seconds
-        for (lane, _), vehicles in served.items():
-            if vehicles > 1 and self.trips.plans.roads.edges[lane.rpartition("_")[0]][-1].id != lane:
-                yield f"buses that overtake each other at the crowded stop on {lane!r} in {net.name}: they queue"
 
     def _shared_lanes(self, net: Path) -> Iterator[str]:
         roads, driven = self.trips.plans.roads, self.trips.plans.used_lanes()

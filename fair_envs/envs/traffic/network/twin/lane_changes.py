@@ -4,6 +4,7 @@ import numpy as np
 
 from fair_envs.envs.traffic.driving import FAR, HALF, ONE, ZERO, braking_distance, f32, safe_speed
 from fair_envs.envs.traffic.network.twin.lanes import (
+    NONE,
     follower_before,
     join,
     leader_beyond,
@@ -14,6 +15,7 @@ from fair_envs.envs.traffic.network.twin.lanes import (
     rear,
     space,
 )
+from fair_envs.envs.traffic.network.twin.stops import berth, brake_for, is_kerbside, overtakes
 from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
@@ -61,14 +63,12 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
     if cars[car + DWELL] > 0:
         return
     position, driver = cars[car + POSITION], _driver(city, road, car)
-    if node.offset:
-        side = node.left if node.offset > 0 else node.right
-        left = node.reach - position
-        spare = left - _foresight(cars, car, driver, node.offset > 0) * abs(node.offset)
-        if spare < 0 or spare < _jam(city, road, side, position):
-            cars[car + REVIEW] = ZERO
+    is_urgent, side, left = _urgent_change(city, road, car, driver)
+    if is_urgent:
+        cars[car + REVIEW] = ZERO
+        if side:
             _change(city, road, car, side, left)
-            return
+        return
     here = -ONE
     for is_left in (False, True):
         if not node.tempts & (LEFT if is_left else RIGHT):
@@ -112,6 +112,28 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
             if not _change(city, road, car, side, FAR):
                 cars[car + REVIEW] = clock + (period if cars[car + WAIT] > 0 else ONE)
             return
+
+
+@routine
+def _urgent_change(city: City, road: Road, car: int, driver: np.record) -> tuple[bool, int, f32]:
+    """Whether the route or a stop settles a car's lane; the node to change to, if any; and the metres left for it."""
+    cars, node = road.cars, city.nodes[road.ids[car + ON]]
+    position, side = cars[car + POSITION], node.left if node.offset > 0 else node.right
+    if node.offset == 0:
+        if not is_kerbside(city, node):
+            return False, NONE, ZERO
+        ahead = road.ids[car + AHEAD]
+        is_passing = overtakes(cars, car, ahead, berth(city, road, car, node))
+        return is_passing, node.left if node.left else node.right, max(ZERO, rear(cars, ahead) - position)
+    left = node.reach - position
+    if is_kerbside(city, city.nodes[side]):
+        place = berth(city, road, car, city.nodes[side])
+        left = max(ZERO, place - position)
+        brake_for(cars, car, place)
+        if overtakes(cars, car, neighbours(road, city.nodes[side].lane, position)[0], place):
+            return True, NONE, left
+    spare = left - _foresight(cars, car, driver, node.offset > 0) * abs(node.offset)
+    return spare < 0 or spare < _jam(city, road, side, position), side, left
 
 
 @routine
@@ -180,7 +202,8 @@ def _change(city: City, road: Road, car: int, side: int, metres: f32) -> bool:
         return True
 
     speed, braking = cars[car + SPEED], cars[car + BRAKING]
-    seconds = max(ONE, HALF * metres / max(cars[car + PACE], f32(0.001)) / abs(city.nodes[road.ids[car + ON]].offset))
+    lanes = max(1, abs(city.nodes[road.ids[car + ON]].offset))
+    seconds = max(ONE, HALF * metres / max(cars[car + PACE], f32(0.001)) / lanes)
     planned = min(speed, safe_speed(metres, braking, ONE))
     if leader:
         leader_speed = cars[leader + SPEED]

@@ -71,7 +71,6 @@ class Trips:
         self.trips: dict[tuple, int] = {}
         self.choices: list[tuple[float, int]] = []
         self.bounds: dict[Hashable, list[int]] = {}
-        self.calls = [(journey, stop, share) for journey, _, _, stops, share in ways for stop in stops]
         self.left_out: list[str] = []
         """Why some vehicles have no way."""
         rivals: dict[tuple, tuple[int, int, int]] = {}
