@@ -11,7 +11,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,8 +56,6 @@ STEERING = {"entropy": 0.03, "steering_steps": 5000}
 AGENTS = {"ippo": partial(IPPO, **SETTINGS), "steered-ippo": partial(SteeredIPPO, **SETTINGS | STEERING)}
 COUPLING = {"ingolstadt21": {"couple_metres": 50, "blocking_cost": 200}}
 """For agents only. It changes what each signal sees and is paid, and neither the traffic nor the score."""
-CONGESTED = {"team_share": 7, "gamma": 0.95, "gae_lambda": 0.7, "entropy": 0.01, "epochs": 4, "rollout_steps": 16}
-"""For both agents in Bologna, where queues reach back through other junctions. They were chosen on seed 100."""
 LOCKED_UP = 0.15
 """An episode has locked up if more than this part of its trips are unfinished."""
 
@@ -200,8 +198,8 @@ def bologna(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
         raise click.UsageError("give --scenarios, the folder that holds acosta/run.sumocfg")
     users = {"bus": ["bus"], "car": ["passenger", "ignoring"]}
     env = {"sumocfg": str(study.scenarios / "acosta" / "run.sumocfg"), "users": users}
-    blind = Run("ippo", env, settings=CONGESTED, training={"differential_reward": True, "end": 1800})
-    fair = replace(blind, controller="steered-ippo", env=env | {"entitlements": {"bus": 20, "car": 1}}, ratio=0.5)
+    blind = Run("ippo", env)
+    fair = Run("steered-ippo", env | {"entitlements": {"bus": 80, "car": 1}}, ratio=0.5)
     for run in (fair, blind, *(Run(rule, env) for rule in RULES)):
         yield _bus_row(run.controller, study.results(run))
 

@@ -75,7 +75,7 @@ def test_a_signals_own_reward_is_the_waiting_in_front_of_it(simulator, users, mi
     options = {"simulator": simulator, **mixed}
     actions = [(0, 1)] * 9 + [(1, 0)] * 9
     edges = mean_rewards(actions, **options)
-    env = fair_envs.parallel_env(ID, agent_reward="own", users=users, **options)
+    env = fair_envs.parallel_env(ID, agent_reward="own", long_queue=None, users=users, **options)
     _, infos = env.reset(seed=0)
     own = [list(env.step(dict(zip(env.agents, action, strict=True)))[1].values()) for action in actions]
     assert env.dynamics.neighbours().tolist() == [[1], [0]]
@@ -84,25 +84,30 @@ def test_a_signals_own_reward_is_the_waiting_in_front_of_it(simulator, users, mi
 
 
 @pytest.mark.parametrize("autoreset", ["NextStep", "SameStep"])
-def test_a_differential_reward_is_the_change_of_the_own_reward_within_an_episode(autoreset, mixed):
-    options = {"simulator": "fast", "users": "vehicle_class", "agent_reward": "own", "max_episode_steps": 30, **mixed}
-    plain, differential = (
-        fair_envs.parallel_vec(ID, 2, autoreset_mode=autoreset, differential_reward=flag, **options)
-        for flag in (False, True)
-    )
-    plain.reset(seed=0), differential.reset(seed=0)
-    before = 0
-    for actions in np.random.default_rng(0).integers(2, size=(70, 2, 2)):
-        (_, own, _, truncated, info), (_, change, *_, other) = plain.step(actions), differential.step(actions)
-        assert_allclose(change, own - before, atol=1e-9)
-        assert_array_equal(info["user_rewards"], other["user_rewards"])
-        before = 0 if truncated.any() else own
+def test_every_signal_pays_for_the_growth_of_each_long_queue(autoreset, mixed):
+    """Where the users are approaches, each one's reward is minus its queue, from which the rule is worked out."""
+    options = {"simulator": "fast", "agent_reward": "own", "max_episode_steps": 30, "long_queue": 3, **mixed}
+    envs, rng = fair_envs.parallel_vec(ID, 2, autoreset_mode=autoreset, **options), np.random.default_rng(0)
+    envs.reset(seed=0)
+    first = np.isin(envs.users, ["hill", "short"])
+    before, changes = 0, []
+    for actions in rng.integers(2, size=(10, 2, 2)).repeat(7, axis=0):
+        _, own, _, truncated, info = envs.step(actions)
+        queues, weights = -info["user_rewards"], rng.random((2, 4))
+        short, overflow = np.minimum(queues, 3), np.maximum(queues - 3, 0)
+        pays = [(own, 1)] if truncated.any() else [(own, 1), (envs.own_rewards(weights), weights)]
+        for paid, by in pays:
+            mine = np.stack([(by * short)[:, first].sum(axis=1), (by * short)[:, ~first].sum(axis=1)], axis=1)
+            assert_allclose(paid, -mine - 10 * (by * (overflow - before)).sum(axis=1, keepdims=True), atol=1e-9)
+        changes.append(overflow - before)
+        before = 0 if truncated.any() else overflow
+    assert np.min(changes) < -1 and np.max(changes) > 1
 
 
 @both
 @pytest.mark.parametrize("observation", ["lanes", "movements"])
 def test_coupled_signals_see_each_other_and_share_their_pay_and_their_blocking(simulator, observation, tmp_path):
-    options = {"sumocfg": scenario(tmp_path), "simulator": simulator, "observation": observation}
+    options = {"sumocfg": scenario(tmp_path), "simulator": simulator, "observation": observation, "long_queue": None}
     (tmp_path / NET.name).write_text(NET.read_text().replace('via=":first_3_0"', 'via=":first_3_0" keepClear="0"'))
     # The street between the signals is 239 m long.
     apart, coupled = (

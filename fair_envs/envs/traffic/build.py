@@ -10,8 +10,9 @@ from fair_envs.envs.traffic.junction.scenario import Demand, Schedule
 from fair_envs.envs.traffic.junction.sumo import Sumo
 from fair_envs.envs.traffic.junction.twin import Twin
 from fair_envs.envs.traffic.network.files import PathLike
+from fair_envs.envs.traffic.network.overflow import LONG_QUEUE
 from fair_envs.envs.traffic.network.rules import PROGRAM, Limits, Seconds, is_program
-from fair_envs.support.options import choice, flag, whole_number
+from fair_envs.support.options import choice, whole_number
 from fair_envs.support.threads import Rows
 
 SIMULATORS = ("sumo", "fast")
@@ -48,7 +49,7 @@ def traffic_light(
     blocking_cost: float | None = None,
     approximate: bool = False,
     phases: str = "distinct",
-    differential_reward: bool = False,
+    long_queue: float | str | None = LONG_QUEUE,
 ) -> Dynamics:
     simulator, reward = choice("simulator", simulator, SIMULATORS), choice("reward", reward, REWARDS)
     files = (network, sumocfg, net_file, route_file)
@@ -63,7 +64,7 @@ def traffic_light(
         "output_dir": output_dir,
         "couple_metres": couple_metres,
         "blocking_cost": blocking_cost,
-        "differential_reward": flag("differential_reward", differential_reward) or None,
+        "long_queue": "none" if long_queue is None else None if long_queue == LONG_QUEUE else long_queue,
         "approximate": approximate or None,
     }
     if any(file is not None for file in files):

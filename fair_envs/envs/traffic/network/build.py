@@ -13,6 +13,7 @@ from fair_envs.envs.traffic.network.dynamics import Network
 from fair_envs.envs.traffic.network.files import absolute, named_files
 from fair_envs.envs.traffic.network.inputs import seconds
 from fair_envs.envs.traffic.network.layout import Layout, Signal
+from fair_envs.envs.traffic.network.overflow import LONG_QUEUE
 from fair_envs.envs.traffic.network.physics import Physics
 from fair_envs.envs.traffic.network.rules import Limits
 from fair_envs.envs.traffic.network.scenario import Scenario, read_scenario
@@ -47,7 +48,7 @@ def build_network(
     sumo_args: Any = (),
     output_dir: Any = None,
     approximate: bool = False,
-    differential_reward: bool = False,
+    long_queue: Any = LONG_QUEUE,
 ) -> Network:
     """`files` is the options network, sumocfg, net_file and route_file."""
     sees_movements = observation == "movements"
@@ -84,7 +85,7 @@ def build_network(
         from fair_envs.envs.traffic.network.twin import Twin
 
         physics = Twin(rows, scenario, layout, step_seconds, flag("approximate", approximate))
-    return Network(physics, lights, scenario, layout, groups, reward, blocking_cost, differential_reward)
+    return Network(physics, lights, scenario, layout, groups, reward, blocking_cost, long_queue)
 
 
 def _controlled(wanted: Any, available: tuple[Signal, ...], scenario: Scenario) -> tuple[Signal, ...]:

@@ -16,6 +16,7 @@ from fair_envs.envs.traffic.network.coupling import Coupling
 from fair_envs.envs.traffic.network.heuristics import by_name
 from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.observations import Lanes, Movements
+from fair_envs.envs.traffic.network.overflow import Overflow, measure_overflow
 from fair_envs.envs.traffic.network.physics import (
     ACTUATED,
     EXISTING_PLAN,
@@ -46,7 +47,7 @@ class Network(Dynamics):
     movements. By default each signal keeps its own program's clearances, a minimum green and a maximum red.
     Options: `network`, `sumocfg`, `net_file`, `route_file`, `simulator`, `users`, `reward`, `observation`, `signals`,
     `begin`, `end`, `step_seconds`, `yellow_seconds`, `all_red_seconds`, `min_green_seconds`, `max_red_seconds`,
-    `phases`, `couple_metres`, `blocking_cost`, `differential_reward`, `sumo_args`, `output_dir` and `approximate`.
+    `phases`, `couple_metres`, `blocking_cost`, `long_queue`, `sumo_args`, `output_dir` and `approximate`.
     """
 
     description = "Signals in a road network. The users are its approaches or classes of vehicles, and waiting costs."
@@ -61,7 +62,7 @@ class Network(Dynamics):
         users: Users,
         reward: str,
         blocking_cost: float,
-        is_differential: bool,
+        long_queue: Any,
     ) -> None:
         super().__init__(count := len(signals.phases))
         self.physics, self.signals, self.scenario, self.layout, self.groups = physics, signals, scenario, layout, users
@@ -80,9 +81,7 @@ class Network(Dynamics):
         self.readings = Readings(*(np.zeros((count, *shape)) for shape in (*shapes, walked)))
         self.observations = np.zeros((count, self.observation.starts[-1]), np.float32)
         self.rewards = np.zeros((count, len(self.users)))
-        self.is_differential, self.is_new = is_differential, np.ones(count, bool)
-        self.earlier, self.earlier_rewards = Readings(*map(np.copy, self.readings)), self.rewards.copy()
-        """The step before, for a differential reward."""
+        self.overflow = Overflow(count, layout, len(self.users), long_queue, self.step_seconds)
         self.step_sums, self.episode_sums = np.zeros((2, count, 3, len(self.users) + 1))
         """As `Readings.sums`, for each user and then for nobody."""
         self.waiting_outside, self.halted = np.zeros(count), np.zeros_like(self.rewards)
@@ -122,16 +121,13 @@ class Network(Dynamics):
     def reset(self, rows: np.ndarray) -> None:
         self.physics.reset(rows, self.streams[rows])
         self.signals.reset(rows)
-        self.is_new[rows] = True
+        self.overflow.seconds[rows] = 0
         self.observations[rows] = self.rewards[rows] = self.episode_sums[rows] = 0
         self.step_sums[rows] = self.waiting_outside[rows] = self.halted[rows] = 0
         self.observations[np.ix_(rows, self.observation.starts[:-1])] = 1
 
     def step(self, actions: np.ndarray) -> np.ndarray:
-        if self.is_differential:
-            self.earlier, self.readings = self.readings, self.earlier
-            self.earlier_rewards[:], self.is_new[:] = self.rewards, False
-        signals, readings = self.signals, self.readings
+        signals, readings, overflow = self.signals, self.readings, self.overflow
         signals.switch(actions)
         self.physics.advance(signals.lights, signals.modes, readings)
         signals.time_reds(readings)
@@ -149,6 +145,10 @@ class Network(Dynamics):
             self.rewards,
             self.waiting_outside,
             self.halted,
+            overflow.approaches,
+            overflow.most_seconds,
+            overflow.kept,
+            overflow.seconds,
         )
         if (user := self.groups.pedestrians) is not None:
             self.rewards[:, user] += readings.pedestrians[:, STOOD].sum(axis=1) / self.divisors[user]
@@ -161,26 +161,20 @@ class Network(Dynamics):
         return self.team.split(self.observations[:, self.coupling.columns] if self.coupling else self.observations)
 
     def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-        """Each signal answers for the vehicles that meet it next, and for those of the signals coupled to it."""
-        own = self._charge_signals(self.readings, rewards, weights)
-        if self.is_differential:
-            is_thrown_away = self.is_new & ~rewards.any(axis=1)
-            own -= self._charge_signals(self.earlier, self.earlier_rewards * ~is_thrown_away[:, None], weights)
-        return own
-
-    def _charge_signals(self, readings: Readings, rewards: np.ndarray, weights: Any) -> np.ndarray:
-        prices = np.broadcast_to(weights / self.divisors, rewards.shape) * (rewards != 0)  # Ended rows get none.
+        """Each signal answers for the vehicles that meet it next, those of coupled signals, and all long queues."""
+        readings, overflow, per_second = self.readings, self.overflow, weights / self.divisors
+        prices = np.broadcast_to(per_second, rewards.shape) * (rewards != 0)  # Ended rows get none.
         own = np.zeros(self.signals.phases.shape)
-        tables = self.groups.owners, self.layout.target_signals
+        tables = self.groups.owners, self.layout.target_signals, overflow.approaches, overflow.kept
         self.signals.rows.run(_pay_signals, readings.sums, self.paid, *tables, prices, own)
         if (user := self.groups.pedestrians) is not None:
             stood = np.add.reduceat(readings.pedestrians[:, STOOD, :-1], self.layout.link_starts[:-1], axis=1)
             own += stood * prices[:, user, None]
-        if not self.coupling:
-            return own
-        serves, prices = self.team.serves, weights / self.divisors * rewards.any(axis=1, keepdims=True)
-        per_vehicle = self.step_seconds * prices @ serves.T / serves.sum(axis=1).clip(1e-12)
-        return self.coupling.pay(own, readings.lanes[:, _HALTED_ON_LANE], per_vehicle)
+        if self.coupling:
+            serves, prices = self.team.serves, per_second * rewards.any(axis=1, keepdims=True)
+            per_vehicle = self.step_seconds * prices @ serves.T / serves.sum(axis=1).clip(1e-12)
+            own = self.coupling.pay(own, readings.lanes[:, _HALTED_ON_LANE], per_vehicle)
+        return own + overflow.charge(per_second)
 
     def action_masks(self) -> np.ndarray | None:
         return self.signals.masks() if self.signals.is_limited else None
@@ -284,7 +278,12 @@ def _pay(
     rewards: np.ndarray,
     waiting_outside: np.ndarray,
     halted: np.ndarray,
+    target_approaches: np.ndarray,
+    most_seconds: float,
+    kept: np.ndarray,
+    overflow: np.ndarray,
 ) -> None:
+    measure_overflow(sums[row, paid], owners, target_approaches, most_seconds, kept[row], overflow[row])
     (targets, kinds), users, approaches = owners.shape, rewards.shape[1], halted_on_approaches.shape[1]
     own = step_sums[row]
     own.fill(0)
@@ -307,9 +306,18 @@ def _pay(
 
 @row_kernel
 def _pay_signals(
-    row: int, sums: np.ndarray, paid: int, owners: np.ndarray, signals: np.ndarray, prices: np.ndarray, own: np.ndarray
+    row: int,
+    sums: np.ndarray,
+    paid: int,
+    owners: np.ndarray,
+    signals: np.ndarray,
+    approaches: np.ndarray,
+    kept: np.ndarray,
+    prices: np.ndarray,
+    own: np.ndarray,
 ) -> None:
     for target in range(len(owners) - 1):
         for kind in range(owners.shape[1]):
             if owners[target, kind] < prices.shape[1]:
-                own[row, signals[target]] += sums[row, paid, target, kind] * prices[row, owners[target, kind]]
+                seconds = sums[row, paid, target, kind] * kept[row, approaches[target]]
+                own[row, signals[target]] += seconds * prices[row, owners[target, kind]]

@@ -10,8 +10,12 @@ RESCO: dict[str, Any] = {
     "min_green_seconds": None,
     "max_red_seconds": None,
     "phases": "all",
+    "long_queue": None,
 }
-"""The env's options for it. No city could run such signals: a light may stay red for good."""
+"""The env's options for it, in which each signal is paid for its own vehicles alone.
+
+No city could run such signals: a light may stay red for good.
+"""
 
 
 def with_resco_signals(env_id: object, env_kwargs: Mapping[str, Any]) -> dict[str, Any]:
