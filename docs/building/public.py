@@ -22,6 +22,7 @@ PACKAGES = ("fair_envs", "fair_envs.welfare", "fair_envs.leaderboard", "baseline
 OTHERS = (
     "fair_envs.core.dynamics.Agents",
     "fair_envs.core.dynamics.Search",
+    "fair_envs.support.threads.Rows",
     "fair_envs.views.single.FairEnv",
     "fair_envs.views.vector.FairVectorEnv",
     "fair_envs.views.teams.Teams",

@@ -60,5 +60,6 @@ def _command(context: click.Context) -> str:
         if paragraph.startswith("\b"):  # Click keeps such a paragraph's lines as they are.
             paragraph = f"```text\n{textwrap.dedent(paragraph[2:])}\n```"
         parts.append(paragraph)
-    records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
+    options = (parameter for parameter in command.params if isinstance(parameter, click.Option))
+    records = filter(None, (option.get_help_record(context) for option in options))
     return "\n\n".join([*parts, definitions({f"`{names}`": text.replace("*", r"\*") for names, text in records})])

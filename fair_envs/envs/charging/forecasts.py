@@ -50,7 +50,7 @@ def forecast_stay(sessions: np.ndarray, index: int, forecasts: Forecasts) -> int
         forecasts.stays[1],
     )
     if rows[0, 0] == 0:
-        _recall(sessions, index, lengths, weights)
+        _earlier_stays(sessions, index, lengths, weights)
         for step in range(len(rows)):
             stayed = (session.arrives + step) * STEP_HOURS - session.plug_in
             if forecasts.stated:
@@ -62,7 +62,7 @@ def forecast_stay(sessions: np.ndarray, index: int, forecasts: Forecasts) -> int
 
 
 @routine
-def _recall(sessions: np.ndarray, index: int, lengths: np.ndarray, weights: np.ndarray) -> None:
+def _earlier_stays(sessions: np.ndarray, index: int, lengths: np.ndarray, weights: np.ndarray) -> None:
     """Fill in how long this session would last if it went like each of its user's earlier ones, and their weights.
 
     A stay weighs more the nearer its time of day is to this one's, and less if only one of the two precedes a

@@ -158,7 +158,7 @@ class DataCenter(Dynamics):
         return seen
 
     def neighbours(self) -> np.ndarray:
-        return self.fabric.rivals
+        return self.fabric.neighbours
 
     def heuristics(self) -> Mapping[str, Callable[..., Any]]:
         from fair_envs.envs.datacenter.heuristics import by_name

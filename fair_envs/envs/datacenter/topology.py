@@ -14,7 +14,7 @@ BUFFER_STEPS = BUFFER_BYTES / (LINK_BYTES_PER_SECOND * STEP_SECONDS)
 TIERS = ("edge up", "aggregation up", "core down", "aggregation down", "edge down")
 """Each tier has as many ports as there are hosts, and a flow crosses the tiers in this order."""
 MAX_K = 32
-MAX_RIVALS = 16
+MAX_NEIGHBOURS = 16
 
 
 class Fabric:
@@ -54,17 +54,17 @@ class Fabric:
         return sparse.csr_array((self.shares[flows], entries), shape=(self.ports, len(self.senders)))
 
     @cached_property
-    def rivals(self) -> np.ndarray:
+    def neighbours(self) -> np.ndarray:
         """For each user, those that share the most ports with it, and at least one. Rows are padded with -1."""
         crosses = (self.loads() > 0).astype(np.int32)
-        by_user, rivals = crosses.T.tocsr(), np.full((len(self.senders), MAX_RIVALS), -1)
-        for start in range(0, len(rivals), 256):  # In blocks, since at a hotspot thousands of hosts share one port.
+        by_user, neighbours = crosses.T.tocsr(), np.full((len(self.senders), MAX_NEIGHBOURS), -1)
+        for start in range(0, len(neighbours), 256):  # In blocks, since at a hotspot thousands of hosts share one port.
             for user, shared in enumerate((by_user[start : start + 256] @ crosses).toarray(), start):
                 shared[user] = 0
                 others = np.flatnonzero(shared)
-                most = others[np.argsort(-shared[others], kind="stable")[:MAX_RIVALS]]
-                rivals[user, : len(most)] = most
-        return rivals[:, (rivals >= 0).any(axis=0)]
+                most = others[np.argsort(-shared[others], kind="stable")[:MAX_NEIGHBOURS]]
+                neighbours[user, : len(most)] = most
+        return neighbours[:, (neighbours >= 0).any(axis=0)]
 
     def switches(self, flow: int) -> list[tuple[str, int]]:
         """The switches that a flow crosses, as (layer, number). Each owns the flow's next port."""

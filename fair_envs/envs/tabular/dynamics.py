@@ -38,7 +38,7 @@ class Tabular(Dynamics):
         table = self.table
         _step(
             table.successors,
-            table.chances,
+            table.probabilities,
             table.rewards,
             self.coordinates,
             self.states,
@@ -64,7 +64,7 @@ class Tabular(Dynamics):
 @lean_kernel
 def _step(
     successors: np.ndarray,
-    chances: np.ndarray,
+    probabilities: np.ndarray,
     reward_table: np.ndarray,
     coordinates: np.ndarray,
     states: np.ndarray,
@@ -79,6 +79,6 @@ def _step(
         for user in range(rewards.shape[1]):
             rewards[row, user] = reward_table[state, action, user]
             returns[row, user] += rewards[row, user]
-        states[row] = successors[state, action, pick(chances[state, action], uniform(streams, row))]
+        states[row] = successors[state, action, pick(probabilities[state, action], uniform(streams, row))]
         for axis in range(observations.shape[1]):
             observations[row, axis] = coordinates[states[row], axis]

@@ -23,7 +23,7 @@ _UNUSED = 1e-11
 
 def _graph(table: Table, weights: np.ndarray) -> sparse.csr_array:
     """The (S, S) matrix of moves under (S, A) action weights."""
-    flows = table.chances * weights[..., None]
+    flows = table.probabilities * weights[..., None]
     used = flows > 0
     return sparse.csr_array((flows[used], (np.nonzero(used)[0], table.successors[used])), shape=(len(weights),) * 2)
 
@@ -44,12 +44,12 @@ def best_occupancy(table: Table, welfare: Welfare) -> np.ndarray:
         raise ValueError(
             f"this optimum needs an LP over {pairs:,} states and actions; the limit is {MAX_STATE_ACTIONS:,}"
         )
-    refuse_large(np.count_nonzero(table.chances) + np.count_nonzero(table.rewards) + 2 * pairs, welfare)
+    refuse_large(np.count_nonzero(table.probabilities) + np.count_nonzero(table.rewards) + 2 * pairs, welfare)
     # States that no episode reaches are left out.
     kept = _reachable(table)
     kept_pairs = np.repeat(kept, actions)
-    entries = np.repeat(np.arange(pairs), table.chances.shape[2]), table.successors.ravel()
-    moves = sparse.csr_array((table.chances.ravel(), entries), shape=(pairs, states))[kept_pairs][:, kept]
+    entries = np.repeat(np.arange(pairs), table.probabilities.shape[2]), table.successors.ravel()
+    moves = sparse.csr_array((table.probabilities.ravel(), entries), shape=(pairs, states))[kept_pairs][:, kept]
     moves.eliminate_zeros()
     occupancy = np.zeros(pairs)
     occupancy[kept_pairs] = _maximise(welfare, moves, table.rewards.reshape(pairs, users)[kept_pairs])
@@ -91,7 +91,7 @@ class TimeSharing(StatefulPolicy):
         allowed = np.ones(occupancy.shape, bool)
         while True:  # Rule out the actions that risk a state with no way in, until none is left.
             distance = _steps_from(_graph(table, allowed).T, members)
-            safe = allowed & ~(np.isinf(distance)[table.successors] & (table.chances > 0)).any(axis=2)
+            safe = allowed & ~(np.isinf(distance)[table.successors] & (table.probabilities > 0)).any(axis=2)
             if (safe == allowed).all():
                 break
             allowed = safe
@@ -103,7 +103,7 @@ class TimeSharing(StatefulPolicy):
         known = np.where(np.isinf(distance), 0, distance)
         expected = known
         for _ in range(1_000):
-            costs = np.where(allowed, 1 + (table.chances * expected[table.successors]).sum(axis=2), np.inf)
+            costs = np.where(allowed, 1 + (table.probabilities * expected[table.successors]).sum(axis=2), np.inf)
             expected, previous = np.where(known > 0, costs.min(axis=1), 0), expected
             if np.allclose(expected, previous):
                 break

@@ -123,29 +123,37 @@ def random_table(
     first[np.arange(states), random.randint(actions, size=states), 0] = np.arange(states) + 1
     strides = random.randint(1, states // branching + 1, size=(states, actions, branching))
     successors = (first + strides.cumsum(axis=2) - strides[..., :1]) % states
-    chances = random.dirichlet(np.ones(branching), (states, actions))
+    probabilities = random.dirichlet(np.ones(branching), (states, actions))
     # Each action favours a few users at the others' expense, and later users are harder to serve.
     rewards = random.dirichlet(np.full(users, 0.3), (states, actions))
     rewards *= np.linspace(1, 0.25, users) / rewards.max()
-    return Table(successors.astype(np.int64), chances, rewards, np.full(states, 1 / states), (states,))
+    return Table(successors.astype(np.int64), probabilities, rewards, np.full(states, 1 / states), (states,))
 
 
 def table_from_arrays(transitions: Any, rewards: Any, start: Any = None) -> Table:
     if transitions is None or rewards is None:
         raise ValueError("your own MDP needs both transitions, of shape (S, A, S), and rewards, of shape (S, A, D)")
-    chances, reward_table = numbers("transitions", transitions), np.ascontiguousarray(numbers("rewards", rewards))
-    if chances.ndim != 3 or chances.shape[0] != chances.shape[2] or not chances.size:
-        raise ValueError(f"transitions must have shape (S, A, S), got {chances.shape}")
-    if reward_table.ndim != 3 or reward_table.shape[:2] != chances.shape[:2] or not reward_table.size:
-        raise ValueError(f"rewards must have shape ({len(chances)}, {chances.shape[1]}, D), got {reward_table.shape}")
-    first = np.ones(len(chances)) / len(chances) if start is None else numbers("start", start)
-    if first.shape != (len(chances),):
-        raise ValueError(f"start must have one probability for each of {len(chances)} states, got shape {first.shape}")
-    for name, rows in (("transitions", chances), ("start", first[None])):
+    probabilities, reward_table = numbers("transitions", transitions), np.ascontiguousarray(numbers("rewards", rewards))
+    if probabilities.ndim != 3 or probabilities.shape[0] != probabilities.shape[2] or not probabilities.size:
+        raise ValueError(f"transitions must have shape (S, A, S), got {probabilities.shape}")
+    if reward_table.ndim != 3 or reward_table.shape[:2] != probabilities.shape[:2] or not reward_table.size:
+        raise ValueError(
+            f"rewards must have shape ({len(probabilities)}, {probabilities.shape[1]}, D), got {reward_table.shape}"
+        )
+    first = np.ones(len(probabilities)) / len(probabilities) if start is None else numbers("start", start)
+    if first.shape != (len(probabilities),):
+        raise ValueError(
+            f"start must have one probability for each of {len(probabilities)} states, got shape {first.shape}"
+        )
+    for name, rows in (("transitions", probabilities), ("start", first[None])):
         wrong = (np.abs(rows.sum(axis=-1) - 1) > 1e-6) | (rows.min(axis=-1) < 0)
         if wrong.any():
-            place = np.argwhere(wrong)[0].tolist() if rows is chances else ""
+            place = np.argwhere(wrong)[0].tolist() if rows is probabilities else ""
             raise ValueError(f"{name}{place} must be probabilities that sum to 1")
         rows /= rows.sum(axis=-1, keepdims=True)
-    successors = np.argsort(chances == 0, axis=2, kind="stable")[..., : np.count_nonzero(chances, axis=2).max()].copy()
-    return Table(successors, np.take_along_axis(chances, successors, 2), reward_table, first, (len(chances),))
+    successors = np.argsort(probabilities == 0, axis=2, kind="stable")[
+        ..., : np.count_nonzero(probabilities, axis=2).max()
+    ].copy()
+    return Table(
+        successors, np.take_along_axis(probabilities, successors, 2), reward_table, first, (len(probabilities),)
+    )

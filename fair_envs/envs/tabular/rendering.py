@@ -34,9 +34,9 @@ def draw_mdp(table: Table, state: int, users: Sequence[str], returns: np.ndarray
         angle = 2 * np.pi * index / count
         return canvas.at(0.5 + 0.46 * np.sin(angle), 0.5 - 0.46 * np.cos(angle))
 
-    for successor, chance in zip(table.successors[state].flat, table.chances[state].flat, strict=True):
-        if chance > 0:
-            canvas.draw.line([pixel(state), pixel(successor)], AMBER, 1 + round(4 * chance))
+    for successor, probability in zip(table.successors[state].flat, table.probabilities[state].flat, strict=True):
+        if probability > 0:
+            canvas.draw.line([pixel(state), pixel(successor)], AMBER, 1 + round(4 * probability))
     for index in range(0, count, 1 + count // 500):
         canvas.disc(pixel(index), min(12, 1 + 400 / count), FAINT)
         canvas.text(pixel(index), str(index) if count <= 50 else "", size=11, anchor="mm")

@@ -8,10 +8,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Table:
-    """Action a in state s pays `rewards[s, a]` and leads to `successors[s, a, k]` with `chances[s, a, k]`."""
+    """Action a in state s gives `rewards[s, a]`, and `successors[s, a, k]` follows with `probabilities[s, a, k]`."""
 
     successors: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     rewards: np.ndarray
     start: np.ndarray
     shape: tuple[int, ...]
