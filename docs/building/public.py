@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import baselines
 import fair_envs
+from baselines.training.describing import setting_texts
 from building.pages import DOCS
 from fair_envs.core.registration import domain_of
 
@@ -190,7 +191,8 @@ def agents() -> dict[str, Any]:
 
 
 def settings(agent: Any) -> dict[str, str]:
-    return {field.name: attribute(agent.Config, field.name) for field in dataclasses.fields(agent.Config)}
+    texts = setting_texts(agent.Config)
+    return {field.name: texts.get(field.name, "") for field in dataclasses.fields(agent.Config)}
 
 
 def domain(env: str) -> Any:
