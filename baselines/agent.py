@@ -47,6 +47,7 @@ from fair_envs.core.policy import Policy
 from fair_envs.core.streams import env_seeds, new_streams
 from fair_envs.evaluation.rollouts import evaluate_all
 from fair_envs.evaluation.score import Score
+from fair_envs.support.forks import in_chunks
 from fair_envs.support.inputs import changes, pinned
 from fair_envs.support.options import number, whole_number
 from fair_envs.views.batch import EnvFacts, EnvSource, describe, make_batch
@@ -524,7 +525,11 @@ class Agent(settings.HasConfig, ABC):
         sound = sorted(set(self.seeds) - set(self.diverged))
         options: Any = {"episodes": episodes, "seed": seed, "welfare": self.scored_by, "env_kwargs": self.env_kwargs}
         options |= {"criterion": self.facts.criterion, "gamma": self.facts.gamma}
-        scores = evaluate_all([self.policy(one) for one in sound], self.env, **options)  # type: ignore[arg-type]
+
+        def score(seeds: Sequence[int]) -> list[Score]:
+            return evaluate_all(list(map(self.policy, seeds)), self.env, **options)  # type: ignore[arg-type]
+
+        scores = in_chunks(score, sound) if self._can_fork(()) else score(sound)
         return list(map(dict(zip(sound, scores, strict=True)).get, self.seeds))
 
     @classmethod

@@ -124,7 +124,8 @@ def _encode(
                     features[row, place + category] = category == value - columns[column, 1]
                 place, state = place + categories, state * categories + int(value) - columns[column, 1]
             else:
-                features[row, place] = np.copysign(np.log1p(abs(value)), value) if columns[column, 2] else value
+                is_plain = value == 0 or not columns[column, 2]  # Zeros are common, and logarithms slow.
+                features[row, place] = value if is_plain else np.copysign(np.log1p(abs(value)), value)
                 if columns[column, 2] == 2:
                     features[row, place] = jam_scale * min(features[row, place], _SATURATION)
                 place += 1

@@ -3,7 +3,6 @@
 A seed's numbers do not depend on the seeds beside it, so the result is that of one process, bit for bit.
 """
 
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
@@ -17,8 +16,8 @@ import torch
 from baselines.checkpoints import state
 from baselines.training.learning import Figures, LocalRun, Progress
 from baselines.training.watching import Curves
-from fair_envs.support.cores import cores, limited_to
-from fair_envs.support.forks import CAN_FORK, Fork
+from fair_envs.support.cores import limited_to
+from fair_envs.support.forks import Fork, most_forks
 
 LEAST_WORK = 20_000
 """In steps of one actor in all its envs, summed over seeds. Less takes a few tenths of a second, and gains nothing."""
@@ -35,8 +34,8 @@ Whole = TypeVar("Whole", bound=Divisible)
 
 def divide(agent: Whole, work: int, of_seeds: Callable[[tuple[int, ...]], Whole]) -> list[Whole]:
     """An agent for each group of seeds, with their state. There are none where one process should do the `work`."""
-    count = min(cores(), len(agent.seeds))
-    if count < 2 or work < LEAST_WORK or not CAN_FORK or threading.current_thread() is not threading.main_thread():
+    count = min(most_forks(), len(agent.seeds))
+    if count < 2 or work < LEAST_WORK:
         return []
     whole = state.contents(agent)
     if work < sum(array.nbytes for array in whole.arrays.values()) / _BYTES_PER_STEP or not _forks_can_learn():
@@ -112,7 +111,7 @@ def split_run(
     """This process trains the first group, unless that would stop torch from working in later forks."""
     kept = 0 if _has_gpu() else 1
     with ExitStack() as stack:
-        stack.enter_context(limited_to(cores() // len(groups)))
+        stack.enter_context(limited_to(most_forks() // len(groups)))
         forks = []
         for salt, group in enumerate(groups[kept:]):
             label = f"the process that trains the seeds {list(group.seeds)}"

@@ -9,21 +9,45 @@ import pickle
 import random
 import signal
 import sys
+import threading
+import time
 import traceback
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
+from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
+from fair_envs.support.cores import cores, limited_to
 from fair_envs.support.errors import SimulatorError
 from fair_envs.support.worker import WorkerTraceback
 
-CAN_FORK = sys.platform == "linux"
-"""On macOS, the system's own libraries do not survive a fork."""
+_WORTH_SECONDS = 0.3
+
+
+def most_forks() -> int:
+    """How many processes may share a job. macOS's libraries do not survive a fork, nor do another thread's locks."""
+    return cores() if sys.platform == "linux" and threading.current_thread() is threading.main_thread() else 1
+
+
+def in_chunks(function: Callable[[Sequence[Any]], list[Any]], items: Sequence[Any]) -> list[Any]:
+    """`function(items)`, with a result for each. If the first item is slow, forks share the others."""
+    if (count := min(most_forks(), len(items) - 1)) < 2:
+        return function(items)
+    start, first, rest = time.monotonic(), function(items[:1]), items[1:]
+    if (time.monotonic() - start) * len(rest) < _WORTH_SECONDS:
+        return first + function(rest)
+    own, *others = (rest[len(rest) * n // count : len(rest) * (n + 1) // count] for n in range(count))
+    with limited_to(cores() // count), ExitStack() as stack:
+        opened = partial(nullcontext, function)
+        forks = [stack.enter_context(closing(Fork("a forked process", opened, n))) for n in range(count - 1)]
+        for fork, chunk in zip(forks, others, strict=True):
+            fork.send("__call__", chunk)
+        return first + function(own) + [result for fork in forks for result in fork.receive()]
 
 
 class Fork:
@@ -78,6 +102,8 @@ def _serve(opened: Callable[[], AbstractContextManager], connection: Connection,
         signal.signal(number, lambda *_: None)
     np.random.seed([np.random.randint(2**32), salt])  # Or siblings would make the same draws.
     random.seed(np.random.randint(2**32))
+    if "torch" in sys.modules:  # Its threads are not copied, and it would wait for them for ever.
+        sys.modules["torch"].set_num_threads(1)
     with ExitStack() as stack:
         served = None
         for method, arguments in iter(connection.recv, ("", ())):

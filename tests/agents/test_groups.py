@@ -12,6 +12,8 @@ from numpy.testing import assert_array_equal
 from baselines import DQN, PPO, kernels, load
 from baselines.checkpoints.saving import SHIPPED, saved_arrays
 from baselines.training import groups
+from fair_envs.support import forks
+from fair_envs.support.cores import _limit as limit
 from fair_envs.support.errors import SimulatorError
 from fair_envs.welfare import G3F, Nash
 
@@ -30,7 +32,7 @@ def cores(monkeypatch):
     monkeypatch.setattr(os, "fork", lambda: children.append(fork()) or children[-1])
 
     def use(count):
-        monkeypatch.setattr(groups, "cores", lambda: count)
+        monkeypatch.setattr(forks, "cores", lambda: min(count, limit.get()))
         children.clear()
         return children
 
@@ -111,7 +113,7 @@ def test_only_code_that_promises_is_forked(cores):
 
     patched, replaced = PPO(SPECIES, seeds=2), PPO(SPECIES, seeds=2)
     patched.weights, replaced.user_weighting = np.ones_like, Nash([1, 1])
-    for agent, callback, forks in [
+    for agent, callback, expected in [
         (Own(SPECIES, seeds=2), (), 0),
         (Promising(SPECIES, seeds=2), (), 1),
         (PPO(SPECIES, seeds=2), lambda _: None, 0),
@@ -122,7 +124,18 @@ def test_only_code_that_promises_is_forked(cores):
     ]:
         children = cores(2)
         agent.learn(10, callback=callback)
-        assert len(children) == forks
+        assert len(children) == expected
+
+
+def test_slow_evaluations_are_shared(cores, monkeypatch):
+    agent, returns = PPO(SPECIES, seeds=6, env_kwargs={"max_episode_steps": 20}).learn(320), []
+    monkeypatch.setattr(forks, "_WORTH_SECONDS", 0)
+    for count in (1, 3):
+        children = cores(count)
+        returns.append([score.returns for score in agent.evaluate(2)])
+        assert len(children) == count - 1
+    assert_array_equal(*returns)
+    assert len(np.unique(returns[0], axis=0)) > 1
 
 
 def test_small_work_stays_in_one_process(cores, monkeypatch):
