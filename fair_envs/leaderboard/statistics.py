@@ -124,9 +124,13 @@ def bands(seeds: np.ndarray) -> np.ndarray:
 def _iqm(tasks: Sequence[np.ndarray]) -> np.ndarray:
     scores = np.concatenate(tasks, axis=-1)
     weights = np.concatenate([np.full(task.shape[-1], 1 / (task.shape[-1] * len(tasks))) for task in tasks])
-    order = scores.argsort(axis=-1)
-    middle = np.diff(weights[order].cumsum(axis=-1).clip(0.25, 0.75), prepend=0.25, axis=-1)
-    return 2 * (middle * np.where(middle > 0, np.take_along_axis(scores, order, -1), 0)).sum(axis=-1)
+    if np.ptp(weights):
+        order = scores.argsort(axis=-1)
+        scores, weights = np.take_along_axis(scores, order, -1), weights[order]
+    else:  # Every task has as many seeds, so all resamples share one row of weights.
+        scores.sort(axis=-1)
+    middle = np.diff(weights.cumsum(axis=-1).clip(0.25, 0.75), prepend=0.25, axis=-1)
+    return 2 * (middle * np.where(middle > 0, scores, 0)).sum(axis=-1)
 
 
 def iqm(tasks: Sequence[np.ndarray], runs: Sequence[Hashable] | None = None) -> Estimate:

@@ -12,7 +12,7 @@ from stored_results import CONFLICT, NASTY, store
 from fair_envs import leaderboard
 from fair_envs.cli import main
 from fair_envs.leaderboard import TRACKS
-from fair_envs.leaderboard.reporting import assembly, figures, tables, wording
+from fair_envs.leaderboard.reporting import assembly, figures, page, tables, wording
 from fair_envs.leaderboard.results import Condition, Result, SeedResult
 from fair_envs.welfare import MaxMin, to_dict
 
@@ -100,9 +100,9 @@ def test_a_task_is_ranked_by_its_held_out_tests(tmp_path):
     frame = leaderboard.frame(tmp_path).query("agent == 'broad'").groupby(["task", "test", "counts"]).score.mean()
     expected = {("plain", "", False): 0.3, ("plain", "rush", True): 0.5, ("plain", "calm", True): 0.7}
     assert frame.to_dict() == pytest.approx(expected)
-    markdown, rows, latex, page = (file.read_text() for file in files)
+    markdown, rows, latex, html = (file.read_text() for file in files)
     assert {(row["task"], row["test"]) for row in csv.DictReader(rows.splitlines())} == {key[:2] for key in expected}
-    assert all("have a headline of 0.800" in text and "plain/rush" in text for text in (markdown, latex, page))
+    assert all("have a headline of 0.800" in text and "plain/rush" in text for text in (markdown, latex, html))
     compared = leaderboard.compare("broad", "narrow", tmp_path)
     assert compared.task.tolist() == ["plain", "plain/rush", "plain/calm", "overall"]
     assert compared.difference.tolist() == pytest.approx([-0.5, 0.3, 0.3, 0.1 / 3])
@@ -118,11 +118,11 @@ def test_windows_are_shown_beside_results_that_have_none(by_windows, tmp_path):
     files = [tmp_path / "out" / name for name in ("all.md", "all.csv", "all.tex", "all.html", "windows.svg")]
     built = leaderboard.report(tmp_path, files, reference=not by_windows)
     assert built.rankings[0].ranked[0].agent == ("steady" if by_windows else "turns")
-    markdown, rows, latex, page, picture = (file.read_text() for file in files)
+    markdown, rows, latex, html, picture = (file.read_text() for file in files)
     found = {row["agent"]: row["window_welfare"][:3] for row in csv.DictReader(rows.splitlines())}
     assert found == {"turns": "0.2", "steady": "0.4"} | ({} if by_windows else {"theirs": ""})
     head = "windows of 2 steps" if by_windows else "Over time (2 steps)"
-    assert head in markdown and head in page and "plain (2 steps)" in latex and "2-step windows" in picture
+    assert head in markdown and head in html and "plain (2 steps)" in latex and "2-step windows" in picture
     assert re.search(r"turns & (1 & )?" + (r"\$0.200" if by_windows else r"\$0.600\$ & \$0.200"), latex)
     rescored = leaderboard.frame(tmp_path, welfare="utilitarian").groupby("agent").window_welfare.first()
     assert rescored.to_dict() == pytest.approx({"turns": 0.6, "steady": 0.4})
@@ -161,5 +161,7 @@ def test_the_reference_results_read_as_they_should(reference):
         assert [cell.value for cell in table.columns[label]] == pytest.approx(waits, rel=0.02)
         assert "seconds" in table.units[label]
     assert "The policy with the highest known total reward scores" in wording.about_task(boards["species-abalone"])[2]
+    glossary = page.html(reference).partition('id="glossary"')[2].partition("<dialog")[0]
+    assert all(part in glossary for part in ("scores over seeds and tasks", "PPO on the total reward", "new here"))
     looks = [(look.colour, look.shape, look.is_hollow) for look in figures.Figures(reference).styles.values()]
     assert len(set(looks)) == len(looks)

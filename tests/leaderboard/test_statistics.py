@@ -55,6 +55,7 @@ def test_estimates_match_scipy():
 def test_tasks_weigh_the_same_and_one_seed_or_equal_seeds_give_no_interval():
     estimate = mean([np.arange(9.0) - 4, np.ones(1)])
     assert estimate.value == pytest.approx(0.5) and np.isnan(estimate.low)
+    assert iqm([np.array([0.0, 1, 2, 3]), np.array([10.0])]).value == pytest.approx((2.5 + 10) / 2)
     assert np.isnan(mean([np.full(3, 0.1)]).low) and np.isnan(bands(np.full((3, 1), 0.1))[1:]).all()
 
 

@@ -178,9 +178,11 @@ def about_task(board: Board) -> list[str]:
     ours = shipped(task)
     text = task.description or (ours.full_description if ours else f"The users are {listed(board.users)}.")
     episodes = f"{task.episodes} episode{'s' * (task.episodes > 1)} of {task.env}"
-    taken = f"in each of {episodes} (ex post)" if task.ex_post else f"averaged over {episodes}"
+    taken = (
+        f"taken in each episode (ex post) and averaged over {episodes}" if task.ex_post else f"averaged over {episodes}"
+    )
     if task.by_windows:
-        taken = f"in each window of {task.window:,} steps of {episodes}"
+        taken = f"taken in each window of {task.window:,} steps and averaged over {episodes}"
     taken += ", which differ from seed to seed and are the same for every agent" * task.own_episodes
     form, returns = number_format([scale.floor, scale.best]), _RETURNS[task.criterion]
     name, factor = unit(board)
@@ -198,9 +200,10 @@ def _highest_total(board: Board) -> str:
     if board.rescored or board.scale.is_relative or "blind" not in board.anchors:
         return ""
     score = float(board.scale(board.anchors["blind"]["welfare"]))
-    text = f" The policy with the highest known total reward scores {score:z.2f}."
-    is_passed = any(row.agent.startswith("blind") and board.score(row) > score + 0.005 for row in board.rows)
-    return text + " A blind agent that falls short of that total can score more, by accident." * is_passed
+    return (
+        f" The policy with the highest known total reward scores {score:z.2f}."
+        " A blind agent that misses that total may score more."
+    )
 
 
 def _favoured(board: Board) -> str:
