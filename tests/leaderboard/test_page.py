@@ -39,6 +39,13 @@ READ = """(chart, [axis, selector]) => {
   return [ticks.map(origin), ticks.map(number), marks.map(place)];
 }"""
 
+# The mouse that other tests have left on the page soon takes a tapped label away, so it is read as it appears.
+WATCH = """(figure) => {
+  window.tapped = "";
+  const read = () => (window.tapped ||= figure.querySelector(".hovertext")?.textContent);
+  new MutationObserver(read).observe(figure, { childList: true, subtree: true });
+}"""
+
 
 def drawn(figure, axis, selector):
     """The values at which marks stand, or at which they begin and end."""
@@ -147,8 +154,9 @@ def test_marks_stand_at_their_values(page):
     assert ranking.locator(".point").first.evaluate("point => point.style.fill") == fills[0]
     users.evaluate("figure => figure.scrollIntoView({ block: 'center' })")
     box = users.locator(".point").nth(10).bounding_box()
+    users.evaluate(WATCH)
     page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    assert users.locator(".hovertext").text_content() == "jamsb (25%): -138 [-140.5, -135.5]"
+    assert page.wait_for_function("() => window.tapped").json_value() == "jamsb (25%): -138 [-140.5, -135.5]"
 
 
 def test_a_city_opens_with_its_learners_its_unit_and_whole_labels(page):
