@@ -23,7 +23,7 @@ from fair_envs.envs.traffic.network.twin.trips import Trips
 from fair_envs.envs.traffic.network.twin.walks import is_sidewalk
 
 _STAND_INS = {
-    "ride": "a passenger reappears at the ride's end, and takes no time to board",
+    "ride": "a passenger reappears at the ride's end, and neither takes time to board nor crowds the stop",
     "carFollowModel": "it drives by Krauss's model",
     "crawling": "it has no bounds, and drivers who barely move jam the twin less than SUMO",
     "step-length": "the twin takes steps of one second",

@@ -29,6 +29,8 @@ _SEEN_METRES = f32(1.5)
 """Drivers notice a pedestrian who has the right of way this far before the kerb."""
 _TIME_GAP = f32(2)
 """The seconds that a pedestrian leaves between clearing a crossing and a vehicle's arrival."""
+_LOOK_METRES, _GAP_METRES, _JAM_SECONDS = f32(5.5), f32(1), f32(300)
+"""A vehicle this near the kerb keeps a pedestrian there, unless it leaves this gap, and for at most this long."""
 _PATIENCE, _BRAKING_SECONDS = f32(120), f32(30)
 """One who has waited for the first counts on drivers to brake, and so to arrive later by the second."""
 
@@ -98,7 +100,7 @@ def _move(city: City, road: Road, person: np.record, clock: f32, readings: np.nd
                 readings[STOOD, _column(leg.light, readings)] += 1
     else:
         person.standing = ZERO
-    if person.position > 0 or (has_priority(letter) and person.standing < 2):
+    if person.position > 0 or (has_priority(letter) and (person.standing < 2 or leg.light >= LETTERS)):
         scale = f32(CELLS) / lane.length
         first, last = (person.position - ONE) * scale, (person.position + _CLAIMED_METRES) * scale
         road.queues[leg.crossing].walked |= (
@@ -110,8 +112,8 @@ def _move(city: City, road: Road, person: np.record, clock: f32, readings: np.nd
 
 @routine
 def _must_wait(city: City, road: Road, person: np.record, letter: int) -> bool:
-    """Whether the light, a vehicle that is passing, or one that has the right of way keeps a pedestrian at the kerb."""
-    if is_closed(letter, ONE, ZERO):
+    """Whether the light, a vehicle in the way, or one that has the right of way keeps a pedestrian at the kerb."""
+    if is_closed(letter, ONE, ZERO) or _is_blocked(city, road, person):
         return True
     if has_priority(letter):
         return False
@@ -134,6 +136,25 @@ def _must_wait(city: City, road: Road, person: np.record, letter: int) -> bool:
             if is_coming and arrival(free, cars[car + ACCELERATION], cars[car + TOP_SPEED], away)[0] < cleared:
                 return True
             car = road.ids[car + BEHIND]
+    return False
+
+
+@routine
+def _is_blocked(city: City, road: Road, person: np.record) -> bool:
+    """Whether a vehicle stands across the crossing next to the kerb. After a long wait a pedestrian squeezes past."""
+    cars, leg = road.cars, city.legs[person.leg]
+    lane = city.lanes[leg.crossing]
+    for conflict in city.conflicts[lane.conflicts : lane.conflicts_end]:
+        if (lane.length - conflict.start if leg.is_backward else conflict.start) < _LOOK_METRES:
+            car = road.queues[conflict.foe].tail
+            while car:
+                covers = (
+                    rear(cars, car) < conflict.foe_start + _GAP_METRES
+                    and cars[car + POSITION] > conflict.foe_end - _GAP_METRES
+                )
+                if covers and cars[car + SPEED] < ONE:
+                    return person.standing < _JAM_SECONDS
+                car = road.ids[car + AHEAD]
     return False
 
 
