@@ -199,7 +199,7 @@ def bologna(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     users = {"bus": ["bus"], "car": ["passenger", "ignoring"]}
     env = {"sumocfg": str(study.scenarios / "acosta" / "run.sumocfg"), "users": users}
     blind = Run("ippo", env)
-    fair = Run("steered-ippo", env | {"entitlements": {"bus": 80, "car": 1}}, ratio=0.5)
+    fair = Run("steered-ippo", env | {"entitlements": {"bus": 40, "car": 1}}, ratio=0.5)
     for run in (fair, blind, *(Run(rule, env) for rule in RULES)):
         yield _bus_row(run.controller, study.results(run))
 
