@@ -1,6 +1,6 @@
 """How closely the twin follows SUMO on whole networks, under `trust`'s controllers. SUMO's finished runs are kept.
 
-python benchmarks/city_fidelity.py [NETWORK ...]   By default RESCO's six cities; or give .sumocfg files or folders
+python benchmarks/city_fidelity.py [NETWORK ...]   Names, .sumocfg files or folders. By default seven cities
 python benchmarks/city_fidelity.py --generated     Three networks from netgenerate: pip install eclipse-sumo
 """
 
@@ -18,7 +18,7 @@ from fair_envs.envs.traffic.network.protocols import RESCO
 from fair_envs.evaluation.trust import CONTROLLERS, ENV_ID, TWIN_EPISODES, Comparison, run
 from fair_envs.views.batch import make_one
 
-CITIES = ("cologne1", "cologne3", "cologne8", "ingolstadt1", "ingolstadt7", "ingolstadt21")
+CITIES = ("cologne1", "cologne3", "cologne8", "ingolstadt1", "ingolstadt7", "ingolstadt21", "downtown")
 GENERATED = {
     "grid": ("--grid --grid.number 3 --grid.length 150 --grid.attach-length 100 -L 2 --tls.guess", 1.5),
     "spider": ("--spider --spider.arm-number 5 --spider.circle-number 3 --spider.omit-center --tls.guess -L 2", 2),
@@ -96,7 +96,7 @@ def main(
         sumo, twin = (side[[one in result.errors for one in CONTROLLERS]] for side in result.by_user())
         approaches = np.nansum(np.abs(twin - sumo)) / np.nansum(sumo)
         cells = [
-            f"{result.medians(one)[0]:.0f} s, {result.errors[one]:+.0%}" if one in result.errors else "locks up"
+            f"{result.medians(one)[0]:.0f} s, {result.errors[one]:+.0%}" if one in result.errors else "gridlock"
             for one in CONTROLLERS
         ]
         rows.append([name, *cells, f"{approaches:.0%}"])

@@ -56,8 +56,8 @@ STEERING = {"entropy": 0.03, "steering_steps": 5000}
 AGENTS = {"ippo": partial(IPPO, **SETTINGS), "steered-ippo": partial(SteeredIPPO, **SETTINGS | STEERING)}
 COUPLING = {"ingolstadt21": {"couple_metres": 50, "blocking_cost": 200}}
 """For agents only. It changes what each signal sees and is paid, and neither the traffic nor the score."""
-LOCKED_UP = 0.15
-"""An episode has locked up if more than this part of its trips are unfinished."""
+GRIDLOCK = 0.15
+"""An episode ends in gridlock if more than this part of its trips are unfinished."""
 
 
 @dataclass(frozen=True)
@@ -118,9 +118,9 @@ class Study:
         return {**extras, "welfare": [score.welfare], "cpu_seconds": [seconds]}
 
 
-def _locked(results: dict[str, np.ndarray]) -> str:
+def _gridlocked(results: dict[str, np.ndarray]) -> str:
     unfinished = results["unfinished_trips"]
-    return f"{np.sum(unfinished > LOCKED_UP * (unfinished + results['finished_trips']))} of {len(unfinished)}"
+    return f"{np.sum(unfinished > GRIDLOCK * (unfinished + results['finished_trips']))} of {len(unfinished)}"
 
 
 def _spread(values: np.ndarray) -> str:
@@ -135,7 +135,7 @@ def _city_row(city: str, controller: str, results: dict[str, np.ndarray]) -> dic
         "99th-percentile wait": _spread(results["waiting_p99"]),
         "Longest wait": f"{results['waiting_max'].max():.0f}",
         "Longest red": f"{results['longest_red'].max():.0f}",
-        "Locked up": _locked(results),
+        "Gridlock": _gridlocked(results),
         "CPU s a seed": f"{np.median(results['cpu_seconds']):.0f}",
     }
 
@@ -166,7 +166,7 @@ def fairness(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
                 "G3F": f"{results['welfare'].mean():.2f} ± {results['welfare'].std():.2f}",
                 "Worst approach's waiting": f"{np.nanmax(np.nanmean(results['waiting_by_user'], axis=0)):.1f}",
                 "Delay": _spread(results["delay"]),
-                "Locked up": _locked(results),
+                "Gridlock": _gridlocked(results),
             }
 
 

@@ -19,7 +19,7 @@ MEAN_ERROR, WORST_ERROR = 0.08, 0.20
 """The errors in delay up to which the twin is called trustworthy. The second holds for pedestrians' waiting too."""
 TWIN_EPISODES = 32
 _STILL_SECONDS, _STUCK = 300, 0.25
-"""An episode has locked up if over this part of the vehicles on the road have not moved in its last seconds."""
+"""An episode ends in gridlock if over this part of the vehicles on the road have not moved in its last seconds."""
 _FEW_VEHICLES = 20
 """On emptier roads, the part is taken of this many."""
 
@@ -32,25 +32,29 @@ class Comparison:
     """Each controller's episodes on both simulators. Medians are compared, since one jam can double a mean."""
 
     users: Sequence[str]
+    """The users' names."""
     sumo: Mapping[str, Figures]
+    """Each controller's figures on SUMO."""
     twin: Mapping[str, Figures]
+    """The same on the twin."""
     speeds: tuple[float, float] | None = None
     """SUMO's steps a second, and the twin's."""
     approximations: Sequence[str] = ()
     """What the twin leaves out of the files or simplifies. SUMO runs them as they are."""
 
     def medians(self, controller: str, figure: str = "delay") -> tuple[np.ndarray, np.ndarray]:
-        """SUMO's and the twin's, over the episodes that keep moving. A lock-up that SUMO never has counts."""
+        """SUMO's and the twin's, over the episodes that keep moving. Gridlock that only the twin has counts."""
         sumo, twin = self.sumo[controller], self.twin[controller]
-        skips = _locked(sumo).any()
+        skips = _gridlocked(sumo).any()
         true, ours = (
-            np.ma.masked_invalid(side[figure][~(_locked(side) & skips) | _locked(side).all()]) for side in (sumo, twin)
+            np.ma.masked_invalid(side[figure][~(_gridlocked(side) & skips) | _gridlocked(side).all()])
+            for side in (sumo, twin)
         )
         return np.ma.filled(np.ma.median(true, 0), np.nan), np.ma.filled(np.ma.median(ours, 0), np.nan)
 
     @property
     def errors(self) -> dict[str, float]:
-        """The twin's relative error in delay, under each controller that does not always lock SUMO up."""
+        """The twin's relative error in delay, under each controller that does not always gridlock SUMO."""
         return self._errors("delay")
 
     @property
@@ -59,12 +63,13 @@ class Comparison:
         return self._errors("pedestrian_waiting")
 
     def _errors(self, figure: str) -> dict[str, float]:
-        names = [name for name, figures in self.sumo.items() if figure in figures and not _locked(figures).all()]
+        names = [name for name, figures in self.sumo.items() if figure in figures and not _gridlocked(figures).all()]
         medians = {name: self.medians(name, figure) for name in names}
         return {name: float(ours / true - 1) for name, (true, ours) in medians.items() if true > 0}
 
     @property
     def is_trusted(self) -> bool:
+        """Whether the errors are within `MEAN_ERROR` on average, and `WORST_ERROR` at worst."""
         sizes = np.abs(list(self.errors.values()))
         worst = max(map(abs, (*sizes, *self.pedestrian_errors.values())), default=0)
         return bool(len(sizes) and sizes.mean() <= MEAN_ERROR and worst <= WORST_ERROR)
@@ -105,7 +110,7 @@ class Comparison:
             slow, fast = self.speeds
             yield f"Steps a second, controllers included: SUMO {slow:,.0f}, the twin {fast:,.0f} ({fast / slow:.0f}×)."
         if not errors:
-            yield "Every controller locks SUMO up, so there is nothing to compare."
+            yield "Every controller gridlocks SUMO, so there is nothing to compare."
             return
         sizes = np.abs(list(errors.values()))
         walking = max(map(abs, self.pedestrian_errors.values()), default=None)
@@ -123,19 +128,20 @@ class Comparison:
         rows = []
         for name in self.sumo:
             sides = zip((self.sumo[name], self.twin[name]), self.medians(name, figure), strict=True)
-            error = f"{errors[name]:+.1%}" if name in errors else "SUMO locks up" * bool(_locked(self.sumo[name]).all())
+            is_stuck = bool(_gridlocked(self.sumo[name]).all())
+            error = f"{errors[name]:+.1%}" if name in errors else "gridlock on SUMO" * is_stuck
             rows.append([name, *(_spread(side, figure, median) for side, median in sides), error])
         return tabulate(rows, ["controller", "SUMO", "twin", "error"], disable_numparse=True)
 
 
-def _locked(figures: Figures) -> np.ndarray:
+def _gridlocked(figures: Figures) -> np.ndarray:
     return figures["stuck"] > _STUCK
 
 
 def _spread(figures: Figures, figure: str, median: np.ndarray) -> str:
-    values, locked = figures[figure], _locked(figures)
-    lock_ups = f", {locked.sum()} of {len(locked)} locked up" * bool(locked.any())
-    return f"{median:.1f} ({values.min():.1f} to {values.max():.1f}{lock_ups})"
+    values, locked = figures[figure], _gridlocked(figures)
+    gridlocks = f", {locked.sum()} of {len(locked)} in gridlock" * bool(locked.any())
+    return f"{median:.1f} ({values.min():.1f} to {values.max():.1f}{gridlocks})"
 
 
 class _Stillness:
@@ -181,7 +187,16 @@ def run(options: Mapping[str, Any], controllers: Sequence[str], episodes: int) -
 
 
 def compare(options: Mapping[str, Any], controllers: Sequence[str] = CONTROLLERS, episodes: int = 3) -> Comparison:
-    """Run a network, given as the env's options, on SUMO and on the twin, which may approximate it."""
+    """Run a network on SUMO and on the twin, and compare the two. Print the result to read it.
+
+    SUMO runs the files as they are. The twin approximates whatever it does not model, and the result lists that.
+
+    Args:
+        options: The options of `fair/TrafficLight-v0` that name the network, such as `{"sumocfg": "city.sumocfg"}`,
+            and any others except `simulator`.
+        controllers: The names of the heuristics that run the signals.
+        episodes: The episodes on SUMO for each controller. The twin runs at least 32.
+    """
     if "simulator" in options:
         raise ValueError("both simulators are run, so leave simulator out")
     options, names = {"observation": "movements", **options}, list(dict.fromkeys(controllers))

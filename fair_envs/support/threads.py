@@ -38,6 +38,9 @@ def row_kernel(function: Callable[..., None]) -> Callable[..., None]:
     """Compile `function(row, ...)` for `Rows.run`.
 
     Like a `lean_kernel`, it may allocate nothing. It may write only to its own row of each array.
+
+    Args:
+        function: It takes a row's number and then any arrays and numbers, and returns nothing.
     """
     one_row = lean_kernel(function)
 
@@ -61,7 +64,7 @@ class Rows:
         self.threads = min(cores(), count // per_core, _MOST_THREADS) if count >= 2 * per_core else 1
 
     def run(self, kernel: Callable[..., None], *arguments: Any) -> None:
-        """Call a `row_kernel` with each row's number and these arguments, and wait until all are done."""
+        """Call `kernel`, a `row_kernel`, with each row's number and the `arguments`, until all are done."""
         if self.threads > _helpers.threads:  # As in a forked or unpickled copy, whose process may have fewer cores.
             self.threads = _helpers.start(min(self.threads, cores()))
         kernel(_helpers.board, self.count, self.threads, arguments)

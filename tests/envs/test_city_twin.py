@@ -251,7 +251,7 @@ def test_scenarios_past_the_limits_are_refused(tmp_path, monkeypatch):
         gym.make(ID, simulator="fast", **town(tmp_path, CARS))
 
 
-def test_a_comparison_leaves_out_lock_ups_and_says_when_not_to_trust():
+def test_a_comparison_leaves_out_gridlocks_and_says_when_not_to_trust():
     def figures(delays, stuck=0.0, **more):
         by_user = np.c_[delays, [np.nan] * 3]
         return {"delay": np.array(delays), "stuck": np.resize(stuck, 3), "delay_by_user": by_user, **more}
@@ -260,14 +260,14 @@ def test_a_comparison_leaves_out_lock_ups_and_says_when_not_to_trust():
     twin = {"good": figures([11.55] * 3), "locks": figures([20] * 3), "may": figures([21, 600, 800], [0, 1, 1])}
     close = Comparison(["main", "unused"], sumo, twin)
     assert close.errors == pytest.approx({"good": 0.05, "may": 0.05}) and close.is_trusted
-    assert "SUMO locks up" in str(close) and "2 of 3 locked up" in str(close) and "unused" not in str(close)
+    assert "gridlock on SUMO" in str(close) and "2 of 3 in gridlock" in str(close) and "unused" not in str(close)
     far = Comparison(["main", "unused"], sumo, twin | {"good": figures([11, 400, 400], [0, 1, 1])})
     assert not far.is_trusted and "do not rely on it" in str(far)
     sides = ({"good": figures([10] * 3, pedestrian_waiting=np.full(3, seconds))} for seconds in (20, 30))
     assert not Comparison(["main", "unused"], *sides).is_trusted
 
 
-def test_a_lock_up_is_vehicles_that_stand_still_and_not_a_slow_controller(tmp_path):
+def test_gridlock_is_vehicles_that_stand_still_and_not_a_slow_controller(tmp_path):
     options = town(tmp_path, flow("north", "south", 'period="1"'), simulator="fast", observation="movements")
     slow = run(options, ["random"], 3)[0]["random"]
     assert (slow["unfinished_trips"] > 2 * slow["finished_trips"]).all() and (slow["stuck"] < 0.1).all()

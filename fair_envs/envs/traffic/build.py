@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fair_envs.core.dynamics import Dynamics
+from fair_envs.envs.traffic import arguments
 from fair_envs.envs.traffic.junction import scenario
 from fair_envs.envs.traffic.junction.dynamics import Junction
 from fair_envs.envs.traffic.junction.scenario import Demand, Schedule
@@ -98,10 +99,14 @@ def traffic_day(
     step_seconds: int = 10,
     yellow_seconds: int = _JUNCTION_YELLOW,
 ) -> Dynamics:
-    """`demand` is the morning's, from which the rest of the day follows."""
     if schedule is None:
         demand, schedule = None, scenario.day(scenario.MORNING if demand is None else demand)
     return traffic_light(num_envs, simulator, demand, schedule, reward, step_seconds, yellow_seconds)
+
+
+traffic_light.__doc__ = f"{Junction.__doc__}{arguments.NETWORK}"
+_SECTIONS = str(Junction.__doc__).partition("\n")[2]
+traffic_day.__doc__ = f"A traffic light serves four approaches through a day of changing demand.\n{_SECTIONS}"
 
 
 def _refuse(reason: str, **options: object) -> None:

@@ -8,6 +8,7 @@ from gymnasium import spaces
 
 from fair_envs.core.dynamics import Dynamics, Recipe, Search
 from fair_envs.core.streams import derive
+from fair_envs.envs.traffic import arguments
 from fair_envs.envs.traffic.junction import heuristics, scenario
 from fair_envs.envs.traffic.junction.arrivals import ARRIVAL_TIMES, ARRIVED, INSIDE, Entrances, car_at
 from fair_envs.envs.traffic.junction.scenario import APPROACHES, CAR_SCALE, LANES, PHASES, WAIT_SCALE
@@ -36,13 +37,52 @@ class Physics(Protocol):
 
 
 class Junction(Dynamics):
-    """One traffic light with four approaches, which are the users.
+    __doc__ = f"""A traffic light shares its green time among four approaches.
 
-    Observation: the phase, one-hot; then the 8 lanes' cars, waiting cars and waiting seconds, scaled.
-    Actions: 0 north-south straight, 1 north-south left, 2 east-west straight, 3 east-west left.
-    Reward: minus the mean number of waiting cars on each approach, those that cannot enter too.
-    Options: `simulator` ("sumo" or "fast"), `demand`, `schedule`, `reward`, `step_seconds` and `yellow_seconds`.
-    """
+    ## Description
+
+    Cars arrive at random at one junction. At each step the controller chooses which lanes have a green for the next
+    ten seconds. The sections below describe this built-in junction. In `fair/TrafficLight-v0`, the option `network`,
+    `sumocfg` or `net_file` replaces it with a road network, which has users, spaces and limits of its own.
+
+    ## Users
+
+    The users are the approaches: `north`, `east`, `south` and `west`.
+
+    ## Observation space
+
+    There are 28 numbers. The first four are the present phase, one-hot. Then come the cars on each of the eight lanes
+    divided by 27, the waiting cars divided by 27, and their summed seconds of waiting divided by 1,000.
+
+    ## Action space
+
+    - 0: North and south go straight or right.
+    - 1: North and south turn left.
+    - 2: East and west go straight or right.
+    - 3: East and west turn left.
+
+    A step that changes the phase starts with a yellow. No request is ignored.
+
+    ## Rewards
+
+    Each approach gets minus its mean number of waiting cars over the step. A car waits while it is slower than
+    0.1 m/s, or cannot enter because its lane is full.
+
+    ## Starting state
+
+    The roads are empty, and phase 0 is green.
+
+    ## Episode end
+
+    An episode is truncated when the schedule of demand ends. That is after 360 steps for the hour, and 1,440 for the
+    day. Under a longer `max_episode_steps` the schedule repeats. An episode never terminates.
+
+    ## Version history
+
+    - v0: The first version.
+
+    Args:
+{arguments.SHARED}{arguments.JUNCTION}"""
 
     users = APPROACHES
     description = "One traffic light. The users are its four approaches, and each is paid minus its waiting cars."

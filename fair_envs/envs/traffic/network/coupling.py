@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from fair_envs.envs.traffic.network.layout import Layout
-from fair_envs.envs.traffic.network.survey import Lanes
+from fair_envs.envs.traffic.network.survey import LaneShapes
 from fair_envs.support.options import number
 
 _MOST_METRES, _MOST_COST = 1000, 10_000
 
 
-def couple(layout: Layout, lanes: Lanes, metres: Any) -> Layout:
+def couple(layout: Layout, lanes: LaneShapes, metres: Any) -> Layout:
     """The layout with a couple for every two signals that an edge of at most `metres` joins."""
     metres = number("couple_metres", metres, 0, _MOST_METRES)
     links = [(index, link) for index, signal in enumerate(layout.controlled) for link in signal.links]

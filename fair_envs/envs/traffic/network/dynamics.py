@@ -12,10 +12,11 @@ from gymnasium import spaces
 from scipy import sparse
 
 from fair_envs.core.dynamics import Agents, Dynamics, Recipe, Search
+from fair_envs.envs.traffic import arguments
 from fair_envs.envs.traffic.network.coupling import Coupling
 from fair_envs.envs.traffic.network.heuristics import by_name
 from fair_envs.envs.traffic.network.layout import Layout
-from fair_envs.envs.traffic.network.observations import Lanes, Movements
+from fair_envs.envs.traffic.network.observations import LaneObservation, MovementObservation
 from fair_envs.envs.traffic.network.overflow import Overflow, measure_overflow
 from fair_envs.envs.traffic.network.physics import (
     ACTUATED,
@@ -40,15 +41,47 @@ _HALTED_ON_LANE = 1
 
 
 class Network(Dynamics):
-    """The signals of a SUMO network.
+    __doc__ = f"""The signals of a SUMO network share their green time among its users.
 
-    Action: a green phase for each signal. Reward: minus each user's mean number of waiting vehicles, where a user
-    is an approach, a class of vehicles or the pedestrians. Observation: for each signal, its phase and its lanes or
-    movements. By default each signal keeps its own program's clearances, a minimum green and a maximum red.
-    Options: `network`, `sumocfg`, `net_file`, `route_file`, `simulator`, `users`, `reward`, `observation`, `signals`,
-    `begin`, `end`, `step_seconds`, `yellow_seconds`, `all_red_seconds`, `min_green_seconds`, `max_red_seconds`,
-    `phases`, `couple_metres`, `blocking_cost`, `long_queue`, `sumo_args`, `output_dir` and `approximate`.
-    """
+    ## Description
+
+    At each step every signal chooses a green phase. The env changes the lights as a city would: it keeps the yellow and
+    all-red times of the signal's own program, a minimum green and a maximum red. Each signal is one agent of a team.
+
+    ## Users
+
+    By default the users are the approaches, which are the edges that enter a controlled signal. The option `users`
+    makes them classes of vehicles, pedestrians or groups.
+
+    ## Observation space
+
+    Each signal has a block of numbers. It starts with the phase, one-hot, and goes on with counts of vehicles by lane
+    or by movement. Where pedestrians are users, it ends with those who stand at each crossing.
+
+    ## Action space
+
+    One signal has a `Discrete` choice of phases, and several have a `MultiDiscrete` one. The env overrules an action
+    that would break a limit. The action mask shows which actions would stand.
+
+    ## Rewards
+
+    By default each user gets minus its mean number of waiting vehicles over the step. A vehicle waits while it is
+    slower than 0.1 m/s and not at a planned stop, or cannot enter the network.
+
+    ## Starting state
+
+    The roads are empty, and each signal shows its first phase.
+
+    ## Episode end
+
+    An episode is truncated at the second `end`. It never terminates.
+
+    ## Version history
+
+    - v0: The first version. Since release 0.4.0 the signals keep their limits by default, and share long queues.
+
+    Args:
+{arguments.SHARED}{arguments.NETWORK}"""
 
     description = "Signals in a road network. The users are its approaches or classes of vehicles, and waiting costs."
     commands = (EXISTING_PLAN, ACTUATED)
@@ -69,7 +102,7 @@ class Network(Dynamics):
         self.users, self.files, self.max_parallel = users.names, scenario.files, physics.max_parallel
         self.step_seconds = signals.rules.step
         self.horizon = math.ceil((scenario.end - scenario.begin) / self.step_seconds)
-        self.observation = (Movements if layout.sees_movements else Lanes)(layout)
+        self.observation = (MovementObservation if layout.sees_movements else LaneObservation)(layout)
         self.coupling = Coupling(layout, self.observation.starts, blocking_cost) if layout.couples else None
         self.paid = LOST if reward == "delay" else WAITED
         rates = self._arrival_rates() if reward == "per_vehicle" else np.ones(len(self.users))

@@ -48,7 +48,7 @@ class Observation(ABC):
     def write_vehicles(self, readings: Readings, signals: Signals, observations: np.ndarray) -> None: ...
 
 
-class Lanes(Observation):
+class LaneObservation(Observation):
     """The lanes' cars, halted cars and waiting seconds; then the cars that wait for each approach."""
 
     def __init__(self, layout: Layout) -> None:
@@ -60,7 +60,7 @@ class Lanes(Observation):
         signals.rows.run(_write_lanes, readings.lanes, readings.seen, signals.phases, *tables, observations)
 
 
-class Movements(Observation):
+class MovementObservation(Observation):
     """The phase's age; then each movement's halted, near and far cars and longest wait; then the counts by user."""
 
     def __init__(self, layout: Layout) -> None:

@@ -7,8 +7,8 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -115,6 +115,21 @@ class Scenario:
 
 
 def read_scenario(given: Mapping[Option, str], sumocfg: Path | None) -> Scenario:
+    """Runs make many envs of one scenario, so its files are parsed again only if one has changed."""
+    scenario = _read(tuple(given.items()), sumocfg)
+    if not all(map(Path.is_file, scenario.files)) or _digest(scenario.files) != scenario.digest:
+        _read.cache_clear()
+        scenario = _read(tuple(given.items()), sumocfg)
+    return replace(scenario)  # With its own copies of unsafe files.
+
+
+def _digest(files: tuple[Path, ...]) -> str:
+    return "".join(map(checksum, files))
+
+
+@lru_cache(maxsize=8)
+def _read(options: tuple[tuple[Option, str], ...], sumocfg: Path | None) -> Scenario:
+    given = dict(options)
     refuse_unsupported(given)
 
     def taken(*uses: Use) -> dict[str, str]:
@@ -142,7 +157,7 @@ def read_scenario(given: Mapping[Option, str], sumocfg: Path | None) -> Scenario
         output_settings=tuple(taken(Use.OUTPUT_SETTING).items()),
         unsafe=frozenset(contents.unsafe),
         files=files,
-        digest="".join(map(checksum, files)),
+        digest=_digest(files),
         begin=begin,
         end=end,
         vehicle_types=tuple(contents.types().items()),

@@ -15,7 +15,7 @@ from fair_envs.envs.traffic.sumo_pool import require_libsumo, start_worker
 from fair_envs.support.errors import SimulatorError
 from fair_envs.support.worker import Worker
 
-Lanes = dict[str, tuple[float, tuple]]
+LaneShapes = dict[str, tuple[float, tuple]]
 """Each lane's length and shape."""
 
 _REMEMBERED = 24
@@ -42,7 +42,7 @@ class Survey:
     def options(self) -> dict[str, Option]:
         return self._ask("options", None, tuple)
 
-    def network(self, scenario: Scenario) -> tuple[tuple[Signal, ...], Lanes]:
+    def network(self, scenario: Scenario) -> tuple[tuple[Signal, ...], LaneShapes]:
         return self._ask("network", scenario, lambda: (scenario.arguments,))
 
     def flows(self, scenario: Scenario, layout: Layout) -> Flows:
