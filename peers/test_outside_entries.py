@@ -19,6 +19,7 @@ from morl_baselines.single_policy.esr.eupg import EUPG
 from numpy.testing import assert_allclose, assert_array_equal
 from toys import Share
 
+from baselines.outside import pcn
 from baselines.outside.nlmoppo import NLMOPPO
 from baselines.outside.sb3_ppo import SB3PPO
 from fair_envs.leaderboard import TASKS, Task
@@ -139,3 +140,31 @@ def test_morl_baselines_other_agents_need_no_adapter(algorithm, tmp_path, monkey
     before = weights.detach().clone()
     agent.train(300, *(() if algorithm in (Envelope, EUPG) else front), **options)
     assert agent.global_step >= 300 and weights.isfinite().all() and (weights != before).any()
+
+
+@pytest.mark.parametrize("space", [spaces.Discrete(2, start=5), spaces.Box(0, 1, (1,))])
+def test_one_run_of_pcn_serves_each_welfare(space, tmp_path, monkeypatch, capsys):
+    """Random play gives each user 10 of the 20 steps. Under Nash, the best share is the entitlement."""
+    monkeypatch.chdir(tmp_path)
+    task = Task("share", partial(Share, action_space=space), welfare=Nash([1, 1]))
+    agent, job = trained(pcn.PCN, task, 8003, noise=0.5)
+    first = [task.evaluate([agent.policy(Nash(p))])[0].mean[0] for p in ([1, 3], [1, 1], [3, 1])]
+    if isinstance(space, spaces.Discrete):
+        assert first == pytest.approx([5, 10, 15], abs=2)
+    assert first[0] < first[2] - 1  # Noise on a continuous action spreads the returns only slowly.
+    assert job.progress(0)[0] == 8003 and not list(tmp_path.iterdir()) and not capsys.readouterr().out
+
+
+def test_pcns_policy_is_its_packages():
+    agent, _ = trained(pcn.PCN, TASKS["random-mdp"], 600, deterministic=True, episode_steps=10)
+    policy, envs = agent.policy(), gym.make_vec("fair/RandomMDP-v0", 1)
+    observations, owed = envs.reset(seed=0)[0], policy.wanted
+    policy.reset([0])
+    for step in range(25):
+        owed = policy.wanted if step % 10 == 0 else owed
+        theirs = agent.model._act(agent.env.scaled.inputs(observations, 1)[0], owed, 10 - step % 10, eval_mode=True)
+        assert policy(observations) == [theirs]
+        observations, rewards, *_ = envs.step(np.array([theirs]))
+        policy.observe(rewards)
+        owed = owed - rewards[0]
+    assert read_space(pcn.PCN.search_space, pcn.PCN.config({}))

@@ -14,6 +14,7 @@ from baselines.presets import preset
 from baselines.training.config import Config, HasConfig, Settings, setting, traits_of
 from baselines.training.features import Encoder
 from baselines.training.scales import Normaliser, RewardScale, normalise
+from fair_envs.views.batch import EnvFacts
 from fair_envs.wrappers.restarts import with_restarts
 
 _JAM_SCALE = preset("ppo").defaults["jam_scale"]
@@ -37,20 +38,13 @@ class OutsideAgent(HasConfig):
         return asdict(config if task is None else config.for_task(traits_of(task.facts)))
 
 
-class ScaledEnvs:
-    """A job's envs, which restart at once, with flat standardised observations and rewards whose values are near 1."""
+class ScaledInputs:
+    """Observations as our agents' networks get them: flat and standardised."""
 
-    def __init__(self, job: Any, count: int, settings: dict[str, Any]) -> None:
-        """It takes its own out of the `settings`."""
-        facts, self.gamma, self.num_envs = job.facts, settings["gamma"], count
-        self.envs = with_restarts(job.make_vec(count, "Disabled"), settings.pop("restart_every"), job.budget)
+    def __init__(self, facts: EnvFacts) -> None:
         self.encoder = Encoder(facts.observation_space, facts.can_jam * _JAM_SCALE, Config.integer_levels)
         self.normaliser = Normaliser(1, self.encoder.standardised)
-        self.scale = RewardScale(1, len(facts.users), self.gamma, settings.pop("value_scale"))
-        # Where an episode can end, a shift of the rewards would pay for ending it, or for going on.
-        self.centres = facts.criterion == "average"
         self.single_observation_space = spaces.Box(-np.inf, np.inf, (self.encoder.size,))
-        self.single_action_space, self.reward_space = facts.action_space, facts.reward_space
 
     def inputs(self, observations: Any, rows: int, learn: bool = False) -> np.ndarray:
         features = np.empty((rows, self.encoder.size), np.float32)
@@ -60,6 +54,20 @@ class ScaledEnvs:
         inputs = np.empty_like(features)
         normalise(inputs[None], features, self.normaliser.scaling)
         return inputs
+
+
+class ScaledEnvs(ScaledInputs):
+    """A job's envs, which restart at once, with those inputs and with rewards whose values are near 1."""
+
+    def __init__(self, job: Any, count: int, settings: dict[str, Any]) -> None:
+        """It takes its own out of the `settings`."""
+        super().__init__(facts := job.facts)
+        self.gamma, self.num_envs = settings["gamma"], count
+        self.envs = with_restarts(job.make_vec(count, "Disabled"), settings.pop("restart_every"), job.budget)
+        self.scale = RewardScale(1, len(facts.users), self.gamma, settings.pop("value_scale"))
+        # Where an episode can end, a shift of the rewards would pay for ending it, or for going on.
+        self.centres = facts.criterion == "average"
+        self.single_action_space, self.reward_space = facts.action_space, facts.reward_space
 
     def scaled(self, rewards: np.ndarray) -> np.ndarray:
         """All users share one unit, so their weights keep their meaning."""
