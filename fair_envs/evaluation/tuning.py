@@ -31,9 +31,22 @@ def tune(
     criterion: str | None = None,
     gamma: float = 0.99,
 ) -> Recipe:
-    """What the domain's own tuner finds, on its fast simulator. `fair_envs.heuristic(env, **recipe)` builds it.
+    """Search for a domain's best heuristic and its settings, on its fast simulator.
 
-    Rules are compared on the evaluation episodes of `seed`, so score the winner under another.
+    Args:
+        env: The env's id.
+        welfare: What to maximise. By default it is G3F with the env's entitlements.
+        env_kwargs: The env's options.
+        ex_post: Whether welfare is taken in each episode. By default the domain decides.
+        episodes: The number of episodes on which heuristics are compared.
+        seed: Picks those episodes, as in `evaluate`. So score the winner under another.
+        generations: The rounds of the cross-entropy search, for a heuristic with weights.
+        population: The candidates in each round.
+        criterion: "average", "total" or "discounted". By default the domain decides.
+        gamma: The discount factor of the criterion "discounted".
+
+    Returns:
+        The heuristic's name and settings, from which `fair_envs.heuristic(env, **recipe)` builds it.
     """
     search = _Search(env, env_kwargs, welfare, ex_post, episodes, seed, generations, population, criterion, gamma)
     with closing(make_one(env, search.options)) as made:
@@ -117,7 +130,17 @@ def tune_linear_controller(
     episodes: int = 8,
     seed: int = 0,
 ) -> Policy:
-    """The env's "linear" heuristic, with its `weights` tuned on the fast simulator."""
+    """The env's "linear" heuristic, with its `weights` tuned on the fast simulator.
+
+    Args:
+        env: The env's id.
+        welfare: What to maximise. By default it is G3F with the env's entitlements.
+        env_kwargs: The env's options.
+        generations: The rounds of the cross-entropy search.
+        population: The candidates in each round.
+        episodes: The episodes that each candidate plays.
+        seed: Seeds the search.
+    """
     search = _Search(env, env_kwargs, welfare, None, episodes, seed, generations, population)
     start: Any = heuristic(env, "linear", env_kwargs=search.options)
     return heuristic(env, env_kwargs=search.options, **search.evolve("linear", "weights", start.weights, episodes))
