@@ -8,7 +8,7 @@ import click
 import gymnasium as gym
 
 from fair_envs import __version__
-from fair_envs.cli import envs, evaluate, leaderboard, report, train, trust
+from fair_envs.cli import envs, evaluate, leaderboard, reference, report, train, trust
 from fair_envs.support.errors import SimulatorError
 from fair_envs.support.text import one_line
 
@@ -52,6 +52,9 @@ for _command in (
     leaderboard.tune,
     report.report,
     report.compare,
+    leaderboard.verify,
     leaderboard.paper,
+    reference.tune_reference,
+    reference.run_reference,
 ):
     main.add_command(_command)

@@ -1,4 +1,4 @@
-"""`run`, `tune` and `paper`."""
+"""The commands that run jobs: `run`, `tune`, `verify` and `paper`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,17 +21,20 @@ def _together(*options: Callable) -> Callable:
     return apply
 
 
-_pool_options = _together(
-    click.option("--rerun-changed", is_flag=True, help="Replace results whose code, settings or files have changed."),
+worker_options = _together(
     click.option("--workers", type=int, help="Jobs at once.  [default: every core]"),
     click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, whose nodes have fair-envs installed."),
+)
+_pool_options = _together(
+    click.option("--rerun-changed", is_flag=True, help="Replace results whose code, settings or files have changed."),
+    worker_options,
 )
 _job_options = _together(
     click.argument("agents", nargs=-1, required=True, metavar="AGENT..."),
     click.option(
         "--tasks",
         multiple=True,
-        help="Tasks, tracks (controller, teams, cities), domains (such as species) or .toml files.  [default: all]",
+        help="Tasks, tracks (such as controller), domains (such as species) or .toml files.  [default: all]",
     ),
     click.option(
         "--steps",
@@ -66,7 +69,8 @@ def run(
 ) -> None:
     """Run agents on the leaderboard's tasks, or on your own. Run it again to resume.
 
-    An AGENT is a name from `fair-envs list`, `heuristics`, `module:attribute` or `file.py:attribute`.
+    An AGENT is a name from `fair-envs list`, `heuristics`, `module:attribute` or `file.py:attribute`. Where a task has
+    held-out tests, the agent trains once and is scored on each.
 
     \b
     Example:
@@ -110,6 +114,9 @@ def run(
 @click.option("--seeds", default="3", show_default=True, help="A count from 1000, a range (100-102) or a list.")
 @click.option("--out", type=Path, default="tuning", show_default=True, help="The folder for trials and best.json.")
 @click.option("--on-twin", is_flag=True, help="Judge trials on the twin, where a task trains on one. It is faster.")
+@click.option(
+    "--defaults-first/--no-defaults-first", default=True, help="Whether the first trial has the agent's defaults."
+)
 @_pool_options
 def tune(
     agents: tuple[str, ...],
@@ -120,6 +127,8 @@ def tune(
     **options: Any,
 ) -> None:
     """Search for each agent's best settings, on seeds and episodes of their own. Run it again to resume.
+
+    An AGENT is named as for `run`. A task's held-out tests are never used.
 
     \b
     Example:
@@ -138,15 +147,54 @@ def tune(
 
 
 @click.command()
+@click.argument("results", type=Path, required=False)
+@click.option("--tasks", multiple=True, help="Only these tasks, tracks or .toml files.  [default: the leaderboard's]")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    help="Only this agent, such as ppo or mine.py:MyPPO. Repeatable.  [default: the registered ones and heuristics]",
+)
+@click.option("--sample", type=parsing.Count(), default=3, show_default=True, help="How many results to run again.")
+@click.option("--seed", type=int, help="Fixes the sample, which otherwise differs each time.")
+@worker_options
+def verify(results: Path | None, tasks: tuple[str, ...], agents: tuple[str, ...], **options: Any) -> None:
+    """Run a random sample of the results in the folder RESULTS again, and test whether they agree.
+
+    Without RESULTS it checks the reference results. Another processor gives other numbers seed for seed, so the test
+    is statistical. A result file never chooses what code runs: name your own agent and tasks.
+
+    \b
+    Examples:
+      fair-envs verify --tasks controller
+      fair-envs verify study --agent mine.py:MyPPO --tasks my_tasks.toml
+    """
+    from tabulate import tabulate
+
+    from fair_envs import leaderboard
+
+    checks = leaderboard.verify(*filter(None, [results]), tasks=tasks or None, agents=agents or None, **options)
+    rows = [
+        [one_line(check.task), one_line(check.agent), check.budget]
+        + [f"{value:.4g}" for value in (check.stored, check.rerun, check.margin)]
+        + ["agrees" if check.agrees else "DIFFERS", one_line(check.note)]
+        for check in checks
+    ]
+    click.echo(tabulate(rows, ["task", "agent", "steps", "stored", "rerun", "margin", "", ""], disable_numparse=True))
+    if differing := sum(not check.agrees for check in checks):
+        raise click.ClickException(f"{differing} of {len(checks)} stored welfares differ from their reruns")
+
+
+@click.command()
 @click.option(
     "--out", type=Path, help="The folder for figures, verdicts and results.  [default: paper, or paper/quick]"
 )
 @click.option(
-    "--quick", is_flag=True, help="Two seeds and a fortieth of the steps: it shows the pipeline, not the findings."
+    "--quick", is_flag=True, help="Two seeds and a hundredth of the steps: it shows the pipeline, not the findings."
 )
 @_pool_options
 def paper(out: Path | None, quick: bool, **options: Any) -> None:
-    """Rerun the experiments of Yu, Siddique and Weng (2023), draw the figures and judge its five claims.
+    """Rerun the experiments of Yu, Siddique and Weng (2023), draw its figures and judge its claims.
 
     \b
     Example:

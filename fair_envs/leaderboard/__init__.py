@@ -8,10 +8,12 @@ from fair_envs.leaderboard.running.runner import run
 from fair_envs.leaderboard.running.tuning import tune
 from fair_envs.leaderboard.suites import TASKS, TRACKS
 from fair_envs.leaderboard.tasks import Task
+from fair_envs.leaderboard.verification import Check, verify
 
 __all__ = [
     "TASKS",
     "TRACKS",
+    "Check",
     "Job",
     "Result",
     "Task",
@@ -22,4 +24,5 @@ __all__ = [
     "report",
     "run",
     "tune",
+    "verify",
 ]

@@ -31,9 +31,9 @@ Anchors = dict[str, Any]
 """Whether the best is "exact", and the "floor", the "best" and perhaps the "blind" optimum.
 
 Each has its "welfare". One that a policy reached also has its "recipe", or the "entry" and "budget" of a
-reference result; each user's "mean"; and the "returns" whose mean welfare it is. Where an entry or the hindsight
-bound has passed the domain's own policies, these are kept under "rules". A held-out test of the leaderboard's may also
-have a "specialist": an entry that trained on that condition.
+reference result; each user's "mean"; and the "returns" whose mean welfare it is. Where an entry has passed the
+domain's own policies, these are kept under "rules". A held-out test of the leaderboard's may also have a "specialist",
+which is an entry that trained on that condition.
 """
 
 
@@ -116,11 +116,20 @@ def compute(task: Task, seeds: range = SEEDS) -> Anchors:
     if task.facts.has_optimum:
         with suppress(ValueError):  # It may be too large, or need another kind of welfare function.
             found = {"blind": measure(blind, "optimum"), "best": measure(fair, "optimum")}
-            return {**anchors, "exact": "returns" not in found["best"], **found}
-    tuned = {"blind": measure(blind, "tuned"), "best": measure(fair, "tuned")}
+            return {**anchors, "exact": "returns" not in found["best"], **found, **_front(task)}
     if _has_hindsight(task) and not task.by_windows:
-        return {**anchors, **tuned, "best": measure.hindsight(), "rules": tuned}
-    return anchors | tuned
+        return {**anchors, "best": measure.hindsight()}
+    return {**anchors, "blind": measure(blind, "tuned"), "best": measure(fair, "tuned")}
+
+
+def _front(task: Task) -> dict[str, Any]:
+    """The exact trade-off between the total reward and the worst-off user's, which reports draw."""
+    from fair_envs.evaluation.fronts import exact_front
+
+    with suppress(ValueError):
+        if task.facts.criterion == task.replace(criterion=None).facts.criterion:
+            return {"front": exact_front(task.env, task.options(training=False))}
+    return {}
 
 
 class _Measurer:

@@ -4,9 +4,10 @@ import os
 import re
 import warnings
 from collections.abc import Iterable
+from importlib.util import find_spec
 from typing import Any
 
-from fair_envs.leaderboard.suites import GROUPS, TASKS, TRACKS
+from fair_envs.leaderboard.suites import GROUPS, TASKS, needs_sumo_rl
 from fair_envs.leaderboard.task_files import read_tasks
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import choice
@@ -26,7 +27,7 @@ def select(tasks: TaskChoice) -> list[Task]:
             name = choice("task", part, [*TASKS, *GROUPS])
             found = _runnable(name)
         for task in found:
-            if chosen.setdefault(task.name, task) is not task:
+            if chosen.setdefault(task.title, task) is not task:
                 raise ValueError(f"two different tasks are named {task.name!r}")
     if not chosen:
         raise ValueError(f"no task was named; choose from {', '.join([*TASKS, *GROUPS])}")
@@ -34,15 +35,14 @@ def select(tasks: TaskChoice) -> list[Task]:
 
 
 def _runnable(name: str) -> list[Task]:
-    """The tasks of a name. "all" goes on without a track whose extra is missing."""
+    """The tasks of a name. "all" goes on without the real cities if their extra is missing."""
     tasks = list(GROUPS.get(name) or [TASKS[name]])
-    for title, track in TRACKS.items():
-        if set(tasks) & set(track.tasks) and not track.can_run:
-            advice = f'needs {track.extra} for its networks: run pip install ".[{track.extra}]" in the fair-envs folder'
-            if name != "all":
-                raise ImportError(f"the {title} track {advice}")
-            warnings.warn(f"the {title} track is left out, because it {advice}", stacklevel=4)
-            tasks = [task for task in tasks if task not in track.tasks]
+    if any(map(needs_sumo_rl, tasks)) and not find_spec("sumo_rl"):
+        advice = 'need sumo-rl for their networks: run pip install ".[sumo-rl]" in the fair-envs folder'
+        if name != "all":
+            raise ImportError(f"the real cities {advice}")
+        warnings.warn(f"the real cities are left out, because they {advice}", stacklevel=4)
+        return [task for task in tasks if not needs_sumo_rl(task)]
     return tasks
 
 

@@ -14,6 +14,8 @@ ALPHA_AGENTS = ("dqn", "cdqn", "csdqn", "a2c", "ppo")
 SWEPT = ("cdqn", "csdqn")
 ALIKE = {"dqn": "dqn-as-cdqn", "cdqn": "cdqn", "csdqn": "csdqn-as-cdqn"}
 """The three Q-learners under one set of settings, the middle one's, so that only the algorithm differs."""
+PUBLISHED, DEFAULTS = "paper-", ""
+"""What precedes an agent's name: it is the paper's own algorithm, or has our defaults and aids."""
 SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -27,10 +29,10 @@ def swept(task: Task, share: float) -> Task:
 
 
 class Runs:
-    """Looks results up by task and agent, at the paper's budget for that agent unless told otherwise."""
+    """Looks up one `family`'s results by task and agent, at the paper's budget for that agent by default."""
 
-    def __init__(self, results: Sequence[Result], short: int, long: int) -> None:
-        self.short, self.long = short, long
+    def __init__(self, results: Sequence[Result], short: int, long: int, family: str) -> None:
+        self.short, self.long, self.family = short, long, family
         self.results = {(result.task.name, result.agent, result.budget): result for result in results}
         for result in results:
             for cause in result.failures.values():
@@ -39,9 +41,8 @@ class Runs:
                 )
 
     def get(self, task: str, agent: str, budget: int | None = None) -> Result:
-        return self.results[
-            task, agent, budget or (self.short if agent in (*Q_LEARNERS, *ALIKE.values()) else self.long)
-        ]
+        usual = self.short if agent in (*Q_LEARNERS, *ALIKE.values()) else self.long
+        return self.results[task, self.family + agent, budget or usual]
 
     def means(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
         """(seeds, D)"""

@@ -70,13 +70,21 @@ def overall(each: list[str]) -> str:
     return FAILS if FAILS in each else HOLDS if np.mean([one == HOLDS for one in each]) > 0.5 else UNCLEAR
 
 
-def verdicts(runs: Runs) -> str:
-    sections = []
+def _tally(gaps: list[Estimate]) -> str:
+    each = list(map(verdict, gaps))
+    return f"**{overall(each)}** ({each.count(HOLDS)} for, {each.count(FAILS)} against, {each.count(UNCLEAR)} unclear)"
+
+
+def verdicts(published: Runs, defaults: Runs) -> str:
+    """The verdicts of the paper's own algorithms, with those of our defaults beside them, in Markdown."""
+    sections, headings = [], ["Comparison", "The paper's algorithms", "Verdict", "Our defaults", "Verdict"]
     for number, question in enumerate((_fairer, _control, _equals, _memory, _efficiency), 1):
-        rows = [(name, gap.text("+.3g"), verdict(gap)) for name, gap in question(runs)]
-        each = [row[2] for row in rows]
+        theirs, ours = dict(question(published)), dict(question(defaults))
+        rows = [
+            [name, *(cell for gap in (theirs[name], ours[name]) for cell in (gap.text("+.3g"), verdict(gap)))]
+            for name in theirs
+        ]
         heading, _, claim = str(question.__doc__).partition("? ")
-        table = tabulate(rows, ["Comparison", "Difference, with its 95% interval", "Verdict"], "github")
-        tally = f"{each.count(HOLDS)} for, {each.count(FAILS)} against, {each.count(UNCLEAR)} unclear"
-        sections.append(f"## {number}. {heading}?\n\n{claim}\n\nVerdict: **{overall(each)}** ({tally}).\n\n{table}\n")
+        found = f"Verdict: {_tally([*theirs.values()])}. With our defaults: {_tally([*ours.values()])}."
+        sections.append(f"## {number}. {heading}?\n\n{claim}\n\n{found}\n\n{tabulate(rows, headings, 'github')}\n")
     return "\n".join(sections)

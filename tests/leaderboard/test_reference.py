@@ -1,17 +1,20 @@
-"""The shipped anchors and reference results."""
+"""The shipped anchors, reference results and tuning trials."""
 
-from importlib.util import find_spec
+import csv
+import json
 
 import numpy as np
 import pytest
 
-from fair_envs import leaderboard
-from fair_envs.leaderboard import TASKS, TRACKS, anchors
+from fair_envs import __version__, leaderboard
+from fair_envs.leaderboard import TASKS, TRACKS, anchors, protocol, retune
+from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting.wording import about_agent
-from fair_envs.leaderboard.running.experiments import Entry
+from fair_envs.leaderboard.suites import CONDITIONS, unranked
 
-RETUNED = {"ippo", "steered-ippo"}
-"""Their rows on the teams track have the defaults of 0.3.0, as the manual says."""
+after_the_rerun = pytest.mark.skipif(
+    __version__ == "0.3.0", reason="the stored results predate one equal search and one rerun, as the manual says"
+)
 
 
 @pytest.fixture(scope="module")
@@ -19,45 +22,63 @@ def built():
     return leaderboard.report()
 
 
-def test_the_reference_results_are_whole_and_current(built):
+def test_the_reference_results_are_whole_and_of_the_current_tasks(built):
+    """Their settings are not compared with the defaults: each result holds its own, and `verify` runs it with those."""
     assert not built.problems and all(about_agent(row).description for row in built.agents.values())
-    assert [board.title for board in built.boards] == list(TASKS)
-    assert {ranking.scope for ranking in built.rankings} == {f"the {name} track" for name in TRACKS}
-    absent = set() if find_spec("morl_baselines") else {"nlmoppo"}  # Only `make peers` installs it.
-    configs = {name: Entry(name).config for (name, _), row in built.agents.items() if row.budget and name not in absent}
+    assert anchors.stored().keys() == CONDITIONS.keys() and described().keys() >= set(protocol.shipped_entries())
     for board in built.boards:
+        seeds, tuned = list(TRACKS[board.track].seeds), protocol.tuned_settings(board.track)
         for row in board.rows:
-            assert [seed.seed for seed in row.seeds] == list(TRACKS[board.track].seeds), (board.title, row.agent)
-            if board.track == "teams" and row.agent in RETUNED:
-                assert row.result.settings is None, "these rows have been run again: take the agent out of RETUNED"
-                continue
-            now = {key: x for key, x in configs.get(row.agent, {}).items() if not isinstance(x, dict)}
-            # Before format 4, None stood for a default that depends on the team.
-            stored = {
-                key: x for key, x in row.result.config.items() if x is not None or row.result.settings is not None
-            }
-            assert all(now.get(key, value) == value for key, value in stored.items()), row.agent
+            expected = seeds if row.budget or board.task.own_episodes else [0]
+            assert [seed.seed for seed in row.seeds] == expected, (board.title, row.agent)
+            assert row.result.settings in (None, {}, tuned.get(row.agent)), (board.title, row.agent)
 
 
 def test_the_scales_are_sound(built):
-    current = [board for board in built.boards if board.track]
-    assert len(current) == len(TASKS)
-    for board in current:
+    for board in built.boards:
         scores = {row: board.score(row) for row in board.rows}
         assert all(score <= 1 + board.noise(row) + 1e-6 for row, score in scores.items()), board.title
-        # That one task misses the target, as the manual says. It needs more episodes, and so a new version.
-        assert (board.noise(max(scores, key=scores.get)) < 0.02) == (board.title != "ingolstadt7"), board.title
         if board.anchors["exact"]:
             assert [score for row, score in scores.items() if row.agent == "optimum"] == [pytest.approx(1, abs=0.02)]
+        # Charging's bound is of the very episodes that are played, and a city's scale waits for its learners.
+        if board.track != "charging" and any(row.budget for row in scores):
+            assert board.noise(max(scores, key=scores.get)) < 0.02, board.title
 
 
-@pytest.mark.parametrize(("task", "agent"), [("random-mdp", "ppo"), ("species-conflict", "a2c")])
-def test_a_rerun_lands_inside_the_reference_interval(task, agent, tmp_path):
-    leaderboard.run(agent, task, out=tmp_path)
-    (board,) = (board for board in leaderboard.report(tmp_path).boards if board.title == task)
-    rows = {row.is_reference: row.welfare for row in board.rows if (row.agent, row.budget) == (agent, 60_000)}
-    # Another processor rounds differently, which makes the rerun an independent sample.
-    assert rows[True].low <= rows[False].high and rows[False].low <= rows[True].high
+def test_a_task_counts_only_where_blind_policies_fall_short(built):
+    for board in built.boards:
+        task, results = CONDITIONS[board.task.title], [row.result for row in board.rows]
+        if not task.tests:
+            is_easy = retune.blind_score(task, board.anchors, results) >= retune.NEEDS_FAIRNESS
+            assert is_easy == (task.title in unranked()) == (task not in TRACKS[board.track].ranked), task.title
+
+
+@after_the_rerun
+def test_one_commit_made_every_ranking_with_every_entry_that_fits(built):
+    results = [row.result for board in built.boards for row in board.rows]
+    ours = [result for result in results if not result.budget or result.agent in protocol.shipped_entries()]
+    assert len({(result.versions["fair-envs"], result.code["fair_envs"]) for result in ours}) == 1
+    assert len({result.code["baselines"] for result in ours if result.budget}) == 1
+    assert [board.task.title for board in built.boards] == list(CONDITIONS)
+    installed = set(protocol.shipped_entries()) - {"nlmoppo", "pcn"}  # Only `make peers` installs their package.
+    for track in TRACKS:
+        (ranking,) = (ranking for ranking in built.rankings if ranking.track == track)
+        assert {one.agent for one in ranking.ranked} >= set(protocol.entries_of(track, installed)), track
+
+
+@after_the_rerun
+@pytest.mark.parametrize("track", protocol.SEARCHES)
+def test_every_entry_of_a_track_had_the_same_search(track, built):
+    terms, budget = protocol.SEARCHES[track], TRACKS[track].budget
+    entries = {
+        row.agent for board in built.boards if board.track == track for row in board.rows if row.budget == budget
+    }
+    for name in entries & set(protocol.shipped_entries()):
+        path = protocol.TUNING_FOLDER / track / f"{name}.csv"
+        stored = json.loads(path.with_suffix(".json").read_text())
+        assert len(list(csv.DictReader(path.read_text().splitlines()))) == terms.trials
+        assert (stored["steps"], stored["seeds"]) == ([terms.steps], list(terms.seeds))
+        assert {task.removesuffix("-own") for task in stored["tasks"]} == set(terms.tasks)
 
 
 @pytest.mark.parametrize("name", ["taxi", "random-mdp", "datacenter-tiers", "datacenter-paper", "jobs"])
@@ -67,3 +88,4 @@ def test_anchors_match_the_code(name):
     np.testing.assert_allclose(
         *([anchor[key]["welfare"] for key in ("floor", "best")] for anchor in (fresh, kept)), atol=1e-6
     )
+    assert ("front" in fresh) == ("front" in kept) == kept["exact"]

@@ -35,7 +35,8 @@ def test_the_headline_clips_each_run_and_counts_each_domain_once():
 
 
 def test_each_track_has_its_own_ranking_in_every_output(tmp_path):
-    for name, task in TASKS.items():
+    tracks = ("controller", "teams", "cities")
+    for name, task in ((task.name, task) for track in tracks for task in TRACKS[track].tasks):
         store_scores(tmp_path, "steady", name, [0.6, 0.6] * 5, observes="global")
         jams = [-9, 0.9] if name == "traffic-north" else [0.9, 0.9]
         store_scores(
@@ -43,7 +44,7 @@ def test_each_track_has_its_own_ranking_in_every_output(tmp_path):
         )
     files = [tmp_path / "out" / name for name in ("table.tex", "headline.csv", "page.html")]
     built = leaderboard.report(tmp_path, files, reference=False)
-    assert [ranking.title for ranking in built.rankings] == [f"60,000 steps, the {name} track" for name in TRACKS]
+    assert [ranking.title for ranking in built.rankings] == [f"60,000 steps, the {name} track" for name in tracks]
     # Traffic has 0.45 and the other three domains 0.9; unclipped, one of the five tasks that count has -4.05.
     expected = [1, "bold", (0.45 + 3 * 0.9) / 4, (4 * 0.9 - 4.05) / 5, 0.9]
     frame = leaderboard.frame(tmp_path, headline=True)
@@ -115,19 +116,20 @@ def test_the_table_of_scales_has_the_gap_and_the_noise(tmp_path, monkeypatch):
     # Two episodes 0.2 apart give a mean with a standard error of 0.1; ten episodes, a third of that.
     store(tmp_path, "optimum", [[[1] * 3, [1.2] * 3] * 5], PreparedTask(TASKS["taxi"]).record, 0, "abc")
     monkeypatch.setattr(assembly, "REFERENCE_FOLDER", tmp_path)
-    (line,) = (line for line in scales.table().splitlines() if "`taxi`" in line)
+    (line,) = (line for line in scales.table(leaderboard.report().boards).splitlines() if "`taxi`" in line)
     blind, own, noise = map(float, line.split("|")[5:8])
     assert (blind, own, noise) == (0.33, 1.027, pytest.approx(0.1 / 3 / (15 / 14), rel=0.1))
 
 
 def test_cities_need_their_extra_to_run_and_not_to_report(tmp_path, monkeypatch):
-    for module in ("fair_envs.leaderboard.suites", "fair_envs.envs.traffic.network.files"):
+    for module in ("fair_envs.leaderboard.selection", "fair_envs.envs.traffic.network.files"):
         monkeypatch.setattr(f"{module}.find_spec", lambda name: None)
     for name in ("cities", "cologne8"):
-        with pytest.raises(ImportError, match=r"the cities track needs sumo-rl .*\[sumo-rl\]"):
+        with pytest.raises(ImportError, match=r"the real cities need sumo-rl .*\[sumo-rl\]"):
             leaderboard.run("ippo", name, out=tmp_path)
-    with pytest.warns(UserWarning, match="the cities track is left out"):
-        assert selection.select("all") == [*selection.select("discrete"), *TRACKS["teams"].tasks]
+    with pytest.warns(UserWarning, match="the real cities are left out"):
+        left_out = TASKS.keys() - {task.name for task in selection.select("all")}
+    assert left_out == {"cologne8", "ingolstadt7", "ingolstadt7-transit", "city-transfer"}
     for task in TRACKS["cities"].tasks:
         store_scores(tmp_path, "mine", task.name, [0.5])
     built = leaderboard.report(tmp_path, tmp_path / "page.html", tasks="cities", reference=False)

@@ -18,7 +18,7 @@ from fair_envs.leaderboard import anchors
 from fair_envs.leaderboard.entries import load_agent, registered
 from fair_envs.leaderboard.fingerprints import SHIPPED, Code, is_plain, portable
 from fair_envs.leaderboard.running.probe import probing
-from fair_envs.leaderboard.suites import TRACKS
+from fair_envs.leaderboard.suites import TASKS, is_city
 from fair_envs.leaderboard.tasks import Task, TaskRecord
 from fair_envs.support.options import choice, plain, whole_number
 
@@ -241,7 +241,7 @@ def _heuristics(
     """One heuristic or all "heuristics". Each takes the settings that it has, and meets every seed's episodes."""
     known = {found for task in tasks for found in task.recipes} | {"heuristics"}
     if plain(spec) not in map(plain, known):  # It may belong to a task that was not chosen.
-        others = (task for track in TRACKS.values() if not track.extra for task in track.tasks)
+        others = (task for task in TASKS.values() if not is_city(task))
         known.update(*(anchors.recipes(task, anchors.stored().get(task.name)) for task in others))
     spec = choice("agent", spec, [*sorted(registered()), *sorted(known)])
     experiments = []

@@ -45,13 +45,24 @@ def run(
     paper_settings: bool = False,
     **options: Any,
 ) -> list[Result]:
-    """Run every agent on every task that it fits, and return the results, old and new.
+    """Run every agent on every task that it fits. Call it again to resume.
 
-    `agents` is one agent, a list, or a dict from names to agents. Each is a registered name, a heuristic's name,
-    "heuristics", "file.py:Name", "module:Name" or an object. `steps` is the budget for each seed, or several.
-    `seeds` is a count or the seeds themselves. `settings` is a dict for every agent, what `tune` returned, or a
-    JSON file of either, and `overrides` go on top. With `paper_settings`, each agent's own lie beneath them all.
-    The further options are those of `Runner`.
+    Args:
+        agents: One agent, a list, or a dict from names to agents. Each is a registered name, a heuristic's name,
+            "heuristics" for all of those, "file.py:Name", "module:Name" or an object.
+        tasks: `Task`s, tasks files, or the names of the leaderboard's tasks, domains or tracks. By default it is all.
+        out: The results folder.
+        steps: The budget for each seed, or several.
+        seeds: The training seeds, or a count of them from 0.
+        settings: A dict for every agent, what `tune` returned, or a JSON file of either.
+        overrides: Settings that go on top of those.
+        paper_settings: Whether each agent's `paper_settings` lie beneath them all.
+        **options: `workers` is the number of jobs at once, and `ray` a cluster's address. `time_limit` is in seconds
+            for each seed. `retry_failed` runs failed seeds again. `rerun_changed` replaces results whose code,
+            settings or files have changed. `progress=False` prints nothing.
+
+    Returns:
+        The results, both the stored ones and the new.
     """
     folder, budgets, chosen, given = Path(out).expanduser(), budgets_of(steps), seeds_of(seeds), read_settings(settings)
     entries_of(agents)  # A wrong name is refused before any floor is measured.
@@ -61,11 +72,7 @@ def run(
 
 
 class Runner(ExitStack):
-    """Fills a folder with results. `time_limit` is in seconds for each seed, and `ray` is a cluster's address.
-
-    `retry_failed` runs failed seeds again. `rerun_changed` replaces the results of other experiments.
-    `progress=False` hides the bar, which by default shows on a terminal, and the count of the seeds that were reused.
-    """
+    """Fills a folder with results. `run` describes its options."""
 
     def __init__(
         self,
@@ -101,8 +108,8 @@ class Runner(ExitStack):
     def has_room(self) -> bool:
         return not self._waiting and len(self._running) < self.pool.size
 
-    def run(self, experiments: Iterable[Experiment]) -> list[Result]:
-        files = self.add(experiments)
+    def run(self, experiments: Iterable[Experiment], *, in_order: bool = False) -> list[Result]:
+        files = self.add(experiments, in_order=in_order)
         if self.is_busy:
             with self.bar(len(files), "result") as bar:
                 bar.update(len(files) - len(self._waiting))
@@ -119,15 +126,16 @@ class Runner(ExitStack):
     def bar(self, total: int, unit: str) -> tqdm:
         return tqdm(total=total, unit=unit, disable=None if self.progress is None else not self.progress)
 
-    def add(self, experiments: Iterable[Experiment]) -> list[PendingResult]:
+    def add(self, experiments: Iterable[Experiment], *, in_order: bool = False) -> list[PendingResult]:
         """Queue what is not yet stored. Every clash is found before any work starts."""
         files: dict[Path, PendingResult] = {}
         for experiment in experiments:
             file = PendingResult(experiment, self.folder, self._platform, *self._policy)
             if files.setdefault(file.path, file).identity != file.identity:
                 raise ValueError(f"two different agents are named {experiment.entry.name!r}: give them names")
-        # The longest jobs go first, so that all workers end together.
-        self._waiting += sorted((file for file in files.values() if not file.is_finished()), key=_longest_first)
+        waiting = [file for file in files.values() if not file.is_finished()]
+        # Otherwise the longest jobs go first, so that all workers end together.
+        self._waiting += waiting if in_order else sorted(waiting, key=lambda file: -file.experiment.budget)
         return list(files.values())
 
     def holds(self, file: PendingResult) -> bool:
@@ -165,7 +173,3 @@ class Runner(ExitStack):
             else:
                 self._running.update({self.pool.submit(work): file for work in file.pieces(self.time_limit)})
         return finished
-
-
-def _longest_first(file: PendingResult) -> int:
-    return -file.experiment.budget

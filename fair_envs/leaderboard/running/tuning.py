@@ -56,16 +56,32 @@ def tune(
     settings: Mapping[str, Any] | None = None,
     paper_settings: bool = False,
     on_twin: bool = False,
+    defaults_first: bool = True,
     **options: Any,
 ) -> SettingsByAgent:
-    """Give each agent the same number of trials, and return the best settings, which `run` takes as `settings`.
+    """Search for each agent's best settings, with the same number of trials for each.
 
-    `space` maps settings to ranges ("1e-4..1e-2:log") or choices ("2,4,8", or a list); the default is each agent's
-    `search_space`. `settings` stay fixed. With `paper_settings` so do each agent's own, but for those in `space`.
-    A count of `seeds` starts at 1000.
-    A trial is judged by its `headline` over the tasks, budgets and seeds, on other episodes than the tasks' own, and
-    with `on_twin` in the simulator that it trained in. Run it again to resume, or with more `trials` to go on.
-    The further options are those of `run`.
+    A trial is judged by its `headline` over the tasks, budgets and seeds. It is scored on other episodes than the
+    tasks' own, and never on a held-out test. Call it again to resume, or with more `trials` to go on.
+
+    Args:
+        agents: The agents, as `run` takes them.
+        tasks: The tasks, likewise.
+        space: For each setting to search, a range ("1e-4..1e-2:log") or choices ("2,4,8", or a list). By default it
+            is each agent's `search_space`.
+        trials: The number of trials for each agent.
+        out: The folder for the trials, their results and `best.json`.
+        steps: The budget for each seed, or several.
+        seeds: The training seeds, or a count of them from 1000. Seeds 0 to 9 are the leaderboard's, and are refused.
+        settings: Settings that stay fixed.
+        paper_settings: Whether each agent's `paper_settings` stay fixed too, but for those in `space`.
+        on_twin: Whether trials are judged in the simulator that they trained in.
+        defaults_first: Whether the first trial has the agent's defaults. Turn it off to compare agents whose defaults
+            have had different amounts of work.
+        **options: The further options of `run`.
+
+    Returns:
+        Each agent's best settings, which `run` takes as `settings`.
     """
     folder, count, budgets = Path(out).expanduser(), whole_number("trials", trials, 1, 10_000), budgets_of(steps)
     chosen = seeds_of(seeds, first=_FIRST_SEED)
@@ -83,7 +99,7 @@ def tune(
             while True:
                 wanting = [search for search in searches if search.wants(count)]
                 if wanting and runner.has_room:
-                    wanting[0].propose()  # One agent after another, since each needs workers of its own.
+                    wanting[0].propose(defaults_first)  # One agent after another, since each needs workers of its own.
                     runner.advance(patience=0)
                 elif runner.is_busy:
                     runner.advance()
@@ -179,9 +195,8 @@ class _Search:
     def finished(self) -> int:
         return sum(not any(map(self.runner.holds, files)) for files in self.files)
 
-    def propose(self) -> None:
-        """An agent's defaults go first, so that tuning never ends below them."""
-        if not self.trials and self.space.keys() <= self.entry.config.keys():
+    def propose(self, defaults_first: bool) -> None:
+        if defaults_first and not self.trials and self.space.keys() <= self.entry.config.keys():
             defaults = {name: self.entry.config[name] for name in self.space}
             # A default that depends on the task is left for the agent to pick.
             trial: dict[str, Any] | None = {name: x for name, x in defaults.items() if not isinstance(x, dict | None)}

@@ -1,0 +1,164 @@
+"""What the reference results consist of: who runs on each track, how entries are tuned, and what that costs."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from tabulate import tabulate
+
+from fair_envs.leaderboard import anchors
+from fair_envs.leaderboard.entries import registered
+from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
+from fair_envs.leaderboard.running.experiments import Entry
+from fair_envs.leaderboard.suites import TASKS, TRACKS, is_city, track_of
+from fair_envs.leaderboard.tasks import Task, TaskRecord
+
+TUNING_FOLDER = REFERENCE_FOLDER / "tuning"
+LONG_RUN = 10
+"""How many times the track's budget a run has that may set a best known."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """The terms of a track's hyperparameter search, which are the same for all of its entries."""
+
+    tasks: tuple[str, ...]
+    steps: int
+    seeds: range
+    space: Mapping[str, str] = field(default_factory=dict)
+    """It replaces an entry's own range for each of these settings that it searches."""
+    trials: int = 16
+
+
+_SHORT_HORIZONS = {"gamma": "0.7,0.8,0.9,0.95,0.98", "gae_lambda": "0.1,0.4,0.8"}
+SEARCHES = {
+    "controller": Search(
+        ("species-abalone", "species-conflict", "traffic-north", "taxi", "random-mdp"), 60_000, range(100, 103)
+    ),
+    "teams": Search(("datacenter-tiers", "jobs", "matthew"), 150_000, range(100, 102), _SHORT_HORIZONS),
+    "cities": Search(("ingolstadt7-transit",), 150_000, range(100, 102), _SHORT_HORIZONS),
+    "charging": Search(("charging-trondheim",), 1_000_000, range(100, 102)),
+}
+"""The transfer track trains on the other tracks' tasks, and has no search of its own."""
+
+GUESTS = {"transfer": ("steered-dqn", "pcn", "steered-ippo")}
+"""Entries that fit only some of a track's tasks, and run on those. They are shown by task, and have no rank."""
+SPECIALISTS = {"transfer": "dual-ppo"}
+"""The entry that is trained again on each held-out test. In a city it is `CITY_BEST`."""
+ROLES = ("specialist", "long", "delay")
+"""The runs that set anchors: on a held-out test, at `LONG_RUN` times the budget, and on a city's total delay."""
+CITY_BEST, CITY_BLIND = "steered-ippo", "ippo"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One agent on one task. An "entry" is published, and the others only set the task's anchors."""
+
+    agent: str
+    task: Task
+    budget: int
+    seeds: range
+    role: Literal["entry", "specialist", "long", "delay"] = "entry"
+
+
+def entries_of(track: str, agents: Iterable[str] | None = None) -> list[str]:
+    """Those of the `agents` that fit every task of the track. By default they are all that we ship."""
+    return [name for name in shipped_entries(agents) if all(map(Entry(name).fits, TRACKS[track].tasks))]
+
+
+def shipped_entries(among: Iterable[str] | None = None) -> list[str]:
+    ours = [name for name, point in registered().items() if point.module.startswith("baselines.")]
+    return [name for name in ours if among is None or name in among]
+
+
+def runs_on(tasks: Sequence[Task], agents: Iterable[str] | None = None) -> list[Run]:
+    """Every run that trains, for the reference results of some of one track's tasks."""
+    terms = TRACKS[track := track_of(tasks[0].name)]
+    guests = [name for name in shipped_entries(agents) if name in GUESTS.get(track, ())]
+    entries = [
+        Run(name, task, terms.budget, terms.seeds)
+        for name in entries_of(track, agents) + guests
+        for task in tasks
+        if Entry(name).fits(task)
+    ]
+    return entries + [run for run in _anchor_runs(track, tasks) if agents is None or run.role in agents]
+
+
+def _anchor_runs(track: str, tasks: Sequence[Task]) -> Iterator[Run]:
+    terms = TRACKS[track]
+    for task in (condition for one in tasks for condition in one.conditions()):
+        if task.test and track in SPECIALISTS:
+            yield Run(CITY_BEST if is_city(task) else SPECIALISTS[track], task, terms.budget, terms.seeds, "specialist")
+        if is_city(task):
+            # One seed plays the episodes of all the track's seeds.
+            alone = task.replace(own_episodes=False, episodes=task.episodes * len(terms.seeds), tests=None)
+            delay = alone.replace(training_kwargs=task.training_kwargs | {"reward": "delay"})
+            yield Run(CITY_BLIND, delay, terms.budget, range(1), "delay")
+            if track == "cities":
+                yield Run(CITY_BEST, alone, LONG_RUN * terms.budget, range(1), "long")
+        elif track == "controller" and not anchors.stored()[task.title]["exact"]:
+            yield Run("ppo", task, LONG_RUN * terms.budget, terms.seeds, "long")
+
+
+def tuned_settings(track: str, folder: Path = TUNING_FOLDER) -> dict[str, dict[str, Any]]:
+    """The winner of each entry's search on a track, if that has been run."""
+    path = folder / track / "best.json"
+    return json.loads(path.read_text())["agents"] if path.exists() else {}
+
+
+_COSTS_LIKE = {
+    **{f"paper-{name}": (name, 1.0) for name in ("dqn", "cdqn", "csdqn", "a2c")},
+    "paper-ppo": ("ppo", 4.0),
+    "conditioned-ppo": ("dual-ppo", 1.5),
+    "mappo": ("ippo", 1.2),
+    "pcn": ("nlmoppo", 1.0),
+}
+"""For an entry with no stored result, one that has some, and how many times as long it takes."""
+
+
+def seconds(agent: str, task: Task, budget: int, seeds: int, *, on_twin: bool = False) -> float:
+    """An estimate of a run's CPU time, from the times in the stored results."""
+    factors, scoring = _stored_times()
+    like, times = (agent, 1.0) if agent in factors else _COSTS_LIKE.get(agent, ("ppo", 1.0))
+    training = times * factors[like] * factors.get(_kind(task), factors[_kind(TASKS["matthew"])]) * budget
+    episodes = sum(condition.episodes for condition in task.conditions()) * (not on_twin)
+    return seeds * (training + scoring.get(_kind(task), 0) * episodes)
+
+
+def _kind(task: Task | TaskRecord) -> str:
+    """Tasks of one kind cost the same for a step."""
+    return f"{task.env} {task.env_kwargs.get('network', '')}"
+
+
+@cache
+def _stored_times() -> tuple[dict[str, float], dict[str, float]]:
+    """Factors by agent and by kind of task, whose product is a step's seconds; and an episode's seconds by kind."""
+    scoring, pairs, steps = dict[str, float](), [], []
+    for result in sorted(read_folder(REFERENCE_FOLDER)[0], key=lambda result: result.budget):
+        took, kind = float(np.mean([seed.seconds for seed in result.seeds])), _kind(result.task)
+        episodes = sum(one.task.episodes for one in result.conditions())
+        if result.budget:
+            pairs.append((result.agent, kind))
+            steps.append(max(took - scoring.get(kind, 0) * episodes, took / 4) / result.budget)
+        else:
+            scoring[kind] = min(scoring.get(kind, np.inf), took / episodes)
+    names = list(dict.fromkeys(name for pair in pairs for name in pair))
+    logarithms = np.linalg.lstsq(np.array([[name in pair for name in names] for pair in pairs], float), np.log(steps))[
+        0
+    ]
+    return dict(zip(names, np.exp(logarithms).tolist(), strict=True)), scoring
+
+
+def plan_table(costs: Mapping[tuple[str, str], float]) -> str:
+    """CPU minutes by entry and track, from seconds by (track, entry)."""
+    tracks, names = (list(dict.fromkeys(key[place] for key in costs)) for place in (0, 1))
+    rows = [
+        [name, *(costs[track, name] / 60 if (track, name) in costs else None for track in tracks)] for name in names
+    ]
+    rows.append(["all", *(sum(cost for key, cost in costs.items() if key[0] == track) / 60 for track in tracks)])
+    table = tabulate(rows, ["CPU minutes", *tracks], floatfmt=".1f")
+    return f"{table}\n\nAbout {sum(costs.values()) / 3600:.1f} CPU hours in all, by the times in the stored results."
