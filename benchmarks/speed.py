@@ -20,7 +20,6 @@ SECTIONS = {
     "more_agents": "agent_rows",
     "own_code": "agent_rows",
     "rejax": "agent_rows",
-    "seeds_on_cores": "core_rows",
     "shared_cores": "core_rows",
     "team_agents": "team_rows",
     "entries": "entry_rows",

@@ -33,10 +33,10 @@ class Row:
 HEADER = "| What | Ours | Peer | Peer's | Ratio | Target |\n|---|--:|---|--:|--:|--:|"
 
 
-def rates(*works: Work, rounds: int = 3, seconds: float = 0.1) -> list[float]:
+def rates(*works: Work, rounds: int = 3, seconds: float = 0.1, warms_up: bool = True) -> list[float]:
     """Each one's best units a second, after a warm-up. They take turns, so that drift in the machine hits all."""
     best = [0.0] * len(works)
-    for warm in [False] + [True] * rounds:
+    for warm in [False] * warms_up + [True] * rounds:
         for index, work in enumerate(works):
             start, units = time.perf_counter(), 0.0
             while not units or time.perf_counter() - start < seconds:
