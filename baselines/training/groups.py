@@ -116,7 +116,8 @@ def split_run(
         for salt, group in enumerate(groups[kept:]):
             label = f"the process that trains the seeds {list(group.seeds)}"
             forks.append(stack.enter_context(closing(Fork(label, partial(start, group), salt))))
+            forks[-1].send("gather")  # Its first call opens its envs, which may take a while.
         own = [stack.enter_context(start(group)) for group in groups[:kept]]
         for fork in forks:
-            stack.callback(fork.send, "")  # All close their envs at once.
+            stack.callback(fork.dismiss)  # All close their envs at once.
         yield SplitRun(agent, state.seed_axes(agent, groups[0]), own, forks)

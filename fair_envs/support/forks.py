@@ -69,10 +69,10 @@ class Fork:
         theirs.close()
 
     def send(self, method: str, *arguments: Any) -> None:
-        """Start a call without waiting. An empty name tells the child to close its object and end."""
+        """Start a call without waiting."""
         with suppress(OSError):  # `receive` reports a death.
             self._connection.send((method, arguments))
-        self._unread += bool(method)
+        self._unread += 1
 
     def receive(self) -> Any:
         """The result of the latest call, or its error. Replies that nobody waited for are dropped."""
@@ -86,10 +86,14 @@ class Fork:
             raise error from WorkerTraceback(f"in {self.label}\n{trace.rstrip()}")
         return result
 
+    def dismiss(self) -> None:
+        """Tell the child to close its object and end, without waiting."""
+        with suppress(OSError), self._connection:
+            self._connection.send(None)
+
     def close(self) -> None:
         """Wait for the child to end. One that is still at work is killed."""
-        self.send("")
-        self._connection.close()
+        self.dismiss()
         with suppress(ChildProcessError, ProcessLookupError):  # The program may reap its children itself.
             if self._unread:
                 os.kill(self.pid, signal.SIGKILL)
@@ -106,7 +110,7 @@ def _serve(opened: Callable[[], AbstractContextManager], connection: Connection,
         sys.modules["torch"].set_num_threads(1)
     with ExitStack() as stack:
         served = None
-        for method, arguments in iter(connection.recv, ("", ())):
+        for method, arguments in iter(connection.recv, None):
             try:
                 served = served or stack.enter_context(opened())
                 reply = cloudpickle.dumps((None, "", getattr(served, method)(*arguments)))
