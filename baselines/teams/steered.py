@@ -22,6 +22,8 @@ from fair_envs.welfare import G3F
 _USUAL_GAIN = 0.1
 """The relative difference in welfare that moves the price by one step."""
 _LEAST_RIVALRY = 0.1
+_OWN_CENTRING = 1 / 3
+"""How far one episode in every env moves a user's own part of the centre."""
 
 
 class SteeredIPPO(IPPO):
@@ -114,18 +116,23 @@ class SteeredIPPO(IPPO):
         envs, step = np.arange(len(ended)), self.config.price_step * self.remaining
         probes = episodes.notes.setdefault("probes", np.zeros(len(ended)))
         latest = episodes.notes.setdefault("latest", np.full((len(self.seeds), 2, self.users), np.nan))
-        # The equally entitled share a centre. Each one's own would swing, since episodes report late.
-        peers = np.unique(self.welfare.p, return_inverse=True)[1]
         for env in envs[whole & (probes != 0)]:
             seed, length = episodes.seed[env], episodes.steps[env] if self.facts.criterion == "average" else 1
-            final = (np.bincount(peers, episodes.notes["weights"][env]) / np.bincount(peers))[peers] / self.users
-            recentre(self.usual_lead[seed : seed + 1], final[None], self.welfare.p, self.config.centring)
+            self._recentre(self.usual_lead[seed : seed + 1], episodes.notes["weights"][env] / self.users)
             latest[seed, int(probes[env] > 0)] = episodes.returns[env] / length
             if not np.isnan(latest[seed]).any():
                 cheaper, dearer = self.welfare.ranking(latest[[seed]])[0]
                 gain = np.clip((dearer - cheaper) / (_USUAL_GAIN * max(abs(dearer), abs(cheaper), 1e-300)), -3, 3)
                 self.price[seed] = np.clip(self.price[seed] + step * gain, 0, 1)
         probes[ended] = np.where(probes, -probes, (-1) ** (envs % self.envs_per_seed))[ended]
+
+    def _recentre(self, lead: np.ndarray, final: np.ndarray) -> None:
+        """Differences among the equally entitled move slowly, or they would swing: all envs report before any shows."""
+        p, centring = self.welfare.p, self.config.centring
+        peers, gap = np.unique(p, return_inverse=True)[1], final - p * (1 - lead[0])
+        shared = (np.bincount(peers, gap) / np.bincount(peers))[peers]
+        move = centring * shared + min(centring, _OWN_CENTRING / self.envs_per_seed) * (gap - shared)
+        recentre(lead, p * (1 - lead) + move, p, 1.0)
 
     def further_inputs(self) -> list[Inputs]:
         size = 1 if self.facts.team.are_users else self.served.shape[1]
