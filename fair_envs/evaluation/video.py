@@ -18,7 +18,15 @@ MAX_FRAMES = 360
 def record_video(
     policy: Policy, env: EnvSource, path: Path, *, seed: int = 0, env_kwargs: Mapping[str, Any] | None = None
 ) -> None:
-    """Film the start of the first episode that `evaluate` plays under this seed."""
+    """Save up to the first 360 steps of an episode as an animated GIF.
+
+    Args:
+        policy: The policy to play, as for `evaluate`.
+        env: An env's id, or a function that makes an env. It must be able to render.
+        path: The file to write.
+        seed: Picks the episode, which is the first that `evaluate` plays under this seed.
+        env_kwargs: The options that the env is made with.
+    """
     made: Any = make_one(env, {**(env_kwargs or {}), "render_mode": "rgb_array"})
     frames: list[Image.Image] = []
 

@@ -241,9 +241,10 @@ class Board:
             if self.rescored:
                 rivals = [self._welfare(self.anchors.get("blind", {})), *(row.welfare.value for row in self.yardstick)]
                 best, names[1] = float(np.fmax.reduce([best, *rivals])), "the best reference policy"
+            elif names[1] == "hindsight":
+                names[1] = "the hindsight bound, of a planner who knows each episode in advance"
             elif "blind" in self.anchors:
-                known = "the hindsight bound" if names[1] == "hindsight" else f"the best known, by {names[1]}"
-                names[1] = "the exact optimum" if self.anchors["exact"] else known
+                names[1] = "the exact optimum" if self.anchors["exact"] else f"the best known, by {names[1]}"
             if np.isfinite([floor, best]).all() and best - floor > 1e-9 * abs(best):
                 return Scale(floor, best, names[0], names[1])
         if self.rescored and any(row.seeds for row in self.yardstick):

@@ -103,6 +103,7 @@ def test_a_task_is_ranked_by_its_held_out_tests(tmp_path):
     markdown, rows, latex, html = (file.read_text() for file in files)
     assert {(row["task"], row["test"]) for row in csv.DictReader(rows.splitlines())} == {key[:2] for key in expected}
     assert all("have a headline of 0.800" in text and "plain/rush" in text for text in (markdown, latex, html))
+    assert re.search(r"Specialists +\| 0.80 +\| 0.80", markdown) and "<tfoot>" in html
     compared = leaderboard.compare("broad", "narrow", tmp_path)
     assert compared.task.tolist() == ["plain", "plain/rush", "plain/calm", "overall"]
     assert compared.difference.tolist() == pytest.approx([-0.5, 0.3, 0.3, 0.1 / 3])

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chro
 ROADS = replace(
     CONFLICT,
     name="roads",
+    unit="",
     description="Three roads wait.",
     welfare={"kind": "Utilitarian", "p": [0.5, 0.25, 0.25]},
     anchors={"floor": {"welfare": -20}, "best": {"welfare": 0}},

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -234,7 +235,9 @@ def _title(text: str) -> str:
 
 
 def _axis(text: str, width: int = 40) -> str:
-    return textwrap.fill(one_line(text), width, max_lines=3, placeholder="…")
+    """A long label breaks before its unit."""
+    parts = re.split(r" (?=\()", one_line(text), maxsplit=1) if len(text) > width else [one_line(text)]
+    return "\n".join(textwrap.fill(part, width, max_lines=2, placeholder="…") for part in parts)
 
 
 def _grid(panels: list[Panel]) -> tuple[int, int]:

@@ -97,7 +97,7 @@ const fileName = (title) => title.replace(/(\d),(\d)/g, "$1$2").replace(/[^\p{L}
 function downloadTable(table) {
   // A leading apostrophe stops a spreadsheet from reading a name as a formula.
   const quoted = (text) => `"${text.trim().replace(/^[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
-  const rows = all("tbody tr:not([hidden])", table);
+  const rows = all("tbody tr:not([hidden]), tfoot tr", table);
   const heads = all("thead th", table).map(({ textContent, dataset: { unit } }) => (unit ? `${textContent}, ${unit}` : textContent));
   const ranged = heads.map((_, column) => rows.some((row) => "low" in row.cells[column].dataset));
   const notes = all(".notes li:not([hidden])", table);

@@ -6,7 +6,9 @@ const GREY = "#b8c0c9";
 // Plotly reads tags in its labels, and fills in %{...}.
 const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 const wrapped = (text, width) => text.match(new RegExp(`.{1,${width}}(?:\\s|$)|.{1,${width}}`, "gsu"))?.map(plain).join("<br>") ?? "";
-const axis = (title, more, width = 40) => ({ title: { text: wrapped(title, width), standoff: 8 }, automargin: true, gridcolor: "#eceff2", zerolinecolor: GREY, ...more });
+// A long title breaks before its unit.
+const titled = (text, width) => (text.length > width ? text.split(/ (?=\()/) : [text]).map((part) => wrapped(part, width)).join("<br>");
+const axis = (title, more, width = 42) => ({ title: { text: titled(title, width), standoff: 8 }, automargin: true, gridcolor: "#eceff2", zerolinecolor: GREY, ...more });
 const rounded = (value) => String(Number(value.toPrecision(4)));
 const steps = (count) => `${count.toLocaleString("en")} steps`;
 
@@ -42,20 +44,21 @@ function namedRows(names, least) {
   const ticktext = names.map((name) => wrapped(name, 24));
   const lines = Math.max(...ticktext.map((text) => text.split("<br>").length));
   const yaxis = axis("", { tickvals: names.map((_, place) => place), ticktext, range: [names.length - 0.5, -0.5], zeroline: false, fixedrange: true, ticklabelstandoff: 4 });
-  return { yaxis, height: 90 + names.length * Math.max(least, 16 * lines + 4) };
+  return { yaxis, height: 100 + names.length * Math.max(least, 16 * lines + 4) };
 }
-
-const upright = (x, dash) => ({ type: "line", x0: x, x1: x, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: GREY, width: 1.5, dash } });
 
 const CHARTS = {
   ranking(ranking, rows) {
     const traces = rows.map(({ agent, headline: [value, low, high] }, place) =>
       trace(agent, 9, { x: [value], y: [place], showlegend: false, error_x: bars(agent, [value], [high]), hovertext: [describe(agent, "headline", value, low, high)] }),
     );
-    const hasSpecialists = ranking.specialists !== null;
-    const xaxis = axis(hasSpecialists ? "Headline (dashed: specialists)" : "Headline", { autorangeoptions: { include: [0, 1] } }, 22);
-    const shapes = [upright(1, "dot"), ...(hasSpecialists ? [upright(ranking.specialists, "dash")] : [])];
-    return { traces, layout: { xaxis, shapes, ...namedRows(rows.map((row) => data.agents[row.agent].label + row.seeds), 28) } };
+    const grey = ranking.specialists === null ? "" : "Specialists, trained on each test";
+    const x = [ranking.specialists, ranking.specialists];
+    const specialists = { name: grey, x, y: [-0.5, rows.length - 0.5], mode: "lines", line: { color: GREY, width: 2.5 }, hovertext: grey };
+    const xaxis = axis("Headline", { autorangeoptions: { include: [0, 1] } });
+    const top = { type: "line", x0: 1, x1: 1, yref: "paper", y0: 0, y1: 1, layer: "below", line: { color: GREY, width: 1, dash: "dot" } };
+    const layout = { xaxis, shapes: [top], ...namedRows(rows.map((row) => data.agents[row.agent].label + row.seeds), 28) };
+    return { traces: grey ? [specialists, ...traces] : traces, layout, grey };
   },
 
   users(board, rows) {

@@ -122,8 +122,9 @@ class Ranking:
         self.budget = budget
         self.track = boards[0].track * (is_track or _is_whole_track(boards))
         tested = {board.task.name for board in boards if board.task.test}
-        self.boards = [b for b in boards if (b.counts if self.track else b.task.test or b.task.name not in tested)]
-        self.left_out = [board for board in boards if board not in self.boards and board.task.name not in tested]
+        boards = [board for board in boards if board.task.test or board.task.name not in tested]
+        self.boards = [board for board in boards if board.counts or not self.track]
+        self.left_out = [board for board in boards if board not in self.boards]
         self.scope = scope(self.boards, is_track)
         self.title = f"{budget:,} steps, {self.scope}"
         self.tasks = [board.title for board in self.boards]

@@ -39,6 +39,8 @@ class Table:
     note: str = ""
     units: dict[str, str] = field(default_factory=dict)
     """Of the columns that have one, by their names."""
+    footer: list[Cell] = field(default_factory=list)
+    """A last row that is no agent's."""
 
     def __post_init__(self) -> None:
         self.columns = {name: cells for name, cells in self.columns.items() if any(cell.text for cell in cells)}
@@ -90,9 +92,12 @@ def scores_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
     columns = {"Agent": [Cell(leaderboard.label(standing.key)) for standing in ranking.scored]}
     for index, board in enumerate(ranking.boards):
         columns[board.title] = _numbers([standing.scores[index].mean() for standing in ranking.scored], "z,.2f")
-    known = [f"{board.title} {board.specialist:z.2f}" for board in ranking.boards if not np.isnan(board.specialist)]
-    note = f"Specialists that trained on each test score: {', '.join(known)}." * bool(known)
-    return Table(f"{ranking.title}, by task", columns, [standing.key for standing in ranking.scored], note=note)
+    table = Table(f"{ranking.title}, by task", columns, [standing.key for standing in ranking.scored])
+    specialists = [board.specialist for board in ranking.boards]
+    if not np.isnan(specialists).all():
+        table.footer = [Cell("Specialists"), *_numbers(specialists, "z,.2f")]
+        table.note = "A specialist was trained again for that one test."
+    return table
 
 
 def leader_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
@@ -192,7 +197,8 @@ def users_table(leaderboard: Leaderboard, board: Board) -> Table:
 
 
 def _written(table: Table, escape: Callable[[str], str], style: str) -> str:
-    rows = [[escape(str(cell)) if np.isnan(cell.value) else str(cell) for cell in row] for row in table.rows]
+    cells = [*table.rows, table.footer]
+    rows = [[escape(str(cell)) if np.isnan(cell.value) else str(cell) for cell in row] for row in cells if row]
     body = tabulate(rows, list(map(escape, table.columns)), style, disable_numparse=True)
     return f"{body}\n" + f"\n{escape(table.note)}\n" * bool(table.note)
 
