@@ -10,6 +10,7 @@ import pytest
 
 from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, Task
+from fair_envs.leaderboard.reporting import wording
 from fair_envs.leaderboard.running.experiments import PreparedTask, plan
 from fair_envs.leaderboard.selection import select
 from fair_envs.views.batch import make_one
@@ -36,7 +37,7 @@ def test_an_own_env_and_welfare_function_are_run_ranked_and_reported_without_the
     built = leaderboard.report(tmp_path / "out", tmp_path / "tradeoff.svg", tasks="pond-p50,pond-p25")
     (ranking,) = built.rankings
     assert [standing.mean.value for standing in ranking.standings] == [0.5, 0.5]
-    assert "0 is the worst run shown and 1 is the best run shown" in ranking.method
+    assert "0 is the worst run shown and 1 is the best run shown" in wording.method(ranking)
     assert "Entitlement of user_0" in (tmp_path / "tradeoff.svg").read_text()
     assert leaderboard.frame(tmp_path / "out", welfare="maxmin", agents="one").welfare.unique().tolist() == [4]
 
