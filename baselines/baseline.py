@@ -50,6 +50,7 @@ class Baseline:
 
     @property
     def paper_settings(self) -> Mapping[str, Any]:
+        """The settings that turn the aids off."""
         return self.algorithm.paper_settings
 
     @property
