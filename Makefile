@@ -1,7 +1,7 @@
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint pytest docs peers
+.PHONY: demo test docs peers
 
 demo: $(READY)
 	$(BIN)/fair-envs train blind-dqn fair/TrafficLight-v0 --entitlements north=7,east=1,south=1,west=1 \
@@ -11,15 +11,10 @@ demo: $(READY)
 	$(BIN)/fair-envs eval runs/demo/g3f-csdqn runs/demo/blind-dqn longest-queue \
 		--env simulator=sumo --episodes 4 --video runs/demo/north.gif
 
-test: lint
-	$(MAKE) --no-print-directory pytest
-
-lint: $(READY)
+test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-
-pytest: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not real_time"
 	$(BIN)/pytest -q -rs -m real_time tests/envs/test_kernel.py
 
