@@ -427,8 +427,8 @@ class Agent(settings.HasConfig, ABC):
                 )
             self.planned_steps, self.interrupted = planned, ""
             stack.enter_context(stoppable(self))
-            run = stack.enter_context(self._open_run(callbacks, episodes))
-            follow(run, self, partial(self._report, callbacks), every, save, save_every, bar)
+            run = stack.enter_context(self._open_run(callbacks, every, episodes))
+            follow(run, self, partial(self._report, callbacks), save, save_every, bar)
         if self.interrupted.startswith("SIG"):
             warnings.warn(
                 f"interrupted after {self.steps:,} of {self.planned_steps:,} steps; learn() continues", stacklevel=2
@@ -437,38 +437,38 @@ class Agent(settings.HasConfig, ABC):
             warnings.warn(f"seeds {self.diverged} diverged: their networks hold NaN", stacklevel=2)
         return self
 
-    def _open_run(self, callbacks: Sequence[Callback], episodes: int) -> AbstractContextManager[Run]:
-        start = partial(Agent._local_run, episodes=episodes, logs=bool(callbacks))
+    def _open_run(self, callbacks: Sequence[Callback], every: int | None, episodes: int) -> AbstractContextManager[Run]:
+        start = partial(Agent._local_run, eval_every=every, episodes=episodes, logs=bool(callbacks))
         work = (self.planned_steps - self.steps) // self.envs_per_seed * len(self.seeds) * self.facts.num_agents
         if self._can_fork(callbacks) and (groups := divide(self, work, lambda x: copy.copy(self)._build_for(x))):
             return split_run(self, groups, start)
         return start(self)
 
     @contextmanager
-    def _local_run(self, episodes: int, logs: bool) -> Iterator[LocalRun]:
+    def _local_run(self, eval_every: int | None, episodes: int, logs: bool) -> Iterator[LocalRun]:
         def describe(rewards: np.ndarray, evaluates: bool) -> Figures:
             scores = None
             if evaluates:
                 with torch.random.fork_rng([]):
                     scores = self.evaluate(episodes, _EVALUATION_SEED)
             weights = self.user_weights(rewards) if logs else rewards[:, :0]
-            return Figures(rewards, scores, self._updates.take_log(len(self.seeds)), weights)
+            return Figures(self.steps, rewards, scores, self._updates.take_log(len(self.seeds)), weights)
 
         with (
             closing(self.open_envs()) as envs,
             training_mode(self.config.threads, self.device, [self.steps, *self.seeds]),
             self._updates.during_a_run(self._can_replay(), logs),
         ):
-            yield LocalRun(self.train(envs), self, describe, partial(state.contents, self))
+            yield LocalRun(self.train(envs), self, describe, partial(state.contents, self), eval_every, logs)
 
     def _report(self, callbacks: Sequence[Callback], figures: Figures) -> None:
-        rewards, scores, losses, weights = figures
-        self.curves = self.curves.with_rewards(self.steps, rewards)
+        steps, rewards, scores, losses, weights = figures
+        self.curves = self.curves.with_rewards(steps, rewards)
         if scores:
-            self.curves = self.curves.with_scores(self.steps, scores)
+            self.curves = self.curves.with_scores(steps, scores)
         if callbacks:
             welfare = welfare_of_each(self.scored_by, rewards)
-            report = Report(self.steps, self.seeds, self.facts.users, rewards, welfare, losses, weights, scores)
+            report = Report(steps, self.seeds, self.facts.users, rewards, welfare, losses, weights, scores)
             if asks_to_stop(callbacks, report) and not self.finished:
                 self.interrupted = self.interrupted or "a callback"
             if not all(getattr(callback, "fork_safe", False) for callback in callbacks):

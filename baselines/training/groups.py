@@ -75,33 +75,42 @@ class SplitRun:
 
     def __init__(self, agent: Divisible, axes: dict[str, int], own: list[LocalRun], forks: list[Fork]) -> None:
         self.agent, self.axes, self.own, self.forks = agent, axes, own, forks
-        self.gathered = agent.steps, agent.curves
+        self.gathered, self.is_ahead = (agent.steps, agent.curves), False
 
-    def advance(self, until: int) -> int:
-        self.agent.steps = min(self._each("advance", until))
-        return self.agent.steps
+    def advance(self, until: int) -> list[Figures]:
+        self.is_ahead = True
+        return list(map(_side_by_side, zip(*self._each("advance", until), strict=True)))
 
-    def figures(self, evaluates: bool) -> Figures:
-        rewards, scores, losses, weights = zip(*self._each("figures", evaluates), strict=True)
-        return Figures(
-            np.concatenate(rewards),
-            list(chain(*scores)) if evaluates else None,
-            {name: np.concatenate([one[name] for one in losses]) for name in losses[0]},
-            np.concatenate(weights),
-        )
+    def last_figures(self) -> list[Figures]:
+        return list(map(_side_by_side, zip(*self._each("last_figures"), strict=True)))
 
     def gather(self) -> None:
         """If a group is lost, the agent stays as it was when it was last gathered."""
-        agent = self.agent
-        if self.gathered[0] != agent.steps:
-            latest, (agent.steps, agent.curves) = (agent.steps, agent.curves), self.gathered
+        agent, curves = self.agent, self.agent.curves
+        if self.is_ahead:
+            agent.steps, agent.curves = self.gathered
             state.take(agent, state.joined(self._each("contents"), self.axes))
-            agent.steps, agent.curves = self.gathered = latest
+            agent.curves = curves
+            self.gathered, self.is_ahead = (agent.steps, curves), False
 
-    def _each(self, method: str, *arguments: Any) -> list[Any]:
+    def _each(self, *call: Any) -> tuple[Any, ...]:
         for fork in self.forks:
-            fork.send(method, *arguments)
-        return [getattr(run, method)(*arguments) for run in self.own] + [fork.receive() for fork in self.forks]
+            fork.send("with_steps", *call)
+        replies = [run.with_steps(*call) for run in self.own] + [fork.receive() for fork in self.forks]
+        results, steps = zip(*replies, strict=True)
+        self.agent.steps = min(steps)  # They differ only after an error.
+        return results
+
+
+def _side_by_side(groups: Sequence[Figures]) -> Figures:
+    steps, rewards, scores, losses, weights = zip(*groups, strict=True)
+    return Figures(
+        steps[0],
+        np.concatenate(rewards),
+        list(chain(*scores)) if scores[0] else None,
+        {name: np.concatenate([one[name] for one in losses]) for name in losses[0]},
+        np.concatenate(weights),
+    )
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from fair_envs.evaluation.score import Score
 from fair_envs.support.errors import SimulatorError
 
 CURVE_POINTS = 100
-_STRIDE_SECONDS = 0.2
+_STRIDE_SECONDS = 0.5
 """About how long a run goes on before it looks for a signal or a checkpoint that is due."""
 
 
@@ -36,6 +37,7 @@ class Progress(Protocol):
 class Figures(NamedTuple):
     """What a run has to report since the last time, with the seeds first. `Report` explains them."""
 
+    steps: int
     rewards: np.ndarray
     scores: list[Score | None] | None
     losses: dict[str, np.ndarray]
@@ -45,56 +47,78 @@ class Figures(NamedTuple):
 class Run(Protocol):
     """Training that is under way, in this process or in several."""
 
-    def advance(self, until: int) -> int:
-        """Train to this many steps, or a rollout more, and return the steps reached. An interrupt ends it early."""
+    def advance(self, until: int) -> list[Figures]:
+        """Train to this many steps, or a rollout more, and return the figures that fell due on the way."""
 
-    def figures(self, evaluates: bool) -> Figures: ...
+    def last_figures(self) -> list[Figures]:
+        """Those of any steps that an interrupt has left unreported."""
 
     def gather(self) -> None:
         """Bring the agent's state up to date."""
 
 
+@dataclass
 class LocalRun:
-    """The `work` yields its rewards, and `describe` makes the figures of their mean."""
+    work: Iterator[np.ndarray]
+    """It yields its rewards."""
+    progress: Progress
+    describe: Callable[[np.ndarray, bool], Figures]
+    """It takes the mean rewards, and whether an evaluation is due."""
+    contents: Callable[[], Contents]
+    eval_every: int | None
+    pauses: bool
+    """Whether `advance` returns as soon as it has figures, so that a callback sees the agent as it was then."""
 
-    def __init__(
-        self,
-        work: Iterator[np.ndarray],
-        progress: Progress,
-        describe: Callable[[np.ndarray, bool], Figures],
-        contents: Callable[[], Contents],
-    ) -> None:
-        self.work, self.progress, self.describe, self.contents = work, progress, describe, contents
+    def __post_init__(self) -> None:
         self.window: Any = 0.0
-        self.start = progress.steps
+        self.start = self.progress.steps
+        self.interval = max(1, (self.progress.planned_steps - self.start) // CURVE_POINTS)
 
-    def advance(self, until: int) -> int:
-        progress = self.progress
+    def advance(self, until: int) -> list[Figures]:
+        progress, found, due = self.progress, [], self._due()
         for rewards in self.work:
             self.window += rewards
-            if progress.steps >= until or progress.interrupted or progress.finished:
+            if progress.steps >= due or progress.finished:
+                is_due = progress.steps >= self._next_evaluation() or bool(self.eval_every and progress.finished)
+                found.append(self._figures(is_due and not progress.interrupted))
+                if self.pauses or progress.finished:
+                    break
+                due = self._due()
+            if progress.steps >= until or progress.interrupted:
                 break
-        return progress.steps
+        return found
 
-    def figures(self, evaluates: bool) -> Figures:
-        rewards = self.window / (self.progress.steps - self.start)
-        self.window, self.start = 0.0, self.progress.steps
-        return self.describe(rewards, evaluates)
+    def last_figures(self) -> list[Figures]:
+        return [self._figures(False)] if self.progress.steps > self.start else []
 
     def gather(self) -> None:
         pass
+
+    def with_steps(self, method: str, *arguments: Any) -> tuple[Any, int]:
+        """A method's result, and the steps that the run has then reached. Another process cannot see those."""
+        return getattr(self, method)(*arguments), self.progress.steps
+
+    def _next_evaluation(self) -> float:
+        return (self.start // self.eval_every + 1) * self.eval_every if self.eval_every else math.inf
+
+    def _due(self) -> float:
+        return min(self.start + self.interval, self._next_evaluation())
+
+    def _figures(self, evaluates: bool) -> Figures:
+        rewards = self.window / (self.progress.steps - self.start)
+        self.window, self.start = 0.0, self.progress.steps
+        return self.describe(rewards, evaluates)
 
 
 def follow(
     run: Run,
     progress: Progress,
     report: Callable[[Figures], None],
-    eval_every: int | None,
     save: Callable[[], object] | None,
     save_every: float,
     bar_options: dict[str, Any],
 ) -> None:
-    """Drive the `run` to its end. Now and then `report` its figures, and `save` it."""
+    """Drive the `run` to its end, in strides. `report` its figures, and now and then `save` it."""
 
     def checkpoint() -> None:
         try:
@@ -103,30 +127,26 @@ def follow(
             if save:
                 save()
 
-    interval, start = max(1, (progress.planned_steps - progress.steps) // CURVE_POINTS), progress.steps
     checkpoint()
     next_save, stride = time.monotonic() + save_every, 1
     try:
-        with tqdm(total=progress.planned_steps - start, unit="step", **bar_options) as bar:
-            while True:
-                evaluation = (start // eval_every + 1) * eval_every if eval_every else math.inf
-                due, before, began = int(min(start + interval, evaluation)), progress.steps, time.monotonic()
-                if (steps := run.advance(min(due, before + stride))) == before:
+        with tqdm(total=progress.planned_steps - progress.steps, unit="step", **bar_options) as bar:
+            while not (progress.interrupted or progress.finished):
+                before, began = progress.steps, time.monotonic()
+                for figures in run.advance(before + stride):
+                    report(figures)
+                if not (taken := progress.steps - before):
                     break
-                stride = math.ceil((steps - before) * min(8, _STRIDE_SECONDS / max(time.monotonic() - began, 1e-9)))
-                if progress.interrupted or progress.finished or steps >= due:
-                    evaluates = steps >= evaluation or bool(eval_every and progress.finished)
-                    report(run.figures(evaluates and not progress.interrupted))
-                    bar.update(steps - start)
-                    start = steps
-                if progress.interrupted or progress.finished:
-                    break
+                bar.update(taken)
+                stride = math.ceil(taken * min(16, _STRIDE_SECONDS / max(time.monotonic() - began, 1e-9)))
                 if save and time.monotonic() > next_save:
                     next_save = time.monotonic() + save_every
                     try:
                         checkpoint()
                     except OSError as error:  # A disk that is full for a while must not end the run.
                         warnings.warn(f"training goes on, but this checkpoint was not saved: {error}", stacklevel=2)
+            for figures in run.last_figures():
+                report(figures)
     except SimulatorError:
         if not progress.interrupted:  # A scheduler's SIGTERM reaches the simulators too.
             raise
