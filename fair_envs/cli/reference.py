@@ -37,6 +37,7 @@ def tune_reference(
       fair-envs tune-reference controller --plan
     """
     from fair_envs.leaderboard import protocol, search
+    from fair_envs.leaderboard.costs import plan_table
     from fair_envs.leaderboard.selection import choices
 
     chosen = [choice("agent", name, protocol.shipped_entries()) for name in choices(agents)] if agents else None
@@ -48,7 +49,7 @@ def tune_reference(
         work = work / "quick"
         out, presets = work / "tuning", Path(shutil.copytree(presets, work / "presets", dirs_exist_ok=True))
     costs = search.costs(searches, chosen)
-    click.echo(protocol.plan_table(costs))
+    click.echo(plan_table(costs))
     if plan_only:
         return
     for track, name in sorted(costs, key=costs.__getitem__):
@@ -78,6 +79,7 @@ def run_reference(
       fair-envs run-reference charging --plan
     """
     from fair_envs.leaderboard import protocol, regenerate
+    from fair_envs.leaderboard.costs import plan_table
     from fair_envs.leaderboard.results import REFERENCE_FOLDER
     from fair_envs.leaderboard.selection import choices, select
     from fair_envs.leaderboard.suites import TRACKS, track_of
@@ -95,7 +97,7 @@ def run_reference(
     costs = {key: cost for tasks in tracks.values() for key, cost in regenerate.costs(tasks, chosen).items()}
     if "paper" in choices(names) or not (names or agents):
         costs |= experiments.costs()
-    click.echo(protocol.plan_table(costs))
+    click.echo(plan_table(costs))
     totals = {part: sum(costs[key] for key in costs if key[0] == part) for part, _ in costs}
     for part in () if plan_only else sorted(totals, key=totals.__getitem__):
         click.echo(f"\nRunning {part}.")

@@ -3,19 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-from tabulate import tabulate
-
 from fair_envs.leaderboard import anchors
 from fair_envs.leaderboard.entries import registered
-from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
+from fair_envs.leaderboard.results import REFERENCE_FOLDER
 from fair_envs.leaderboard.running.experiments import Entry
-from fair_envs.leaderboard.suites import TASKS, TRACKS, is_city, track_of
-from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.leaderboard.suites import TRACKS, is_city, track_of
+from fair_envs.leaderboard.tasks import Task
 
 TUNING_FOLDER = REFERENCE_FOLDER / "tuning"
 LONG_RUN = 10
@@ -108,57 +104,3 @@ def tuned_settings(track: str, folder: Path = TUNING_FOLDER) -> dict[str, dict[s
     """The winner of each entry's search on a track, if that has been run."""
     path = folder / track / "best.json"
     return json.loads(path.read_text())["agents"] if path.exists() else {}
-
-
-_COSTS_LIKE = {
-    **{f"paper-{name}": (name, 1.0) for name in ("dqn", "cdqn", "csdqn", "a2c")},
-    "paper-ppo": ("ppo", 4.0),
-    "conditioned-ppo": ("dual-ppo", 1.5),
-    "mappo": ("ippo", 1.2),
-    "pcn": ("nlmoppo", 1.0),
-}
-"""For an entry with no stored result, one that has some, and how many times as long it takes."""
-
-
-def seconds(agent: str, task: Task, budget: int, seeds: int, *, on_twin: bool = False) -> float:
-    """An estimate of a run's CPU time, from the times in the stored results."""
-    factors, scoring = _stored_times()
-    like, times = (agent, 1.0) if agent in factors else _COSTS_LIKE.get(agent, ("ppo", 1.0))
-    training = times * factors[like] * factors.get(_kind(task), factors[_kind(TASKS["matthew"])]) * budget
-    episodes = sum(condition.episodes for condition in task.conditions()) * (not on_twin)
-    return seeds * (training + scoring.get(_kind(task), 0) * episodes)
-
-
-def _kind(task: Task | TaskRecord) -> str:
-    """Tasks of one kind cost the same for a step."""
-    return f"{task.env} {task.env_kwargs.get('network', '')}"
-
-
-@cache
-def _stored_times() -> tuple[dict[str, float], dict[str, float]]:
-    """Factors by agent and by kind of task, whose product is a step's seconds; and an episode's seconds by kind."""
-    scoring, pairs, steps = dict[str, float](), [], []
-    for result in sorted(read_folder(REFERENCE_FOLDER)[0], key=lambda result: result.budget):
-        took, kind = float(np.mean([seed.seconds for seed in result.seeds])), _kind(result.task)
-        episodes = sum(one.task.episodes for one in result.conditions())
-        if result.budget:
-            pairs.append((result.agent, kind))
-            steps.append(max(took - scoring.get(kind, 0) * episodes, took / 4) / result.budget)
-        else:
-            scoring[kind] = min(scoring.get(kind, np.inf), took / episodes)
-    names = list(dict.fromkeys(name for pair in pairs for name in pair))
-    logarithms = np.linalg.lstsq(np.array([[name in pair for name in names] for pair in pairs], float), np.log(steps))[
-        0
-    ]
-    return dict(zip(names, np.exp(logarithms).tolist(), strict=True)), scoring
-
-
-def plan_table(costs: Mapping[tuple[str, str], float]) -> str:
-    """CPU minutes by entry and track, from seconds by (track, entry)."""
-    tracks, names = (list(dict.fromkeys(key[place] for key in costs)) for place in (0, 1))
-    rows = [
-        [name, *(costs[track, name] / 60 if (track, name) in costs else None for track in tracks)] for name in names
-    ]
-    rows.append(["all", *(sum(cost for key, cost in costs.items() if key[0] == track) / 60 for track in tracks)])
-    table = tabulate(rows, ["CPU minutes", *tracks], floatfmt=".1f")
-    return f"{table}\n\nAbout {sum(costs.values()) / 3600:.1f} CPU hours in all, by the times in the stored results."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fair_envs.leaderboard import anchors, protocol, retune
+from fair_envs.leaderboard.costs import seconds
 from fair_envs.leaderboard.fingerprints import shipped_digest
 from fair_envs.leaderboard.protocol import ROLES, Run
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, file_name, read_folder, slug
@@ -84,7 +85,7 @@ def _replace(results: list[Result], whole_tasks: list[str], out: Path) -> None:
 
 
 def _seconds(run: Run) -> float:
-    return protocol.seconds(run.agent, run.task, run.budget, len(run.seeds))
+    return seconds(run.agent, run.task, run.budget, len(run.seeds))
 
 
 def costs(tasks: Sequence[Task], agents: Sequence[str] | None) -> dict[tuple[str, str], float]:
@@ -93,5 +94,5 @@ def costs(tasks: Sequence[Task], agents: Sequence[str] | None) -> dict[tuple[str
     for run in protocol.runs_on(tasks, agents):
         found[track, run.agent if run.role == "entry" else f"({run.role})"] += _seconds(run)
     for task in tasks if agents is None or "heuristics" in agents else ():
-        found[track, "heuristics"] += _RULES_IN_ALL * protocol.seconds("ppo", task, 0, len(TRACKS[track].seeds))
+        found[track, "heuristics"] += _RULES_IN_ALL * seconds("ppo", task, 0, len(TRACKS[track].seeds))
     return dict(found)

@@ -1,6 +1,7 @@
 """The anchors of the leaderboard's own tasks: python -m fair_envs.leaderboard.retune --help"""
 
 import json
+import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from fair_envs.leaderboard.suites import CONDITIONS, TRACKS, UNRANKED_FILE, is_c
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.files import write_text
 
+_OWN_FILES = ANCHORS_FILE, UNRANKED_FILE
 BLIND_ENTRIES = ("ippo", "blind-dqn", "blind-a2c", "blind-ppo")
 NEEDS_FAIRNESS = 0.9
 """A task counts toward a headline only if every entry that maximises the total reward scores under this."""
@@ -73,7 +75,10 @@ def publish(own: Mapping[str, Anchors], results: Sequence[Result], to: Path | No
 
     They replace the package's own, unless they go `to` another folder.
     """
-    anchors, easy = dict(stored()), dict(unranked())
+    anchors_file, easy_file = (to / "anchors" / "anchors.json", to / UNRANKED_FILE.name) if to else _OWN_FILES
+    # Another folder starts from the package's.
+    old_anchors, old_easy = (anchors_file, easy_file) if easy_file.exists() else _OWN_FILES
+    anchors, easy = json.loads(old_anchors.read_text()), tomllib.loads(old_easy.read_text())
     for title in own:
         task = CONDITIONS[title]
         found = anchors[title] = raised(task, own[title], results)
@@ -83,8 +88,8 @@ def publish(own: Mapping[str, Anchors], results: Sequence[Result], to: Path | No
                 click.echo(f"{title:36} {key:11}{found[key]['welfare']:9.4f}  {source(found[key])}")
     lines = [f'"{title}" = {round(easy[title], 2)}\n' for title in CONDITIONS if easy.get(title, 0) >= NEEDS_FAIRNESS]
     heading = UNRANKED_FILE.read_text().partition("\n")[0]
-    write_text(to / "anchors" / ANCHORS_FILE.name if to else ANCHORS_FILE, _text(anchors))
-    write_text(to / UNRANKED_FILE.name if to else UNRANKED_FILE, "".join([heading, "\n", *lines]))
+    write_text(anchors_file, _text(anchors))
+    write_text(easy_file, "".join([heading, "\n", *lines]))
     stored.cache_clear()
     unranked.cache_clear()
 

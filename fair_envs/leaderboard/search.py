@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fair_envs.leaderboard import protocol
+from fair_envs.leaderboard.costs import seconds
 from fair_envs.leaderboard.protocol import SEARCHES, Search
 from fair_envs.leaderboard.results import slug
 from fair_envs.leaderboard.running.experiments import Entry
@@ -75,7 +76,7 @@ def costs(searches: Mapping[str, Search], agents: Sequence[str] | None) -> dict[
     """CPU seconds by track and entry."""
     return {
         (track, name): terms.trials
-        * sum(protocol.seconds(name, TASKS[task], terms.steps, len(terms.seeds), on_twin=True) for task in terms.tasks)
+        * sum(seconds(name, TASKS[task], terms.steps, len(terms.seeds), on_twin=True) for task in terms.tasks)
         for track, terms in searches.items()
         for name in protocol.entries_of(track, agents)
     }

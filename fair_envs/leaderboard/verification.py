@@ -103,6 +103,7 @@ def verify(
     if not pairs:
         raise ValueError(f"none of the {len(stored)} results in {results} can be run again: name its agent and task")
     with tempfile.TemporaryDirectory() as folder, Runner(Path(folder), **options) as runner:
+        runner.counts_reused = False
         reruns = runner.run(
             _experiment(result, known[result.task.title], agent, Path(folder)) for result, agent in pairs
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fair_envs import __version__
-from fair_envs.leaderboard.protocol import seconds
+from fair_envs.leaderboard.costs import seconds
 from fair_envs.leaderboard.results import REFERENCE_FOLDER
 from fair_envs.leaderboard.running.experiments import Entry, Experiment, PreparedTask
 from fair_envs.leaderboard.running.runner import Runner

@@ -74,6 +74,9 @@ def run(
 class Runner(ExitStack):
     """Fills a folder with results. `run` describes its options."""
 
+    counts_reused = True
+    """Whether `run` ends by saying how many seeds were already stored."""
+
     def __init__(
         self,
         folder: Path,
@@ -118,7 +121,7 @@ class Runner(ExitStack):
                         state = "failed" if any(seed.has_failed for seed in file.result.seeds) else "done"
                         bar.set_postfix_str(f"{file.result.task.name} {state}", refresh=False)
                         bar.update()
-        if self.progress is not False:
+        if self.progress is not False and self.counts_reused:
             reused, seeds = sum(file.reused for file in files), sum(len(file.result.seeds) for file in files)
             print(f"Reused {reused:,} of {seeds:,} seeds from {self.folder}.", file=sys.stderr)
         return [file.result for file in files]
