@@ -62,9 +62,8 @@ def test_failures_are_recorded_with_their_cause_and_the_rest_finish(tmp_path):
 
 
 def test_built_in_agents_and_heuristics_run_only_where_they_fit(tmp_path):
-    results = leaderboard.run(
-        ["CSDQN", "ppo", "max-min"], ["random-mdp", "datacenter-tiers"], steps=600, seeds=2, out=tmp_path
-    )
+    tasks = [Task("random-mdp", "fair/RandomMDP-v0", episodes=1, best=None), "datacenter-tiers"]
+    results = leaderboard.run(["CSDQN", "ppo", "max-min"], tasks, steps=600, seeds=2, out=tmp_path, workers=1)
     assert [(result.task.name, result.agent, result.seeds[-1].steps, result.failures) for result in results] == [
         ("random-mdp", "csdqn", 600, {}),
         ("random-mdp", "ppo", 600, {}),
