@@ -56,6 +56,7 @@ STEERING = {"entropy": 0.03, "steering_steps": 5000}
 AGENTS = {"ippo": partial(IPPO, **SETTINGS), "steered-ippo": partial(SteeredIPPO, **SETTINGS | STEERING)}
 COUPLING = {"ingolstadt21": {"couple_metres": 50, "blocking_cost": 200}}
 """For agents only. It changes what each signal sees and is paid, and neither the traffic nor the score."""
+OWN_QUEUES = {"long_queue": None}
 GRIDLOCK = 0.15
 """An episode ends in gridlock if more than this part of its trips are unfinished."""
 
@@ -145,7 +146,9 @@ def delay(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     for city in cities or CITIES:
         for rule in RULES:
             yield _city_row(city, rule, study.results(Run(rule, {"network": city})))
-        yield _city_row(city, "ippo", study.results(Run("ippo", {"network": city, **COUPLING.get(city, {})})))
+        env = {"network": city, **COUPLING.get(city, {})}
+        yield _city_row(city, "ippo", study.results(Run("ippo", env)))
+        yield _city_row(city, "ippo, long_queue=None", study.results(Run("ippo", env, training=OWN_QUEUES)))
 
 
 def resco(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
@@ -187,8 +190,8 @@ def buses(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     """Median (and mean) seconds over episodes, and the longest in any."""
     for city in cities or ["ingolstadt7"]:
         env = {"network": city, "users": "vehicle_class"}
-        fair = Run("steered-ippo", env | {"entitlements": {"bus": 10, "passenger": 1}}, ratio=0.5)
-        for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env), fair):
+        fair = Run("steered-ippo", env | {"entitlements": {"bus": 10, "passenger": 1}}, ratio=0.5, training=OWN_QUEUES)
+        for run in (*(Run(rule, env) for rule in RULES), Run("ippo", env, training=OWN_QUEUES), fair):
             yield _bus_row(run.controller, study.results(run))
 
 
