@@ -28,10 +28,11 @@ def _value(default: Any) -> str:
     return f"{cases}, and otherwise `{default.otherwise!r}`"
 
 
-def settings(name: str) -> str:
-    """Every setting. Those that the class adds to its parent's come first."""
+def settings(name: str, refused: str = "") -> str:
+    """Every setting but those named in `refused`. Those that the class adds to its parent's come first."""
     agent = public.agents()[name]
     fields, texts = {field.name: field for field in dataclasses.fields(agent.Config)}, public.settings(agent)
+    fields = {key: field for key, field in fields.items() if key not in refused.split()}
     levels = [vars(config).get("__dataclass_fields__", {}) for config in agent.Config.__mro__]
     entries = {}
     for key in sorted(fields, key=lambda key: max(place for place, level in enumerate(levels) if key in level)):
@@ -56,14 +57,16 @@ def defaults(*entries: str) -> str:
 def scores(*entries: str, docs: str = "../") -> str:
     """For each budget, the entries' normalised scores by task, and their places in the rankings."""
     parts = [part for budget in stored().budgets for part in _scores(entries, budget)]
-    command = f"`fair-envs run {' '.join(entries)} --tasks TASK --steps STEPS --seeds 10`"
+    command = f"`fair-envs run {' '.join(entries)} --tasks TASK --steps STEPS --seeds SEEDS`"
     if not parts:
         return f"The stored results have no run of it yet. {command} measures it on a task."
     note = (
         "These are the mean normalised scores of the stored runs, where 0 is a task's floor and 1 its best known. "
-        f"[The leaderboard]({docs}leaderboard.md) has their intervals, and says which release and defaults they are "
-        f"from. {command} measures a row with today's."
+        f"[The leaderboard]({docs}leaderboard.md) has their intervals and seeds, and says which code made them. "
+        f"{command} measures a task with the present code."
     )
+    if any("/" in part for part in parts):
+        note += f" A name after a slash is one of the task's [held-out tests]({docs}study.md#held-out-tests)."
     return "\n\n".join([note, *parts])
 
 
