@@ -34,7 +34,8 @@ def test_the_study_runs_from_a_wheel(tmp_path):
     )
     assert done.returncode == 0 and path in done.stdout, done.stderr
     table = (tmp_path / "table.tex").read_text()
-    assert "Agent & species-conflict & rooms & Headline" in table and "dagger" not in table
-    assert sorted(re.findall(r"^(\w+) & \$", table, re.MULTILINE)) == ["MyPPO", "ppo"]
+    assert "Agent & species-conflict & species-conflict (500 steps) & rooms & Headline" in table
+    assert "dagger" not in table
+    assert sorted(re.findall(r"^(\S+) & \$", table, re.MULTILINE)) == ["MyPPO", "ppo$^*$"]
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
     assert '"beta"' in (tmp_path / "tuning/best.json").read_text()
