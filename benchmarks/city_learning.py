@@ -11,7 +11,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,8 @@ STEERING = {"entropy": 0.03, "steering_steps": 5000}
 AGENTS = {"ippo": partial(IPPO, **SETTINGS), "steered-ippo": partial(SteeredIPPO, **SETTINGS | STEERING)}
 COUPLING = {"ingolstadt21": {"couple_metres": 50, "blocking_cost": 200}}
 """For agents only. It changes what each signal sees and is paid, and neither the traffic nor the score."""
+FAR_SIGHTED = {"gamma": 0.95, "gae_lambda": 0.7, "entropy": 0.01, "epochs": 4, "rollout_steps": 16}
+"""For Bologna, where a queue takes minutes to block another junction. They were chosen on seed 100."""
 OWN_QUEUES = {"long_queue": None}
 GRIDLOCK = 0.15
 """An episode ends in gridlock if more than this part of its trips are unfinished."""
@@ -205,6 +207,9 @@ def bologna(study: Study, cities: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     fair = Run("steered-ippo", env | {"entitlements": {"bus": 40, "car": 1}}, ratio=0.5)
     for run in (fair, blind, *(Run(rule, env) for rule in RULES)):
         yield _bus_row(run.controller, study.results(run))
+    longer = replace(study, seeds=min(study.seeds, 2), steps=2 * study.steps)
+    far_sighted = replace(fair, settings=FAR_SIGHTED, training={"end": 1800})
+    yield _bus_row("steered-ippo, far-sighted", longer.results(far_sighted))
 
 
 SECTIONS = {"delay": delay, "resco": resco, "fairness": fairness, "buses": buses, "bologna": bologna}
