@@ -87,10 +87,10 @@ class Baseline:
         agent = self.build(job, job.welfare, seeds=job.seeds, facts=job.facts, **job.settings)
         if agent.learn(job.budget, progress=False).interrupted:
             raise KeyboardInterrupt  # Half a run is no result.
-        return [partial(self._policy, agent, seed) for seed in job.seeds]
+        return [partial(self._policy, partial(agent.policy, seed)) for seed in job.seeds]
 
-    def _policy(self, agent: Any, seed: int, welfare: Welfare | None = None) -> Policy:
+    def _policy(self, policy: Callable[..., Policy], welfare: Welfare | None = None) -> Policy:
         """The runner gives `welfare` on a held-out test. An agent that cannot serve it has only its one policy."""
-        if welfare is None or not agent.serves_any_welfare:
-            return agent.policy(seed)
-        return agent.policy(seed, self.objective(welfare))
+        if welfare is None or not self.algorithm.serves_any_welfare:
+            return policy()
+        return policy(self.objective(welfare))

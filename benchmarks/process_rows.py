@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from timing import Row
+from timing import Row, pin
 
 _STEP = "import gymnasium as gym, {}; env = gym.make('{}'); env.reset(); env.step(0)"
 _PEAK = "; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
@@ -74,10 +74,9 @@ def reports() -> Iterator[Row]:
 def runner() -> Iterator[Row]:
     """Eight jobs at the default budget and seeds."""
     times = []
-    for cores in ({0, 1}, {0}):
+    for cores in (2, 1):
+        pin(cores)
         with tempfile.TemporaryDirectory() as folder:
             command = f"-m fair_envs.cli run dqn cdqn --tasks species --out {folder}"
-            times.append(
-                _seconds(*command.split(), repeats=1, preexec_fn=lambda cores=cores: os.sched_setaffinity(0, cores))
-            )
+            times.append(_seconds(*command.split(), repeats=1))
     yield Row("`fair-envs run`, 8 jobs on two cores", "one core", *times, " s", target=1.8)

@@ -190,7 +190,7 @@ def agents() -> dict[str, Any]:
     return {name: value for name, value in found.items() if baselines.Agent in getattr(value, "__mro__", ())[1:]}
 
 
-def settings(agent: Any) -> dict[str, str]:
+def settings(agent: type[baselines.Agent]) -> dict[str, str]:
     texts = setting_texts(agent.Config)
     return {field.name: texts.get(field.name, "") for field in dataclasses.fields(agent.Config)}
 

@@ -13,7 +13,8 @@ from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting import tables
 from fair_envs.leaderboard.results import REFERENCE_FOLDER
 from fair_envs.leaderboard.suites import CONDITIONS, GROUPS, unranked
-from fair_envs.leaderboard.tasks import Task, weight_ratio
+from fair_envs.leaderboard.task_records import weight_ratio
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.welfare import to_dict
 from generated.algorithms import stored as _report
 

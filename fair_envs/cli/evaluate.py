@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import gymnasium as gym
@@ -11,6 +11,9 @@ import numpy as np
 from fair_envs.cli import parsing
 from fair_envs.core.registration import find_env
 from fair_envs.support.options import choice
+
+if TYPE_CHECKING:
+    from fair_envs.cli.saved import SavedAgent
 
 _WELFARES = ("welfare", "ex_post_welfare", "objective")
 
@@ -124,7 +127,7 @@ def eval_(
         record_video(flat[0], env, video.expanduser(), seed=seed, env_kwargs=options)
 
 
-def _sound_policies(run: str, agent: Any, welfare: Any) -> dict[int, Any]:
+def _sound_policies(run: str, agent: "SavedAgent", welfare: Any) -> dict[int, Any]:
     diverged, aim = agent.diverged, welfare if agent.serves_any_welfare else None
     if len(diverged) == len(agent.seeds):
         raise ValueError(f"every seed of {run} diverged")

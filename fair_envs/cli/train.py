@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fair_envs.cli import parsing
 from fair_envs.core.registration import find_env
+
+if TYPE_CHECKING:
+    from fair_envs.cli.saved import SavedAgent
 
 
 @click.command()
@@ -96,7 +99,13 @@ def train(
 
 
 def _refuse_changes(
-    agent: Any, out: Path, env: Any, options: dict[str, Any], seeds: int | None, welfare: Any, config: dict[str, Any]
+    agent: "SavedAgent",
+    out: Path,
+    env: Any,
+    options: dict[str, Any],
+    seeds: int | None,
+    welfare: Any,
+    config: dict[str, Any],
 ) -> None:
     """A resumed run stays the same experiment. Its files may have moved, if they are named again."""
     from fair_envs.views.stored import as_json

@@ -18,7 +18,8 @@ from fair_envs.leaderboard import statistics
 from fair_envs.leaderboard.fingerprints import Code, shipped_digest
 from fair_envs.leaderboard.results import welfare_where_defined
 from fair_envs.leaderboard.suites import SEEDS, shipped
-from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.files import write_text
 from fair_envs.support.options import choice
 from fair_envs.views.batch import make_one

@@ -14,7 +14,8 @@ from fair_envs.leaderboard import anchors, statistics
 from fair_envs.leaderboard.results import Result, SeedResult, welfare_where_defined
 from fair_envs.leaderboard.statistics import Estimate
 from fair_envs.leaderboard.suites import CONDITIONS, TRACKS, counts, domain_of, shipped, track_of
-from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import choice
 from fair_envs.welfare import Welfare, cv
 

@@ -7,7 +7,8 @@ import numpy as np
 from tabulate import tabulate
 
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
-from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
+from fair_envs.leaderboard.tasks import Task
 
 _COSTS_LIKE = {
     **{f"paper-{name}": (name, 1.0) for name in ("dqn", "cdqn", "csdqn")},

@@ -2,6 +2,7 @@
 
 import inspect
 import tomllib
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -12,6 +13,9 @@ from fair_envs.support.options import choice
 
 if TYPE_CHECKING:
     from fair_envs.leaderboard.results import Result
+
+Entrant = Callable[..., Any]
+"""An agent as the runner sees it: a function or a class that is called with a `Job`."""
 
 
 def registered() -> dict[str, Any]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.suites import shipped
-from fair_envs.leaderboard.tasks import TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
 from fair_envs.support.files import write_text
 from fair_envs.support.options import plain
 from fair_envs.welfare import Welfare, from_dict, named, to_dict

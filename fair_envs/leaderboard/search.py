@@ -10,6 +10,7 @@ from typing import Any
 
 from fair_envs.leaderboard import protocol
 from fair_envs.leaderboard.costs import seconds
+from fair_envs.leaderboard.entries import Entrant
 from fair_envs.leaderboard.protocol import SEARCHES, Search
 from fair_envs.leaderboard.results import slug
 from fair_envs.leaderboard.running.experiments import Entry
@@ -37,7 +38,7 @@ def search(name: str, terms: Search, work: Path, out: Path, **options: Any) -> N
     write_text(out / "best.json", json.dumps({"agents": dict(sorted(best.items()))}, indent=1) + "\n")
 
 
-def _judged(task: Task, agent: Any) -> Task:
+def _judged(task: Task, agent: Entrant) -> Task:
     """A blind or GGF entry is judged by its own objective, or its best trial might be one that fails to learn."""
     objective = agent.objective(task.welfare) if hasattr(agent, "objective") else task.welfare
     return task if objective is task.welfare else task.replace(name=f"{task.name}-own", welfare=objective, best=None)

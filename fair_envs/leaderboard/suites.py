@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.welfare import G3F
 
 UNRANKED_FILE = Path(__file__).with_name("reference") / "unranked.toml"

@@ -1,9 +1,7 @@
 """A task: an env, a welfare function and the episodes on which agents are scored."""
 
 import dataclasses
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from numbers import Real
@@ -19,66 +17,13 @@ from fair_envs.evaluation.heuristics import heuristics
 from fair_envs.evaluation.rollouts import CRITERIA, MAX_EPISODES, evaluate_all
 from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.fingerprints import Code, is_plain, portable
+from fair_envs.leaderboard.task_records import TaskRecord, title_of, weight_ratio
 from fair_envs.support.inputs import pinned
 from fair_envs.support.options import choice, flag, number, whole_number
 from fair_envs.views.batch import EnvFacts, EnvSource, describe
 from fair_envs.welfare import Welfare, from_dict, named, to_dict
 from fair_envs.welfare.g3f import default_ratio
 from fair_envs.welfare.names import named_with
-
-
-@dataclass(frozen=True)
-class TaskRecord:
-    """A task as a result file holds it: plain data, from which a report needs none of the task's code."""
-
-    name: str
-    env: str
-    welfare: dict[str, Any]
-    env_kwargs: dict[str, Any]
-    training_kwargs: dict[str, Any] | list[dict[str, Any]]
-    episodes: int
-    evaluation_seed: int
-    version: int
-    criterion: str = "average"
-    gamma: float | None = None
-    ex_post: bool = False
-    own_episodes: bool = False
-    code: str = ""
-    """A digest of the env's and the welfare function's code, where that is the user's."""
-    files: list[list[str]] = field(default_factory=list)
-    """The name and checksum of each file that the env read."""
-    description: str = ""
-    anchors: dict[str, Any] | None = None
-    test: str = ""
-    """The name of the held-out test that this is, or nothing for the task as it trains."""
-    has_tests: bool = False
-    window: int | None = None
-    by_windows: bool = False
-    unit: str = ""
-    unit_factor: float = 1.0
-
-    @property
-    def title(self) -> str:
-        return _title(self.name, self.test)
-
-    def identity(self) -> dict[str, Any]:
-        """What must match for two results to be comparable."""
-        defining = {key: value for key, value in vars(self).items() if key not in _NOT_DEFINING}
-        further = {"test": self.test, "window": self.by_windows and self.window}
-        return _rounded(defining | {key: value for key, value in further.items() if value})
-
-
-_NOT_DEFINING = ("description", "anchors", "test", "has_tests", "window", "by_windows", "unit", "unit_factor")
-"""Of these, a test's name and a window that sets the score join the identity where there is one."""
-
-
-def _title(name: str, test: str) -> str:
-    return f"{name}/{test}" if test else name
-
-
-def _rounded(data: dict[str, Any]) -> dict[str, Any]:
-    """Processors differ in the last digit of a weight."""
-    return json.loads(json.dumps(data), parse_float=lambda text: float(f"{float(text):.12g}"))
 
 
 class Task:
@@ -192,7 +137,7 @@ class Task:
     @property
     def title(self) -> str:
         """Its name, followed by the test's if it is one, as in "junction/rush"."""
-        return _title(self.name, self.test)
+        return title_of(self.name, self.test)
 
     def conditions(self) -> list["Task"]:
         """The task as it trains, and then each of its held-out tests as a task of its own.
@@ -468,13 +413,6 @@ def _with_other_users(function: Welfare, shares: np.ndarray) -> Welfare:
             )
         stored["w"] = None if np.isclose(ratio, default_ratio(function.n_users)) else ratio ** np.arange(len(shares))
     return from_dict(stored, shares)
-
-
-def weight_ratio(stored: Mapping[str, Any]) -> float | None:
-    """Of each rank weight of a stored welfare function to the one before, if that is constant."""
-    weights = np.array(stored.get("w", []))
-    is_geometric = len(weights) > 1 and np.allclose(weights[1:], weights[:-1] * weights[1] / weights[0])
-    return float(weights[1] / weights[0]) if is_geometric else None
 
 
 def _rebuilt(kind: type[Task], given: dict[str, Any], spec: Any, domain: Any, fast: dict[str, Any]) -> Task:

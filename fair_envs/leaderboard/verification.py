@@ -14,7 +14,7 @@ import numpy as np
 import scipy
 
 from fair_envs.leaderboard import anchors
-from fair_envs.leaderboard.entries import registered
+from fair_envs.leaderboard.entries import Entrant, registered
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, Result, read_folder
 from fair_envs.leaderboard.running.experiments import Entry, Experiment, PreparedTask, named_agents, plan
 from fair_envs.leaderboard.running.runner import Runner
@@ -136,7 +136,7 @@ def _is_installed(result: Result, agent: str) -> bool:
     return True
 
 
-def _experiment(result: Result, task: Task, agent: Any, folder: Path) -> Experiment:
+def _experiment(result: Result, task: Task, agent: Entrant, folder: Path) -> Experiment:
     """It has the stored settings, so that a default that has changed since does not count."""
     needs_anchors = not result.budget and agent in ("tuned", "optimum")
     prepared = PreparedTask(task, folder if needs_anchors else None)

@@ -13,7 +13,7 @@ from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, TRACKS, Task, anchors, retune, scales, selection
 from fair_envs.leaderboard.reporting import assembly, tables
 from fair_envs.leaderboard.running.experiments import PreparedTask
-from fair_envs.leaderboard.tasks import TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
 
 
 def store_scores(folder, agent, name, scores, **more):

@@ -12,7 +12,7 @@ from fair_envs.leaderboard.boards import Board, Row
 from fair_envs.leaderboard.entries import About, about
 from fair_envs.leaderboard.reporting.standings import Leaderboard, Ranking
 from fair_envs.leaderboard.suites import TRACKS, shipped, unit_of
-from fair_envs.leaderboard.tasks import weight_ratio
+from fair_envs.leaderboard.task_records import weight_ratio
 from fair_envs.welfare import G3F, to_dict
 
 TERMS = {

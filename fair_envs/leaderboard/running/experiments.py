@@ -15,11 +15,12 @@ from typing import Any
 from fair_envs.core.policy import argument_names
 from fair_envs.core.registration import is_domain
 from fair_envs.leaderboard import anchors
-from fair_envs.leaderboard.entries import load_agent, registered
+from fair_envs.leaderboard.entries import Entrant, load_agent, registered
 from fair_envs.leaderboard.fingerprints import SHIPPED, Code, is_plain, portable
 from fair_envs.leaderboard.running.probe import probing
 from fair_envs.leaderboard.suites import TASKS, is_city
-from fair_envs.leaderboard.tasks import Task, TaskRecord
+from fair_envs.leaderboard.task_records import TaskRecord
+from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import choice, plain, whole_number
 
 MAX_SEEDS = 1_000
@@ -130,7 +131,7 @@ class Entry:
         return same_users or getattr(self.agent, "serves_any_users", True)
 
 
-def _name_of(agent: Any, heart: Any) -> str:
+def _name_of(agent: Entrant, heart: Any) -> str:
     name = getattr(agent, "name", None)
     return name if isinstance(name, str) and name else getattr(heart, "__name__", type(heart).__name__)
 

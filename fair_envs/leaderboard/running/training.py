@@ -18,6 +18,7 @@ from fair_envs.core.policy import Policy, argument_names
 from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.anchors import Heuristic
 from fair_envs.leaderboard.constants import set_constants
+from fair_envs.leaderboard.entries import Entrant
 from fair_envs.leaderboard.fingerprints import SIMULATING, Source, shipped_digest, versions
 from fair_envs.leaderboard.results import SeedResult, welfare_where_defined
 from fair_envs.leaderboard.running.job import Job
@@ -84,7 +85,7 @@ def _results(work: Work) -> list[SeedResult]:
     return results
 
 
-def _train(agent: Any, job: Job) -> list[_Builder]:
+def _train(agent: Entrant, job: Job) -> list[_Builder]:
     """For each seed, a function that gives its final policy."""
     random.seed(job.seed)
     np.random.seed(job.seed)
