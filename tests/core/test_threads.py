@@ -102,7 +102,9 @@ def test_a_forked_child_starts_its_own_helpers_within_its_own_limit(cores):
     assert runs_at_once(rows)
 
 
-def test_ctrl_c_comes_between_two_whole_calls(cores):
+def test_ctrl_c_comes_between_two_whole_calls(cores, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     rows, totals = Rows(64, 1), np.zeros(64, np.int64)
     rows.run(add_row_number, totals, 1)
     with pytest.raises(KeyboardInterrupt):
