@@ -14,6 +14,7 @@ from stable_baselines3 import PPO
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
 import fair_envs
+from fair_envs.core.streams import outside_seed
 from fair_envs.evaluation.rollouts import evaluation_seeds
 
 SHORT = {"max_episode_steps": 12}
@@ -73,7 +74,7 @@ def test_mpe_scores_as_in_its_own_loop(module, continuous):
             return np.repeat(np.abs(observations[..., :1]) % 1, 5, axis=2)
         return [list(function(dict(zip(env.possible_agents, row, strict=True))).values()) for row in observations]
 
-    for seed in evaluation_seeds(0, 3):
+    for seed in map(outside_seed, evaluation_seeds(0, 3)):
         observations, total = env.reset(seed=seed)[0], 0
         while env.agents:
             observations, rewards, *_ = env.step(function(observations))
