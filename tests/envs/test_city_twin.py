@@ -16,6 +16,7 @@ from fair_envs.cli.trust import trust
 from fair_envs.envs.traffic import driving
 from fair_envs.envs.traffic.network.physics import WAITED
 from fair_envs.envs.traffic.network.twin import blocks, roads, simulator, tables
+from fair_envs.envs.traffic.network.twin.demand import Demand
 from fair_envs.evaluation.trust import Comparison, run
 
 pytest.importorskip("libsumo")
@@ -188,6 +189,24 @@ def test_distributions_are_drawn_by_their_weights(tmp_path):
         sent = dynamics.physics.trips()[:, :3].sum(axis=(0, 1)) if users else dynamics.episode_sums[:, 2].sum(axis=0)
         for user, share in shares.items():
             assert sent[dynamics.users.index(user)] / (32 * 99) == pytest.approx(share, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "route_share", "type_share"), [("", 1 / 2, 1 / 10), ("3", 3 / 4, 3 / 12), ("4 1 5", 4 / 5, 4 / 5)]
+)
+def test_named_members_of_a_distribution_get_sumos_weights(tmp_path, probabilities, route_share, type_share):
+    """Where `probabilities` gives no weight, SUMO takes 1 for a route, and a type's own probability."""
+    given = f'probabilities="{probabilities}"' if probabilities else ""
+    path = tmp_path / "town.rou.xml"
+    path.write_text(
+        f"""<routes><vType id="car"/><vType id="bus" probability="9"/>
+        <route id="a" edges="west-signal signal-north"/><route id="b" edges="north-signal signal-west" probability="9"/>
+        <vTypeDistribution id="mix" vTypes="car bus" {given}/><routeDistribution id="ways" routes="a b" {given}/>
+        </routes>"""
+    )
+    demand = Demand([path], 0, 600, {})
+    assert [share for _, share in demand.routes["ways"]] == pytest.approx([route_share, 1 - route_share])
+    assert dict(demand.types("mix")) == pytest.approx({"car": type_share, "bus": 1 - type_share})
 
 
 def test_demand_inside_a_wrapper_counts(tmp_path):

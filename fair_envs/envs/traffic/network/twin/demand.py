@@ -39,7 +39,6 @@ class Demand:
         self.declared: dict[str, Mapping[str, str]] = {}
         self.type_shares: dict[str, list[tuple[str, float]]] = {}
         self.routes: dict[str, tuple[tuple[Route, float], ...]] = {}
-        self.route_weights: dict[str, float] = {}
         self.sources: list[tuple[tuple[float, ...], Journey]] = []
         self.senders: dict[Journey, str] = {}
         self.people: list[tuple[tuple[float, ...], Element]] = []
@@ -54,8 +53,8 @@ class Demand:
         elif element.tag == "vTypeDistribution":
             for child in element.findall("vType[@id]"):
                 self._read(child)
-            members, given = element.get("vTypes", "").split(), element.get("probabilities", "").split()
-            weights = given or [self.declared.get(member, {}).get("probability", "1") for member in members]
+            members = element.get("vTypes", "").split()
+            weights = _weights(element, [self.declared.get(member, {}).get("probability", "1") for member in members])
             for child in element.findall("vType"):
                 members.append(child.get("id") or child.attrib["refId"])
                 weights.append(child.get("probability", "1"))
@@ -65,7 +64,7 @@ class Demand:
                 for inner, part in self.types(member)
             ]
         elif element.tag in ("route", "routeDistribution"):
-            self.routes[name], self.route_weights[name] = self._routes(element), float(element.get("probability", 1))
+            self.routes[name] = self._routes(element)
         elif element.tag == "interval":
             for child in element:
                 child.attrib = {key: element.attrib[key] for key in ("begin", "end")} | child.attrib
@@ -84,10 +83,10 @@ class Demand:
             if "refId" in element.attrib:
                 return self.routes[element.attrib["refId"]]
             return ((Route(tuple(element.attrib["edges"].split()), tuple(element.findall("stop"))), 1.0),)
-        named, given = element.get("routes", "").split(), element.get("probabilities", "").split()
+        named = element.get("routes", "").split()
         members = [self.routes[name] for name in named] + [self._routes(child) for child in element.findall("route")]
-        weights: list[Any] = given or [self.route_weights[name] for name in named]
-        weights = [*weights, *(child.get("probability", 1) for child in element.findall("route"))]
+        weights = _weights(element, ["1"] * len(named))  # SUMO ignores a named route's own probability.
+        weights += [child.get("probability", "1") for child in element.findall("route")]
         return tuple((route, share * part) for member, share in _shares(members, weights) for route, part in member)
 
     def _read_source(self, element: Element) -> None:
@@ -163,6 +162,12 @@ def _end(given: Mapping[str, str], side: str, connector: str) -> str:
     return given.get(side, f"{area}-{connector}" if area else "")
 
 
-def _shares(members: Sequence[Any], weights: Sequence[Any]) -> list[tuple[Any, float]]:
+def _weights(distribution: Element, defaults: list[str]) -> list[str]:
+    """The weights of the members that a distribution names. SUMO accepts too few `probabilities`, or too many."""
+    given = distribution.get("probabilities", "").split()
+    return given[: len(defaults)] + defaults[len(given) :]
+
+
+def _shares(members: Sequence[Any], weights: Sequence[str]) -> list[tuple[Any, float]]:
     total = sum(map(float, weights))
     return [(member, float(weight) / total) for member, weight in zip(members, weights, strict=True) if float(weight)]
