@@ -16,7 +16,7 @@ from processes import script
 from streets import ID, NET, STEADY, STREAM, THROUGH, mean_rewards, scenario
 
 from fair_envs.envs.traffic.junction.sumo import NET_FILE
-from fair_envs.envs.traffic.network.files import bundled_networks
+from fair_envs.envs.traffic.network.files import bundled_networks, named_files
 from fair_envs.envs.traffic.network.options import Use, use_of
 from fair_envs.envs.traffic.network.sumo import LostVehicleWarning
 from fair_envs.envs.traffic.network.survey import Survey
@@ -286,6 +286,15 @@ def test_sumo_args_overrule_the_configuration_and_an_edit_is_noticed(starved, tm
     (tmp_path / NET.name).write_text(NET.read_text().replace("hill", "peak"))
     with gym.make(ID, sumocfg=config, sumo_args="--scale 2 --step-length=1") as env:
         assert "peak" in env.unwrapped.users
+
+
+def test_a_list_of_route_files_may_be_longer_than_a_file_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    paths = [tmp_path / f"demand-of-hour-{hour}.rou.xml" for hour in range(24)]
+    for path in paths:
+        path.touch()
+    _, replaced = named_files(None, None, NET, ",".join(path.name for path in paths))
+    assert replaced["route-files"] == ",".join(map(str, paths))
 
 
 def test_every_bundled_network_loads():

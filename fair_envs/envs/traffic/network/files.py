@@ -41,7 +41,7 @@ def named_files(
             route_file = sumocfg.with_name(_LOST_ROUTES[network])
     if sumocfg is None and (net_file is None or route_file is None):
         raise ValueError("your own network needs sumocfg, or both net_file and route_file")
-    if isinstance(route_file, str) and not Path(route_file).exists():
+    if isinstance(route_file, str) and not os.path.exists(route_file):  # `Path` raises on a long list.
         route_file = [name.strip() for name in route_file.split(",") if name.strip()]
     replaced = {}
     for option, name, files in (("net-file", "net_file", net_file), ("route-files", "route_file", route_file)):
