@@ -6,10 +6,9 @@ import warnings
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from inspect import isfunction
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -29,20 +28,13 @@ from baselines.training import config as settings
 from baselines.training.envs import TrainingEnvs
 from baselines.training.episodes import Episodes, Inputs, Observer
 from baselines.training.features import Encoder
-from baselines.training.groups import divide, split_run
-from baselines.training.learning import Figures, LocalRun, Run, follow, stoppable, training_mode
+from baselines.training.learning import follow, stoppable
 from baselines.training.optimiser import Adam
+from baselines.training.promises import can_fork
+from baselines.training.runs import open_run, report
 from baselines.training.scales import Normaliser, RewardScale
 from baselines.training.updates import Updates, gradients_of
-from baselines.training.watching import (
-    Callback,
-    Curves,
-    Report,
-    TensorBoard,
-    asks_to_stop,
-    checked_callbacks,
-    welfare_of_each,
-)
+from baselines.training.watching import Callback, Curves, TensorBoard, checked_callbacks
 from fair_envs.core.policy import Policy
 from fair_envs.core.streams import env_seeds, new_streams
 from fair_envs.evaluation.rollouts import evaluate_all
@@ -52,11 +44,8 @@ from fair_envs.support.inputs import changes, pinned
 from fair_envs.support.options import number, whole_number
 from fair_envs.views.batch import EnvFacts, EnvSource, describe, make_batch
 from fair_envs.views.stored import facts_from_dict, facts_to_dict
-from fair_envs.welfare import G3F, Welfare, to_dict
+from fair_envs.welfare import G3F, Welfare
 from fair_envs.wrappers.restarts import VectorRestarts
-
-_EVALUATION_SEED = 2**20
-"""Not the default of `evaluate` or the leaderboard, so that picking a run by its curve does not flatter its score."""
 
 
 class Agent(settings.HasConfig, ABC):
@@ -287,21 +276,6 @@ class Agent(settings.HasConfig, ABC):
             raise ValueError(f"loss must give a tensor with one number for each seed, {shape}, not {given}")
         return gradients_of(self.log("loss", loss), self.networks)
 
-    def _promises(self, name: str) -> bool:
-        """Whether the class itself makes this promise, and the instance overrides no method."""
-        is_patched = any(isfunction(getattr(type(self), attribute, None)) for attribute in vars(self))
-        return vars(type(self)).get(name, False) and not is_patched
-
-    def _can_replay(self) -> bool:
-        return self._promises("static_loss") and all(network.can_replay() for network in self.networks.values())
-
-    def _can_fork(self, callbacks: Sequence[Callback]) -> bool:
-        """Whether all of the user's code in a run allows it. Envs that are processes use the cores already."""
-        own: list[Any] = [x for x in (self.welfare, self.scored_by) if to_dict(x).get("custom")]
-        own += [*callbacks, *self.networks.values()] + [self.env] * (not isinstance(self.env, str))
-        is_alone = self.config.threads == 1 and self.device.type == "cpu" and self.facts.max_parallel > 2
-        return is_alone and self._promises("fork_safe") and all(getattr(x, "fork_safe", False) for x in own)
-
     def overrides(self, parent: type, hook: str) -> bool:
         """Whether this agent's `hook` is another than the `parent` class's."""
         return hook in vars(self) or getattr(type(self), hook, None) is not getattr(parent, hook, None)
@@ -427,8 +401,8 @@ class Agent(settings.HasConfig, ABC):
                 )
             self.planned_steps, self.interrupted = planned, ""
             stack.enter_context(stoppable(self))
-            run = stack.enter_context(self._open_run(callbacks, every, episodes))
-            follow(run, self, partial(self._report, callbacks), save, save_every, bar)
+            run = stack.enter_context(open_run(self, callbacks, every, episodes))
+            follow(run, self, partial(report, self, callbacks), save, save_every, bar)
         if self.interrupted.startswith("SIG"):
             warnings.warn(
                 f"interrupted after {self.steps:,} of {self.planned_steps:,} steps; learn() continues", stacklevel=2
@@ -436,43 +410,6 @@ class Agent(settings.HasConfig, ABC):
         if self.diverged:
             warnings.warn(f"seeds {self.diverged} diverged: their networks hold NaN", stacklevel=2)
         return self
-
-    def _open_run(self, callbacks: Sequence[Callback], every: int | None, episodes: int) -> AbstractContextManager[Run]:
-        start = partial(Agent._local_run, eval_every=every, episodes=episodes, logs=bool(callbacks))
-        work = (self.planned_steps - self.steps) // self.envs_per_seed * len(self.seeds) * self.facts.num_agents
-        if self._can_fork(callbacks) and (groups := divide(self, work, lambda x: copy.copy(self)._build_for(x))):
-            return split_run(self, groups, start)
-        return start(self)
-
-    @contextmanager
-    def _local_run(self, eval_every: int | None, episodes: int, logs: bool) -> Iterator[LocalRun]:
-        def describe(rewards: np.ndarray, evaluates: bool) -> Figures:
-            scores = None
-            if evaluates:
-                with torch.random.fork_rng([]):
-                    scores = self.evaluate(episodes, _EVALUATION_SEED)
-            weights = self.user_weights(rewards) if logs else rewards[:, :0]
-            return Figures(self.steps, rewards, scores, self._updates.take_log(len(self.seeds)), weights)
-
-        with (
-            closing(self.open_envs()) as envs,
-            training_mode(self.config.threads, self.device, [self.steps, *self.seeds]),
-            self._updates.during_a_run(self._can_replay(), logs),
-        ):
-            yield LocalRun(self.train(envs), self, describe, partial(state.contents, self), eval_every, logs)
-
-    def _report(self, callbacks: Sequence[Callback], figures: Figures) -> None:
-        steps, rewards, scores, losses, weights = figures
-        self.curves = self.curves.with_rewards(steps, rewards)
-        if scores:
-            self.curves = self.curves.with_scores(steps, scores)
-        if callbacks:
-            welfare = welfare_of_each(self.scored_by, rewards)
-            report = Report(steps, self.seeds, self.facts.users, rewards, welfare, losses, weights, scores)
-            if asks_to_stop(callbacks, report) and not self.finished:
-                self.interrupted = self.interrupted or "a callback"
-            if not all(getattr(callback, "fork_safe", False) for callback in callbacks):
-                self._updates.doubt(self._can_replay())
 
     @property
     def diverged(self) -> list[int]:
@@ -529,7 +466,7 @@ class Agent(settings.HasConfig, ABC):
         def score(seeds: Sequence[int]) -> list[Score]:
             return evaluate_all(list(map(self.policy, seeds)), self.env, **options)  # type: ignore[arg-type]
 
-        scores = in_chunks(score, sound) if self._can_fork(()) else score(sound)
+        scores = in_chunks(score, sound) if can_fork(self) else score(sound)
         return list(map(dict(zip(sound, scores, strict=True)).get, self.seeds))
 
     @classmethod

@@ -32,7 +32,7 @@ class Ranking(Acting):
 
     episodes: TeamEpisodes
 
-    def act(self, mask: np.ndarray | None = None, urge: np.ndarray | None = None) -> np.ndarray:
+    def act(self, mask: np.ndarray | None = None, logit_bonus: np.ndarray | None = None) -> np.ndarray:
         """(N, D, ...) actions: the priorities, squeezed into the action space in the same order."""
         features, first = self.episodes.features, self.observer.columns["steering"].start
         log_weights = features[:, first] + features[:, first + 1]

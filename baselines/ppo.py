@@ -148,11 +148,13 @@ class ActorCritic(Agent):
         acting = Acting(self.observer(), self.actor, self.normaliser.scaling, self.head, envs.episodes)
         return Collector(envs, acting, self.critic, self.normaliser, self.scale)
 
-    def collect(self, collector: Collector, urge: Callable[[np.ndarray], np.ndarray] | None = None) -> Rollout | None:
+    def collect(
+        self, collector: Collector, logit_bonus: Callable[[np.ndarray], np.ndarray] | None = None
+    ) -> Rollout | None:
         """The next rollout, or `None` if the run is over."""
         self.head.explore(self.config.initial_std, self.config.final_std, self.remaining)
         steps = min(self.rollout_length, (self.planned_steps - self.steps) // self.envs_per_seed)
-        return collector.collect(steps, self, urge) if steps else None
+        return collector.collect(steps, self, logit_bonus) if steps else None
 
     @property
     def rollout_length(self) -> int:
@@ -208,7 +210,7 @@ class PPO(ActorCritic):
         def prepare(rollout: Rollout) -> PolicyBatch:
             return self.prepare(rollout, in_numpy(lambda: weights).to(self.device))
 
-        while rollout := self.collect(collector, rehearsal.urge if rehearsal else None):
+        while rollout := self.collect(collector, rehearsal.logit_bonus if rehearsal else None):
             rehearsal = rehearsal if rollout.barred is None else None  # Its table knows no masks.
             if rehearsal:  # An aid.
                 rehearsal.add(collector, self.config.novelty * self.remaining)

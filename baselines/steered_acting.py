@@ -47,7 +47,7 @@ class SteeredActor(Actor):
         as_inputs(weights, self.inputs)
         _weigh(self.allowed_values(), weights, self.weighted)
         policy = one_hot_best(self.weighted)
-        _warm_when_idle(self.weighted, self.idle, self.units, self.agent.config.temperature, policy)
+        _soften_when_idle(self.weighted, self.idle, self.units, self.agent.config.temperature, policy)
         return policy
 
 
@@ -112,7 +112,7 @@ def _weigh(q: np.ndarray, weights: np.ndarray, values: np.ndarray) -> None:
 
 
 @lean_kernel
-def _warm_when_idle(
+def _soften_when_idle(
     values: np.ndarray, idle: np.ndarray, units: np.ndarray, temperature: float, policy: np.ndarray
 ) -> None:
     """Without rewards the weights stand still, so one wrong value could hold a greedy policy in a loop for ever.
@@ -120,13 +120,13 @@ def _warm_when_idle(
     The longer a row has been idle, the softer its choice among actions of nearly equal value.
     """
     for row in range(len(values)):
-        warmth = temperature * units[row * len(units) // len(values), -1] * min(idle[row] / 30, 2.0) ** 2
-        if warmth > 0:
+        softness = temperature * units[row * len(units) // len(values), -1] * min(idle[row] / 30, 2.0) ** 2
+        if softness > 0:
             best, total = -np.inf, 0.0
             for value in values[row]:
                 best = max(best, value)
             for action in range(values.shape[1]):
-                policy[row, action] = np.exp((values[row, action] - best) / warmth)
+                policy[row, action] = np.exp((values[row, action] - best) / softness)
                 total += policy[row, action]
             for action in range(values.shape[1]):
                 policy[row, action] /= total

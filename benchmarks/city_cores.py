@@ -14,13 +14,12 @@ import gymnasium as gym
 import numpy as np
 from city_speed import ENVS, twin
 from env_rows import stepping
-from timing import HEADER, Row, Work, rates
+from timing import HEADER, Row, Work, pin, rates
 
 import fair_envs
 from fair_envs.support.threads import Rows
 
 ID = "fair/TrafficLight-v0"
-TWO_CORES = sorted(os.sched_getaffinity(0))[:2]
 
 
 def _on(cores: int, make: object) -> Work:
@@ -85,7 +84,7 @@ def sumo_cores() -> Iterator[Row]:
         policy = fair_envs.heuristic(ID, "max-pressure", env_kwargs=options)
         fair_envs.evaluate(policy, ID, episodes=1, env_kwargs=options | {"max_episode_steps": 1})
         for cores in (1, 2):
-            os.sched_setaffinity(0, TWO_CORES[:cores])
+            pin(cores)
             start, own, theirs = time.perf_counter(), time.process_time(), _children_seconds()
             fair_envs.evaluate(policy, ID, episodes=4, env_kwargs=options)
             seconds.append(time.perf_counter() - start)
@@ -99,7 +98,7 @@ def _children_seconds() -> float:
 
 
 if __name__ == "__main__":
-    os.sched_setaffinity(0, TWO_CORES)
+    pin(2)
     print(HEADER)
     for section in sys.argv[1:] or ("twin", "sumo"):
         for row in {"twin": twin_cores, "sumo": sumo_cores}[section]():

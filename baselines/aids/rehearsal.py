@@ -19,7 +19,7 @@ from fair_envs.core.streams import below
 from fair_envs.support.jit import lean_kernel
 
 MAX_CELLS = 4096
-_URGE = np.float32(20)
+_UNTRIED_BONUS = np.float32(20)
 _IMITATION = 10.0
 """At the start: how many ordinary steps a rehearsed one counts for, if it did better than its state's value."""
 
@@ -49,10 +49,10 @@ class Rehearsal:
     def state(self) -> dict[str, np.ndarray]:
         return {"counts": self.counts, "rewards": self.rewards, "successors": self.successors}
 
-    def urge(self, inputs: np.ndarray) -> np.ndarray:
+    def logit_bonus(self, inputs: np.ndarray) -> np.ndarray:
         """(S, B, A): what to add to the logits at inputs (S, B, F), so that an untried action is taken first."""
         by_state = self.counts.reshape(len(inputs), -1, self.actions)
-        return _URGE * (by_state[self.seeds, self.encoder.state_numbers(inputs)] == 0)
+        return _UNTRIED_BONUS * (by_state[self.seeds, self.encoder.state_numbers(inputs)] == 0)
 
     def add(self, collector: Collector, novelty: float) -> None:
         """Record the steps just collected, and add the bonus to their rewards."""

@@ -20,7 +20,7 @@ _CHECK_EVERY = 2000
 
 class _Current(threading.local):
     recording: Any = None
-    doubts = 0
+    rechecks = 0
 
 
 _current = _Current()
@@ -59,9 +59,9 @@ def note(call: Callable[[], Any], reads: Sequence[Tensor], writes: Sequence[Tens
         recording.note("outside", call, reads, writes, keep)
 
 
-def distrust() -> None:
+def recheck_recordings() -> None:
     """Have every recording checked before its next use, because outside code has run."""
-    _current.doubts += 1
+    _current.rechecks += 1
 
 
 class Replayed:
@@ -83,7 +83,7 @@ class Replayed:
         if batch is not self.batch and not self._load(batch):
             return self._record(batch)
         self.count += 1
-        if self.count % _CHECK_EVERY == 1 or self.doubts != _current.doubts:
+        if self.count % _CHECK_EVERY == 1 or self.rechecks != _current.rechecks:
             return self._check()
         for call in self.calls:
             call()
@@ -114,7 +114,7 @@ class Replayed:
 
     def _check(self) -> Any:
         """The replay's own result is returned, so that when checks happen does not change a run's numbers."""
-        again, self.doubts = self._recorded(False), _current.doubts
+        again, self.rechecks = self._recorded(False), _current.rechecks
         if again.signature == self.recording.signature:
             if self.count == 1:
                 self.calls, self.unwatched = self.recording.calls(), self.recording.calls(watched=False)

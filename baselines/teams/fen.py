@@ -44,7 +44,7 @@ class FEN(IPPO):
         """The controller's updates after each rollout."""
 
     defaults, paper_settings, search_space = preset("fen")
-    fork_safe = keeps_trail = True
+    fork_safe = keeps_history = True
 
     def fair_efficient_reward(self, leads: np.ndarray, efficiency: np.ndarray) -> np.ndarray:
         """(ū/c) / (ε + |u/ū - 1|). Where ū is a cost, unfairness multiplies it instead."""
@@ -59,7 +59,7 @@ class FEN(IPPO):
         leads = (utilities - fair) / np.maximum(np.abs(mean), 1e-300)
         return leads.clip(-1e6, 1e6), mean / np.maximum(self.largest[seed, None], np.abs(mean) + 1e-300)
 
-    def digest(self, rollout: Rollout, episodes: TeamEpisodes) -> PolicyBatch:
+    def to_batch(self, rollout: Rollout, episodes: TeamEpisodes) -> PolicyBatch:
         routes, count = rollout.inputs[..., -1], self.config.sub_policies
         with torch.no_grad():
             picked = self.networks["controller"](rollout.inputs[..., :-1]).mT.softmax(1)
@@ -68,14 +68,14 @@ class FEN(IPPO):
         moments = np.array([self.scale.sums[:, 0], self.scale.deviation])
         mean, deviation = torch.from_numpy(moments[..., None, None]).to(picked)
         rewards = rollout.rewards.where(routes.unsqueeze(2) == 0, mean + deviation * (count * picked - 1))
-        batch = super().digest(replace(rollout, rewards=rewards), episodes)
+        batch = super().to_batch(replace(rollout, rewards=rewards), episodes)
         batch.advantages = standardised_by_route((batch.returns - rollout.values)[..., 0], rollout, count)
         self.train_controller(episodes, None if rollout.present is None else rollout.present[:, : rollout.envs])
         return batch
 
     def train_controller(self, episodes: TeamEpisodes, present: Tensor | None) -> None:
         """As a bandit: a pick is judged by the fair-efficient reward at the end of its own rollout."""
-        returns, steps = (part[0] for part in final_returns(episodes.trail))
+        returns, steps = (part[0] for part in final_returns(episodes.history))
         utilities = returns / steps[:, None]
         np.maximum.at(self.largest, episodes.seed, np.abs(utilities.mean(axis=1)))
         rewards = episodes.to_rows(self.fair_efficient_reward(*self.standing(utilities, episodes.seed)))
@@ -145,7 +145,7 @@ class FEN(IPPO):
 
     def add_networks(self) -> None:
         for hook in ("step_weights", "central_critic", "pay_size"):
-            self.refuse_override(FEN, hook, "digest")
+            self.refuse_override(FEN, hook, "to_batch")
         plain, informed = (self.observer().columns[name].start for name in ("standing", "route"))
         for index in range(self.config.sub_policies):
             self.add_actor_critic(f"sub{index}_", plain, plain)

@@ -51,8 +51,8 @@ class IPPO(ActorCritic):
     central_critic: ClassVar[bool] = False
     """Whether the critic also sees the env's global state. The actor never does."""
     sees_neighbours: ClassVar[bool] = False
-    keeps_trail: ClassVar[bool] = False
-    """Whether `episodes.trail` is kept."""
+    keeps_history: ClassVar[bool] = False
+    """Whether `episodes.history` is kept."""
     facts: team_facts.TeamFacts
 
     # What a team algorithm changes, beside `context`.
@@ -76,7 +76,7 @@ class IPPO(ActorCritic):
     def episodes_ended(self, episodes: TeamEpisodes, ended: np.ndarray, whole: np.ndarray) -> None:
         """Called in training before the envs `ended` (N,) restart. Those not `whole` were only cut to stagger them."""
 
-    def digest(self, rollout: Rollout, episodes: TeamEpisodes) -> PolicyBatch:
+    def to_batch(self, rollout: Rollout, episodes: TeamEpisodes) -> PolicyBatch:
         """The rollout as one batch."""
         weights = torch.as_tensor(self.step_weights(rollout, episodes)).to(rollout.values)
         return self.prepare(rollout, weights.repeat_interleave(len(self.learners) // len(weights), 0))
@@ -86,7 +86,7 @@ class IPPO(ActorCritic):
         episodes: Any = envs.episodes
         while rollout := self.collect(collector):
             rollout = rollout.to(self.device)
-            self.optimise(self.digest(rollout, episodes), rollout)
+            self.optimise(self.to_batch(rollout, episodes), rollout)
             self.steps += collector.steps * self.envs_per_seed
             yield episodes.reward_sums
 
@@ -146,7 +146,7 @@ class IPPO(ActorCritic):
 
     def new_episodes(self, seeds: Sequence[int], env_seeds: Sequence[int], teams: Any) -> TeamEpisodes:
         width, shares = self.observer().size, self.config.share_weights
-        return TeamEpisodes(self.facts, self.welfare, seeds, env_seeds, width, teams, shares, self.keeps_trail)
+        return TeamEpisodes(self.facts, self.welfare, seeds, env_seeds, width, teams, shares, self.keeps_history)
 
     def begin_acting(self, index: int, env_seeds: Sequence[int], teams: Teams) -> Acting:
         self.check_team(teams.team)

@@ -95,9 +95,9 @@ def standardised_by_route(advantages: Tensor, rollout: Rollout, count: int) -> T
     return standardised(advantages, members if rollout.present is None else members * rollout.present.unsqueeze(1))
 
 
-def final_returns(trail: Sequence[Moment]) -> tuple[np.ndarray, np.ndarray]:
+def final_returns(history: Sequence[Moment]) -> tuple[np.ndarray, np.ndarray]:
     """The agents' returns (T, N, A) and the steps so far (T, N), when each step's rollout or episode ended."""
-    returns, steps = np.array([moment.own_returns for moment in trail]), np.array([moment.steps for moment in trail])
+    returns, steps = np.array([one.own_returns for one in history]), np.array([one.steps for one in history])
     ends = np.where(np.diff(steps, axis=0, append=0) <= 0, np.arange(len(steps))[:, None], len(steps))
     last = np.minimum.accumulate(ends[::-1])[::-1], np.arange(steps.shape[1])
     return returns[last], steps[last]

@@ -34,7 +34,7 @@ class TeamEpisodes(Episodes):
     Args:
         teams: The env, as `parallel_vec` gives it.
         shares_weights: Whether one network serves all agents.
-        keeps_trail: Whether `trail` is kept.
+        keeps_history: Whether `history` is kept.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class TeamEpisodes(Episodes):
         width: int,
         teams: Any,
         shares_weights: bool,
-        keeps_trail: bool = False,
+        keeps_history: bool = False,
     ) -> None:
         self.teams, self.team, self.shares_weights = teams, facts.team, shares_weights
         self.criterion = facts.criterion
@@ -60,8 +60,8 @@ class TeamEpisodes(Episodes):
 
         One that terminates also counts the usual value of those who stay. Else it would leave to escape their costs.
         """
-        self.keeps_trail = keeps_trail
-        self.trail: list[Moment] = []
+        self.keeps_history = keeps_history
+        self.history: list[Moment] = []
         """In training, for an algorithm that asks for it: each step of the latest rollout."""
         self._stretch, choices = _to_own_bounds(self.team), self.team.choices
         self._own_choices = None if choices is None or choices.all() else teams.own_choices
@@ -83,15 +83,15 @@ class TeamEpisodes(Episodes):
 
     def begin_rollout(self) -> None:
         super().begin_rollout()
-        self.trail.clear()
+        self.history.clear()
 
     def add(self, rewards: np.ndarray, own_rewards: np.ndarray | None = None) -> None:
         if not self.team.are_users:
             own = self.teams.own_rewards(rewards=rewards) if own_rewards is None else own_rewards
             self.own_returns += self.discounts[:, None] * own
         super().add(rewards)
-        if self.training and self.keeps_trail:
-            self.trail.append(Moment(self.own_returns.copy(), self.steps.copy(), self.notes.copy()))
+        if self.training and self.keeps_history:
+            self.history.append(Moment(self.own_returns.copy(), self.steps.copy(), self.notes.copy()))
 
     def restart(self, envs: np.ndarray) -> None:
         super().restart(envs)

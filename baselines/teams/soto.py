@@ -35,7 +35,7 @@ class SOTO(IPPO):
 
     defaults, paper_settings, search_space = preset("soto")
     fork_safe = True
-    sees_neighbours = keeps_trail = True
+    sees_neighbours = keeps_history = True
 
     def weights(self, returns: np.ndarray) -> np.ndarray:
         """(rows, D): how much each user counts, given their `returns` per step (rows, D). It is ψ's gradient."""
@@ -44,16 +44,16 @@ class SOTO(IPPO):
     def team_advantages(self, own: np.ndarray, episodes: TeamEpisodes) -> np.ndarray:
         """(T, N, A): the sum of the agents' `own` advantages, weighted by ψ's gradient at the returns so far."""
         if self.facts.team.are_users:  # A controller's pay is weighted already.
-            returns, steps = final_returns(episodes.trail)
+            returns, steps = final_returns(episodes.history)
             own = own * self.weights((returns / steps[..., None]).reshape(-1, self.users)).reshape(own.shape)
         if not self.config.neighbours_only:
             return own.sum(axis=2, keepdims=True).repeat(own.shape[2], axis=2)
-        near = np.array([moment.notes["neighbours"] for moment in episodes.trail])
+        near = np.array([moment.notes["neighbours"] for moment in episodes.history])
         theirs = np.take_along_axis(own, near.reshape(*own.shape[:2], -1), 2).reshape(near.shape)
         return own + (theirs * (near >= 0)).sum(axis=3)
 
-    def digest(self, rollout: Rollout, episodes: TeamEpisodes) -> PolicyBatch:
-        batch = super().digest(rollout, episodes)
+    def to_batch(self, rollout: Rollout, episodes: TeamEpisodes) -> PolicyBatch:
+        batch = super().to_batch(rollout, episodes)
         own, learners, routes = (batch.returns - rollout.values)[..., 0], len(self.learners), rollout.inputs[..., -1]
         by_row = own.numpy(force=True).reshape(learners, -1, rollout.envs).mT.reshape(len(episodes.streams), -1)
         team = self.team_advantages(episodes.to_envs(by_row).transpose(2, 0, 1), episodes)
@@ -93,7 +93,7 @@ class SOTO(IPPO):
 
     def add_networks(self) -> None:
         for hook in ("step_weights", "central_critic", "pay_size"):
-            self.refuse_override(SOTO, hook, "digest")
+            self.refuse_override(SOTO, hook, "to_batch")
         columns = self.observer().columns
         self.add_actor_critic("self_", columns["standing"].start, columns["standing"].start)
         self.add_actor_critic("team_", columns["route"].start + self.head.outputs, columns["route"].start)

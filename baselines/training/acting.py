@@ -61,12 +61,12 @@ class Acting:
     def observe(self, rewards: np.ndarray) -> None:
         self.episodes.add(rewards)
 
-    def act(self, mask: np.ndarray | None, urge: np.ndarray | None = None) -> np.ndarray:
-        """The env's actions. `urge` is added to the logits."""
+    def act(self, mask: np.ndarray | None, logit_bonus: np.ndarray | None = None) -> np.ndarray:
+        """The env's actions. `logit_bonus` is added to the logits."""
         outputs, episodes = self.memory.step(self.inputs), self.episodes
         self.barred = None if mask is None else ~episodes.to_rows(mask).reshape(outputs.shape)
-        if urge is not None:
-            outputs = outputs + urge
+        if logit_bonus is not None:
+            outputs = outputs + logit_bonus
         if self.barred is not None:
             outputs = np.where(self.barred, np.float32(IMPOSSIBLE), outputs)
         return episodes.for_env(self.head.act(outputs, episodes.streams, *self.records))

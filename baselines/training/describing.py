@@ -3,6 +3,7 @@
 import ast
 import inspect
 import textwrap
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields
 from functools import cache
@@ -31,9 +32,16 @@ def setting_texts(config: type) -> dict[str, str]:
 @cache
 def _own_texts(config: type) -> dict[str, str]:
     with suppress(OSError, TypeError, SyntaxError):  # A class that was made at run time has no source.
-        return {
-            ast.unparse(field.target): " ".join(ast.literal_eval(below.value).split())
-            for field, below in pairwise(ast.parse(textwrap.dedent(inspect.getsource(config))).body[0].body)  # type: ignore[attr-defined]
-            if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr)
-        }
+        body = ast.parse(textwrap.dedent(inspect.getsource(config))).body[0].body  # type: ignore[attr-defined]
+        return {name: " ".join(text.split()) for name, text in assignments(body) if text}
     return {}
+
+
+def assignments(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
+    """Each name that is assigned, with the docstring under it."""
+    for statement, following in pairwise([*body, ast.Pass()]):
+        below = following.value if isinstance(following, ast.Expr) else None
+        text = inspect.cleandoc(below.value) if isinstance(below, ast.Constant) and isinstance(below.value, str) else ""
+        for target in [statement.target] if isinstance(statement, ast.AnnAssign) else getattr(statement, "targets", []):
+            for name in ast.unparse(target).strip("()").split(", "):
+                yield name, text

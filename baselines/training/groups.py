@@ -16,8 +16,7 @@ import torch
 from baselines.checkpoints import state
 from baselines.training.learning import Figures, LocalRun, Progress
 from baselines.training.watching import Curves
-from fair_envs.support.cores import limited_to
-from fair_envs.support.forks import Fork, most_forks
+from fair_envs.support.forks import Fork, forked, most_forks
 
 LEAST_WORK = 20_000
 """In steps of one actor in all its envs, summed over seeds. Less takes a few tenths of a second, and gains nothing."""
@@ -32,21 +31,23 @@ class Divisible(state.Stateful, Progress, Protocol):
 Whole = TypeVar("Whole", bound=Divisible)
 
 
-def divide(agent: Whole, work: int, of_seeds: Callable[[tuple[int, ...]], Whole]) -> list[Whole]:
-    """An agent for each group of seeds, with their state. There are none where one process should do the `work`."""
+def divide(
+    agent: Whole, work: int, of_seeds: Callable[[tuple[int, ...]], Whole]
+) -> tuple[list[Whole], dict[str, int]] | None:
+    """An agent for each group of seeds, and the `seed_axes`. It is `None` where one process should do the `work`."""
     count = min(most_forks(), len(agent.seeds))
     if count < 2 or work < LEAST_WORK:
-        return []
+        return None
     whole = state.contents(agent)
     if work < sum(array.nbytes for array in whole.arrays.values()) / _BYTES_PER_STEP or not _forks_can_learn():
-        return []
+        return None
     groups = [of_seeds(tuple(seeds.tolist())) for seeds in np.array_split(agent.seeds, count)]
     if state.layout(groups[0]) != state.layout(agent):  # A part was replaced since it was built.
-        return []
+        return None
     axes = state.seed_axes(agent, groups[0])
     for group in groups:
         state.take(group, whole.of_seeds(axes, agent.seeds, group.seeds))
-    return groups
+    return groups, axes
 
 
 def _has_gpu() -> bool:
@@ -115,18 +116,18 @@ def _side_by_side(groups: Sequence[Figures]) -> Figures:
 
 @contextmanager
 def split_run(
-    agent: Whole, groups: Sequence[Whole], start: Callable[[Whole], AbstractContextManager[LocalRun]]
+    agent: Whole,
+    groups: Sequence[Whole],
+    axes: dict[str, int],
+    start: Callable[[Whole], AbstractContextManager[LocalRun]],
 ) -> Iterator[SplitRun]:
     """This process trains the first group, unless that would stop torch from working in later forks."""
     kept = 0 if _has_gpu() else 1
-    with ExitStack() as stack:
-        stack.enter_context(limited_to(most_forks() // len(groups)))
-        forks = []
-        for salt, group in enumerate(groups[kept:]):
-            label = f"the process that trains the seeds {list(group.seeds)}"
-            forks.append(stack.enter_context(closing(Fork(label, partial(start, group), salt))))
-            forks[-1].send("gather")  # Its first call opens its envs, which may take a while.
+    others = {f"the process that trains the seeds {list(one.seeds)}": partial(start, one) for one in groups[kept:]}
+    with forked(others, len(groups)) as forks, ExitStack() as stack:
+        for fork in forks:
+            fork.send("gather")  # Its first call opens its envs, which may take a while.
         own = [stack.enter_context(start(group)) for group in groups[:kept]]
         for fork in forks:
             stack.callback(fork.dismiss)  # All close their envs at once.
-        yield SplitRun(agent, state.seed_axes(agent, groups[0]), own, forks)
+        yield SplitRun(agent, axes, own, forks)

@@ -119,9 +119,9 @@ class Collector:
         self.rollout.present = None if self.envs.present() is None else batch_last(*shape, 1)[..., 0]
 
     def collect(
-        self, steps: int, progress: Progress, urge: Callable[[np.ndarray], np.ndarray] | None = None
+        self, steps: int, progress: Progress, logit_bonus: Callable[[np.ndarray], np.ndarray] | None = None
     ) -> Rollout | None:
-        """`None` if the run was interrupted on the way. `urge(inputs)` is added to the actor's logits."""
+        """`None` if the run was interrupted on the way. `logit_bonus(inputs)` is added to the actor's logits."""
         if steps != self.steps:
             self._allocate(steps)
         acting, envs, episodes, inputs = self.acting, self.envs, self.envs.episodes, self.acting.inputs
@@ -140,7 +140,7 @@ class Collector:
                 self.critic.step(inputs)
             if self.rollout.present is not None:
                 self.present[step], present = envs.present(), self.present[step]
-            actions = acting.act(envs.action_mask(), urge(inputs) if urge else None)
+            actions = acting.act(envs.action_mask(), logit_bonus(inputs) if logit_bonus else None)
             if acting.barred is not None or self.rollout.barred is not None:
                 self._keep_barred(step)
             observations, self.rewards[step], terminated, ended = envs.step(actions)

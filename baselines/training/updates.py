@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.kernels.tape import Replayed, distrust, is_recording, watch
+from baselines.kernels.tape import Replayed, is_recording, recheck_recordings, watch
 from baselines.networks.mlp import Network
 
 
@@ -68,10 +68,10 @@ class Updates:
     def discard(self) -> None:
         self.recordings = {}
 
-    def doubt(self, replays: bool) -> None:
+    def recheck(self, replays: bool) -> None:
         """Outside code has run, so the recordings are dropped, or checked before their next use."""
         self.replays, self.recordings = replays, self.recordings if replays else {}
-        distrust()
+        recheck_recordings()
 
     def log(self, name: str, value: Tensor) -> None:
         if self.logs:

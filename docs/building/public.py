@@ -6,16 +6,14 @@ import inspect
 import re
 import sys
 import textwrap
-from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from itertools import pairwise
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import baselines
 import fair_envs
-from baselines.training.describing import setting_texts
+from baselines.training.describing import assignments, setting_texts
 from building.pages import DOCS
 from fair_envs.core.registration import domain_of
 
@@ -72,23 +70,13 @@ def is_ours(value: Any) -> bool:
     return getattr(value, "__module__", "").startswith(("fair_envs", "baselines"))
 
 
-def _assignments(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
-    """Each name that is assigned, with the docstring under it."""
-    for statement, following in pairwise([*body, ast.Pass()]):
-        below = following.value if isinstance(following, ast.Expr) else None
-        text = inspect.cleandoc(below.value) if isinstance(below, ast.Constant) and isinstance(below.value, str) else ""
-        for target in [statement.target] if isinstance(statement, ast.AnnAssign) else getattr(statement, "targets", []):
-            for name in ast.unparse(target).strip("()").split(", "):
-                yield name, text
-
-
 @cache
 def own_attributes(owner: type) -> dict[str, str]:
     """Those in the class's body, and those of its instances that have a docstring."""
     body, listed = getattr(_node(owner), "body", []), parse(vars(owner).get("__doc__")).arguments
-    found = {name: text or listed.get(name, "") for name, text in _assignments(body)}
+    found = {name: text or listed.get(name, "") for name, text in assignments(body)}
     for method in (statement for statement in body if isinstance(statement, ast.FunctionDef)):
-        found |= {name[5:]: text for name, text in _assignments(method.body) if name.startswith("self.") and text}
+        found |= {name[5:]: text for name, text in assignments(method.body) if name.startswith("self.") and text}
     return {name: text for name, text in found.items() if name.isidentifier() and not name.startswith("_")}
 
 
@@ -182,7 +170,7 @@ def _constant(package: str, name: str) -> str:
     modules = [
         module for module in list(sys.modules) if module.startswith(package) and name in vars(sys.modules[module])
     ]
-    return next((text for one in modules for key, text in _assignments(_tree(one).body) if key == name and text), "")
+    return next((text for one in modules for key, text in assignments(_tree(one).body) if key == name and text), "")
 
 
 def agents() -> dict[str, Any]:

@@ -13,8 +13,8 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Any
@@ -42,12 +42,18 @@ def in_chunks(function: Callable[[Sequence[Any]], list[Any]], items: Sequence[An
     if (time.monotonic() - start) * len(rest) < _WORTH_SECONDS:
         return first + function(rest)
     own, *others = (rest[len(rest) * n // count : len(rest) * (n + 1) // count] for n in range(count))
-    with limited_to(cores() // count), ExitStack() as stack:
-        opened = partial(nullcontext, function)
-        forks = [stack.enter_context(closing(Fork("a forked process", opened, n))) for n in range(count - 1)]
+    served = {f"forked process {number}": partial(nullcontext, function) for number in range(1, count)}
+    with forked(served, count) as forks:
         for fork, chunk in zip(forks, others, strict=True):
             fork.send("__call__", chunk)
         return first + function(own) + [result for fork in forks for result in fork.receive()]
+
+
+@contextmanager
+def forked(served: Mapping[str, Callable[[], AbstractContextManager]], processes: int) -> Iterator[list["Fork"]]:
+    """A `Fork` for each label. Meanwhile the cores are divided among this many `processes`."""
+    with limited_to(cores() // processes), ExitStack() as stack:
+        yield [stack.enter_context(closing(Fork(*one, salt))) for salt, one in enumerate(served.items())]
 
 
 class Fork:

@@ -69,7 +69,7 @@ def test_absent_agents_change_neither_the_loss_nor_the_scales():
     assert_allclose([agent.scale.sums[0, 0], agent.scale.deviation[0]], [np.mean(paid), np.std(paid)])
     noise = (1 - rollout.present[..., None]) * torch.rand(1, 320, 1, generator=torch.Generator().manual_seed(0))
     changed = replace(rollout, **{name: getattr(rollout, name) + noise for name in ("inputs", "rewards", "values")})
-    batches = [replace(agent.digest(one, envs.episodes), present=rollout.present) for one in (rollout, changed)]
+    batches = [replace(agent.to_batch(one, envs.episodes), present=rollout.present) for one in (rollout, changed)]
     assert_array_equal(*(agent.loss(batch).detach() for batch in batches))
 
 

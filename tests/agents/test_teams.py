@@ -226,10 +226,10 @@ def test_routed_networks_serve_and_learn_from_their_own_rows():
 
 def test_sotos_team_advantage_by_hand():
     """The weights are 8, 4, 2 and 1 fifteenths from the worst off up. An episode ends after the first step."""
-    trail = [(np.array([[4.0, 3, 2, 1]]), np.array([20.0])), (np.zeros((1, 4)), np.array([1.0]))]
-    trail.append((np.array([[0.0, 1, 2, 3]]), np.array([2.0])))
+    history = [(np.array([[4.0, 3, 2, 1]]), np.array([20.0])), (np.zeros((1, 4)), np.array([1.0]))]
+    history.append((np.array([[0.0, 1, 2, 3]]), np.array([2.0])))
     episodes = SimpleNamespace(
-        trail=[Moment(*step, {"neighbours": np.array([[[1], [0], [-1], [2]]])}) for step in trail]
+        history=[Moment(*step, {"neighbours": np.array([[[1], [0], [-1], [2]]])}) for step in history]
     )
     own = np.tile([15.0, 30, 0, 15], (3, 1, 1))
     assert_allclose(SOTO(JOBS).team_advantages(own, episodes)[:, 0, 0], [1 + 4 + 8, 8 + 8 + 1, 8 + 8 + 1])
