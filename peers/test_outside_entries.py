@@ -17,11 +17,13 @@ from morl_baselines.multi_policy.lcn.lcn import LCN
 from morl_baselines.multi_policy.pcn.pcn import PCN
 from morl_baselines.single_policy.esr.eupg import EUPG
 from numpy.testing import assert_allclose, assert_array_equal
+from stable_baselines3.common.distributions import MultiCategoricalDistribution
 from toys import Share
 
 from baselines.outside import pcn
 from baselines.outside.nlmoppo import NLMOPPO
-from baselines.outside.sb3_ppo import SB3PPO
+from baselines.outside.sb3_ppo import SB3PPO, _Choices
+from baselines.training.describing import setting_texts
 from fair_envs.leaderboard import TASKS, Task
 from fair_envs.leaderboard.running.job import Job
 from fair_envs.leaderboard.running.spaces import read_space
@@ -49,6 +51,21 @@ def test_sb3_serves_whoever_is_worth_most_by_entitlement(space):
     assert (
         returns(SB3PPO, G3F([4, 1]), 3000, {"learning_rate": 0.02, "gamma": 0}, pay=(1, 2), action_space=space)[0] > 18
     )
+
+
+def test_the_batched_choices_are_sb3s_own_distribution():
+    counts, logits = [2, 4, 3], 3 * torch.randn(5000, 9, generator=torch.Generator().manual_seed(0))
+    ours, theirs = (kind(counts).proba_distribution(logits) for kind in (_Choices, MultiCategoricalDistribution))
+    actions = ours.sample()
+    assert_array_equal(actions.amax(0) + 1, counts)
+    assert_allclose(ours.log_prob(actions), theirs.log_prob(actions), atol=1e-5)
+    assert_allclose(ours.entropy(), theirs.entropy(), atol=1e-5)
+    assert_array_equal(ours.mode(), theirs.mode())
+
+
+@pytest.mark.parametrize("entry", [SB3PPO, NLMOPPO, pcn.PCN])
+def test_every_setting_is_described(entry):
+    assert setting_texts(entry.Config).keys() == entry.config({}).keys()
 
 
 def test_nlmoppo_finds_the_nash_share():

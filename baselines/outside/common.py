@@ -25,7 +25,9 @@ class Scaling(Settings):
     """The settings of `ScaledEnvs`, which mean what our agents' do."""
 
     value_scale: float = setting(10.0, 1e-3, 1e6)
+    """Rewards are scaled so that a value of 1 is this many of their standard deviations."""
     restart_every: int | None = setting(2000, 1, 10**12)
+    """In a task with no end and no schedule, each env restarts this often."""
 
 
 class OutsideAgent(HasConfig):

@@ -27,22 +27,39 @@ class NLMOPPO(OutsideAgent):
     @dataclass(frozen=True)
     class Config(Scaling):
         num_envs: int = setting(16, 1, 10**6)
+        """The copies of the env."""
         num_steps: int = setting(128, 1, 10**6)
+        """The steps in each copy between two rounds of updates."""
         num_minibatches: int = setting(1, 1, 10**6)
+        """The updates in each pass over a rollout."""
         update_epochs: int = setting(4, 1, 10**6)
+        """The passes over each rollout."""
         learning_rate: float = setting(2.5e-4, 0, 1e6)
+        """Adam's step size at the start."""
         anneal_lr: bool = True
+        """Whether the step size falls linearly to zero."""
         gamma: float = setting(0.99, 0, 0.9999)
+        """The discount factor."""
         gae_lambda: float = setting(0.95, 0, 1)
+        """λ of the generalised advantage."""
         norm_adv: bool = True
+        """Whether each minibatch's advantages are standardised."""
         clip_coef: float = setting(0.2, 0, 1e6)
+        """ε of the clipped objective."""
         clip_vloss: bool = True
+        """Whether the critic's loss is clipped too."""
         ent_coef: float = setting(0.01, 0, 1e6)
+        """The weight of the entropy bonus."""
         vf_coef: float = setting(0.5, 0, 1e6)
+        """The weight of the critic's loss."""
         max_grad_norm: float = setting(0.5, 0, 1e6)
+        """The gradient is clipped to this length."""
         target_kl: float | None = setting(None, 0, 1e6)
+        """A rollout's updates stop once the policy has moved by about this KL divergence."""
         mc_k: int = setting(32, 1, 10**6)
+        """The first states over which the expected return is estimated."""
         deterministic: bool = False
+        """Whether it is scored on the likeliest action, and not on a sampled one."""
 
     libraries = ("morl_baselines",)
     defaults, _, search_space = preset("nlmoppo")

@@ -1,12 +1,15 @@
 """Stable-Baselines3's PPO, trained on the entitlement-weighted reward."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from torch import Tensor
+from torch.distributions import Categorical
 
+from baselines.networks.distributions import IMPOSSIBLE
 from baselines.outside.common import OutsideAgent, ScaledEnvs, Scaling, lean_torch, rollout_shape
 from baselines.presets import preset
 from baselines.training.config import setting
@@ -15,6 +18,7 @@ from fair_envs.support.errors import needs_extra
 
 with needs_extra("sb3"):
     from stable_baselines3 import PPO
+    from stable_baselines3.common.distributions import MultiCategoricalDistribution
     from stable_baselines3.common.logger import Logger
     from stable_baselines3.common.vec_env import VecEnv
 
@@ -27,26 +31,47 @@ class SB3PPO(OutsideAgent):
     @dataclass(frozen=True)
     class Config(Scaling):
         n_envs: int = setting(16, 1, 10**6)
+        """The copies of the env."""
         n_steps: int = setting(2048, 1, 10**6)
+        """The steps in each copy between two rounds of updates."""
         batch_size: int = setting(64, 1, 10**6)
+        """The steps in one update."""
         n_epochs: int = setting(10, 1, 10**6)
+        """The passes over each rollout."""
         learning_rate: float = setting(3e-4, 0, 1e6)
+        """Adam's step size at the start."""
         anneal_lr: bool = True
+        """Whether the step size falls linearly to zero."""
         gamma: float = setting(0.99, 0, 0.9999)
+        """The discount factor."""
         gae_lambda: float = setting(0.95, 0, 1)
+        """λ of the generalised advantage."""
         clip_range: float = setting(0.2, 0, 1e6)
+        """ε of the clipped objective."""
         clip_range_vf: float | None = setting(None, 0, 1e6)
+        """How far a value may move from its old one before the critic's loss is clipped."""
         normalize_advantage: bool = True
+        """Whether each minibatch's advantages are standardised."""
         ent_coef: float = setting(0.0, 0, 1e6)
+        """The weight of the entropy bonus."""
         vf_coef: float = setting(0.5, 0, 1e6)
+        """The weight of the critic's loss."""
         max_grad_norm: float = setting(0.5, 0, 1e6)
+        """The gradient is clipped to this length."""
         target_kl: float | None = setting(None, 0, 1e6)
+        """A rollout's updates stop once the policy has moved by about this KL divergence."""
         use_sde: bool = False
+        """Whether continuous actions explore by state-dependent noise."""
         sde_sample_freq: int = setting(-1, -1, 10**6)
+        """The steps between two draws of that noise. With -1 it is drawn once a rollout."""
         net_arch: list[int] = setting((64, 64), 1, 10**6)
+        """The units in each hidden layer."""
         activation_fn: Literal["tanh", "relu"] = "tanh"
+        """The hidden layers' activation."""
         log_std_init: float = setting(0.0, -1e6, 1e6)
+        """The logarithm of the continuous actions' noise at the start."""
         deterministic: bool = False
+        """Whether it is scored on the likeliest action, and not on a sampled one."""
 
     libraries = ("stable_baselines3",)
     defaults, _, search_space = preset("sb3-ppo")
@@ -74,6 +99,8 @@ class SB3PPO(OutsideAgent):
             device="cpu",
             **settings,
         )
+        if isinstance(space := self.envs.action_space, spaces.MultiDiscrete):
+            self.model.policy.action_dist = _Choices(space.nvec.tolist())
         self.model.set_logger(Logger(None, []))  # The default one makes a folder for every run.
 
     def learn(self, steps: int) -> None:
@@ -99,6 +126,32 @@ class SB3PPO(OutsideAgent):
         return isinstance(facts.action_space, spaces.Discrete | spaces.MultiDiscrete) or (
             isinstance(facts.action_space, spaces.Box) and facts.action_space.is_bounded()
         )
+
+
+class _Choices(MultiCategoricalDistribution):
+    """The package's distribution for MultiDiscrete actions, as one batched `Categorical` in place of one for each."""
+
+    def __init__(self, counts: list[int]) -> None:
+        super().__init__(counts)
+        exists = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
+        self.columns = exists.flatten().cumsum(0).view_as(exists) - 1
+        self.padding = torch.where(exists, 0, IMPOSSIBLE)
+
+    def proba_distribution(self, action_logits: Tensor) -> Self:
+        self.parts = Categorical(logits=action_logits[:, self.columns] + self.padding)
+        return self
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        return self.parts.log_prob(actions).sum(1)
+
+    def entropy(self) -> Tensor:
+        return self.parts.entropy().sum(1)
+
+    def sample(self) -> Tensor:
+        return self.parts.sample()
+
+    def mode(self) -> Tensor:
+        return self.parts.logits.argmax(2)
 
 
 class _WeightedEnvs(VecEnv):
