@@ -16,7 +16,7 @@ MAX_FRAMES = 360
 
 
 def record_video(
-    policy: Policy, env: EnvSource, path: Path, *, seed: int = 0, env_kwargs: Mapping[str, Any] | None = None
+    policy: Policy, env: EnvSource, path: str | Path, *, seed: int = 0, env_kwargs: Mapping[str, Any] | None = None
 ) -> None:
     """Save up to the first 360 steps of an episode as an animated GIF.
 
@@ -36,5 +36,5 @@ def record_video(
 
     with closing(EnvList([made])) as envs:
         play(policy, envs, evaluation_seeds(seed, 1), watch=film)
-    with atomic_write(path) as file:
+    with atomic_write(Path(path)) as file:
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=200, loop=0)

@@ -32,7 +32,8 @@ def number(name: str, value: Any, low: float, high: float) -> float:
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high or value % 1:
-        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
+        span = f"from {low:,} to {high:,}" if high < 2**64 else f"of at least {low:,}"
+        raise ValueError(f"{name} must be a whole number {span}, not {value!r}")
     return int(value)  # type: ignore[call-overload]
 
 

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from fair_envs.core.dynamics import Dynamics
-from fair_envs.core.registration import build_dynamics
+from fair_envs.core.registration import build_dynamics, domain_spec
 from fair_envs.core.users import Entitlements
 from fair_envs.support.options import choice, whole_number
 from fair_envs.views.view import RENDER_METADATA, View, joint_mask, not_started
@@ -119,8 +119,6 @@ class FairVectorEnv(View, VectorEnv):
     def _restart(self, mask: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
         rows = np.flatnonzero(mask)
         self._start_episodes(rows, seeds)
-        if self.dynamics.terminated is not None:
-            self.dynamics.terminated[rows] = False
         self._deadlines[rows] = self._clock + (self.max_episode_steps or _NEVER)
         self._first_deadline = int(self._deadlines.min())
         if self._ended is not None:
@@ -170,10 +168,12 @@ def row_seeds(seed: Any, num_envs: int) -> Sequence[int | None] | None:
         return range(first, first + num_envs)
     if len(seed) != num_envs:
         raise ValueError(f"got {len(seed)} seeds for {num_envs} envs")
-    return seed
+    return seed.tolist() if isinstance(seed, np.ndarray) else seed  # Gymnasium takes only Python's integers.
 
 
 def make_vector_env(domain: str, num_envs: int = 1, **options: Any) -> VectorEnv:
     names = ("entitlements", "render_mode", "max_episode_steps", "autoreset_mode")
     view_options = {name: options.pop(name) for name in names if name in options}
+    if view_options.get("max_episode_steps", -1) is None:  # gym.make_vec fills in the limit only if it is left out.
+        view_options["max_episode_steps"] = domain_spec(domain).max_episode_steps
     return FairVectorEnv(build_dynamics(domain, num_envs, options), **view_options)

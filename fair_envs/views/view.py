@@ -58,6 +58,8 @@ class View:
         self.dynamics.streams[rows] = derive(self._seeds[rows], self._episodes[rows])
         self._episodes[rows] += 1
         self.dynamics.reset(rows)
+        if self.dynamics.terminated is not None:
+            self.dynamics.terminated[rows] = False
         self._started = True
 
     def seed_row(self, row: int, seed: int | None) -> None:

@@ -14,10 +14,14 @@ from mo_gymnasium.wrappers import LinearReward, MORecordEpisodeStatistics
 from mo_gymnasium.wrappers.vector import MOAsyncVectorEnv, MOSyncVectorEnv
 from numpy.testing import assert_allclose, assert_array_equal
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from toys import Share
 
 import fair_envs
 from fair_envs.core.registration import fast_options
+from fair_envs.evaluation.video import record_video
 from fair_envs.views.batch import describe
+from fair_envs.views.multiagent import FairParallelEnv
+from fair_envs.views.single import FairEnv
 
 IDS = [name for name in fair_envs.env_ids() if name.startswith("fair/")]
 CASES = [(name, {}) for name in IDS] + [(name, {"simulator": "fast"}) for name in IDS if "Traffic" in name]
@@ -159,6 +163,50 @@ def test_a_limit_replaces_a_scenarios_own_length_however_it_is_given():
     assert gym.make(name, max_episode_steps=-1, **fast).spec.max_episode_steps is None
 
 
+def test_a_limit_of_none_is_the_registered_one():
+    limits = [gym.make_vec(DATACENTER, max_episode_steps=limit).max_episode_steps for limit in (None, -1)]
+    assert limits == [600, None]
+
+
+def test_every_view_clears_the_terminated_flag_at_a_reset():
+    class TwoSteps(fair_envs.Dynamics):
+        users, action_space = ("only",), gym.spaces.Discrete(1)
+        observation_space = reward_space = gym.spaces.Box(0, 2, (1,))
+
+        def __init__(self, num_envs):
+            super().__init__(num_envs)
+            self.clock, self.terminated = np.zeros((num_envs, 1), np.float32), np.zeros(num_envs, bool)
+
+        def reset(self, rows):
+            self.clock[rows] = 0
+
+        def step(self, actions):
+            self.clock += 1
+            self.terminated |= self.clock[:, 0] == 2
+            return np.zeros((self.num_envs, 1))
+
+        def observe(self):
+            return self.clock
+
+    single, parallel = FairEnv(TwoSteps(1)), FairParallelEnv(TwoSteps(1))
+    for _ in range(2):
+        single.reset()
+        parallel.reset()
+        assert [single.step(0)[2] for _ in range(2)] == [False, True]
+        assert [parallel.step({"controller": 0})[2]["controller"] for _ in range(2)] == [False, True]
+
+
+def test_a_list_of_envs_takes_an_array_of_seeds():
+    envs = fair_envs.parallel_vec(Share, 2)
+    envs.reset(seed=np.array([7, 3]))
+    assert [env.np_random_seed for env in envs.unwrapped.envs] == [7, 3]
+
+
+def test_a_video_takes_its_path_as_text(tmp_path):
+    record_video(lambda seen: [0], SPECIES, f"{tmp_path}/year.gif", env_kwargs={"max_episode_steps": 2})
+    assert (tmp_path / "year.gif").read_bytes().startswith(b"GIF")
+
+
 @every_id
 def test_a_domain_describes_itself(name):
     with gym.make(name, **fast_options(name)) as env:
@@ -225,7 +273,7 @@ def test_a_bad_action_is_named_and_changes_nothing(name, action, cause):
         (lambda: gym.make(SPECIES, response="linear-1"), "no option 'response'.*functional_response"),
         (lambda: gym.make(SPECIES, functional_response="cubic"), "linear-1"),
         (lambda: gym.make(SPECIES, growth_noise="no"), "True or False"),
-        (lambda: gym.make(SPECIES).reset(seed=-1), "seed"),
+        (lambda: gym.make(SPECIES).reset(seed=-1), "seed must be a whole number of at least 0, not -1"),
         (lambda: gym.make_vec(SPECIES, 10**7), "num_envs"),
         (lambda: gym.make_vec("fair/TrafficLight-v0", 1024), "fast"),
         (lambda: gym.make_vec("fair/DataCenter-v0", 100_000, k=32), "GB"),
