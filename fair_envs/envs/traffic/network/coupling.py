@@ -1,4 +1,4 @@
-"""Signals so close that they lock each other up unless they work together."""
+"""Coupled signals, which stand so close that they cause gridlock unless they work together."""
 
 from dataclasses import replace
 from typing import Any
@@ -23,7 +23,7 @@ def couple(layout: Layout, lanes: LaneShapes, metres: Any) -> Layout:
 
 
 class Coupling:
-    """What coupled signals see and are paid. `starts` bounds each signal's block of the observation."""
+    """The coupled signals' observations and own rewards. `starts` bounds each signal's block of the observation."""
 
     def __init__(self, layout: Layout, starts: np.ndarray, blocking_cost: float) -> None:
         count, self.blocking_cost = len(layout.signals), blocking_cost
@@ -35,15 +35,15 @@ class Coupling:
         self.shares = sparse.csr_array((np.ones(len(members)), members, np.cumsum([0, *map(len, groups)])))
         columns = [np.concatenate([np.arange(*starts[one : one + 2]) for one in group]) for group in groups]
         self.sizes, self.columns = [len(own) for own in columns], np.concatenate(columns)
-        """Of the agents' observations, which lie end to end in `columns`."""
+        """The size of each agent's observation, and the columns of all of them, end to end."""
         signals = [signal for signal in layout.coupled for _ in layout.controlled[signal].inner_lanes]
         measured = len(layout.lanes) + np.arange(len(signals))
         self.inside = sparse.csr_array(
             (np.ones(len(signals)), (signals, measured)), (count, len(layout.measured_lanes))
         )
 
-    def pay(self, own: np.ndarray, halted: np.ndarray, prices: np.ndarray) -> np.ndarray:
-        """(N, signals), given each of the measured lanes' `halted` cars and what a waiting one costs each signal."""
+    def own_rewards(self, own: np.ndarray, halted: np.ndarray, prices: np.ndarray) -> np.ndarray:
+        """Charge for `halted` cars inside junctions at each signal's `prices`, and add the coupled signals' rewards."""
         blocking = (self.inside @ halted.T).T
         return (self.shares @ (own + self.blocking_cost * prices * blocking).T).T
 

@@ -17,7 +17,7 @@ from fair_envs.envs.traffic.network.coupling import Coupling
 from fair_envs.envs.traffic.network.heuristics import by_name
 from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.observations import LaneObservation, MovementObservation
-from fair_envs.envs.traffic.network.overflow import Overflow, measure_overflow
+from fair_envs.envs.traffic.network.overflow import Overflow
 from fair_envs.envs.traffic.network.physics import (
     ACTUATED,
     EXISTING_PLAN,
@@ -28,13 +28,13 @@ from fair_envs.envs.traffic.network.physics import (
     Physics,
     Readings,
 )
+from fair_envs.envs.traffic.network.rewards import reward_signals, reward_users
 from fair_envs.envs.traffic.network.scenario import Scenario
 from fair_envs.envs.traffic.network.signals import Signals
 from fair_envs.envs.traffic.network.survey import Flows, Survey
 from fair_envs.envs.traffic.network.tails import tails
 from fair_envs.envs.traffic.network.users import Users
 from fair_envs.envs.traffic.sumo_pool import PARALLEL_EPISODES, episodes_at_once
-from fair_envs.support.threads import row_kernel
 
 MOST_NEIGHBOURS = 8
 _HALTED_ON_LANE = 1
@@ -104,7 +104,7 @@ class Network(Dynamics):
         self.horizon = math.ceil((scenario.end - scenario.begin) / self.step_seconds)
         self.observation = (MovementObservation if layout.sees_movements else LaneObservation)(layout)
         self.coupling = Coupling(layout, self.observation.starts, blocking_cost) if layout.couples else None
-        self.paid = LOST if reward == "delay" else WAITED
+        self.cost = LOST if reward == "delay" else WAITED
         rates = self._arrival_rates() if reward == "per_vehicle" else np.ones(len(self.users))
         self.divisors = -self.step_seconds * np.where(rates > 0, rates, 1)
         self._declare_spaces()
@@ -116,7 +116,7 @@ class Network(Dynamics):
         self.rewards = np.zeros((count, len(self.users)))
         self.overflow = Overflow(count, layout, len(self.users), long_queue, self.step_seconds)
         self.step_sums, self.episode_sums = np.zeros((2, count, 3, len(self.users) + 1))
-        """As `Readings.sums`, for each user and then for nobody."""
+        """`Readings.sums` added up by user. The last column is for the vehicles that belong to no user."""
         self.waiting_outside, self.halted = np.zeros(count), np.zeros_like(self.rewards)
 
     def _declare_spaces(self) -> None:
@@ -146,7 +146,7 @@ class Network(Dynamics):
             return survey.flows(self.scenario, self.layout)
 
     def _arrival_rates(self) -> np.ndarray:
-        """Vehicles a second. One that passes several of a user's approaches counts at each."""
+        """Each user's vehicles a second. One that passes several of a user's approaches counts at each."""
         if self.groups.are_vehicles:
             return self.flows.arriving[-1, :-1]
         return np.bincount(self.groups.owners[:, 0], self.flows.arriving[:, 0])[:-1]
@@ -166,11 +166,11 @@ class Network(Dynamics):
         signals.time_reds(readings)
         self.observation.write(readings, signals, self.observations)
         signals.rows.run(
-            _pay,
+            reward_users,
             readings.sums,
             readings.halted,
             self.groups.owners,
-            self.paid,
+            self.cost,
             self.divisors,
             self.step_seconds,
             self.step_sums,
@@ -194,19 +194,19 @@ class Network(Dynamics):
         return self.team.split(self.observations[:, self.coupling.columns] if self.coupling else self.observations)
 
     def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-        """Each signal answers for the vehicles that meet it next, those of coupled signals, and all long queues."""
+        """Each signal is charged for the vehicles that meet it or a coupled signal next, and for all long queues."""
         readings, overflow, per_second = self.readings, self.overflow, weights / self.divisors
-        prices = np.broadcast_to(per_second, rewards.shape) * (rewards != 0)  # Ended rows get none.
+        prices = np.broadcast_to(per_second, rewards.shape) * (rewards != 0)  # An ended row earns nothing.
         own = np.zeros(self.signals.phases.shape)
         tables = self.groups.owners, self.layout.target_signals, overflow.approaches, overflow.kept
-        self.signals.rows.run(_pay_signals, readings.sums, self.paid, *tables, prices, own)
+        self.signals.rows.run(reward_signals, readings.sums, self.cost, *tables, prices, own)
         if (user := self.groups.pedestrians) is not None:
             stood = np.add.reduceat(readings.pedestrians[:, STOOD, :-1], self.layout.link_starts[:-1], axis=1)
             own += stood * prices[:, user, None]
         if self.coupling:
             serves, prices = self.team.serves, per_second * rewards.any(axis=1, keepdims=True)
             per_vehicle = self.step_seconds * prices @ serves.T / serves.sum(axis=1).clip(1e-12)
-            own = self.coupling.pay(own, readings.lanes[:, _HALTED_ON_LANE], per_vehicle)
+            own = self.coupling.own_rewards(own, readings.lanes[:, _HALTED_ON_LANE], per_vehicle)
         return own + overflow.charge(per_second)
 
     def action_masks(self) -> np.ndarray | None:
@@ -244,7 +244,7 @@ class Network(Dynamics):
         }
 
     def _means(self, rows: np.ndarray, stands: list[np.ndarray]) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """The figures that need no single trip's waiting, and each user's trips."""
+        """Return the episodes' means and counts of trips, and each user's number of trips."""
         sums = self.episode_sums[rows]
         finished, driving, outside, seconds, *unreported = self.physics.trips()[rows].swapaxes(0, 1)
         if unreported:
@@ -295,62 +295,3 @@ class Network(Dynamics):
 
 def _mean(totals: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return totals / np.where(counts > 0, counts, np.nan)
-
-
-@row_kernel
-def _pay(
-    row: int,
-    sums: np.ndarray,
-    halted_on_approaches: np.ndarray,
-    owners: np.ndarray,
-    paid: int,
-    divisors: np.ndarray,
-    seconds: int,
-    step_sums: np.ndarray,
-    episode_sums: np.ndarray,
-    rewards: np.ndarray,
-    waiting_outside: np.ndarray,
-    halted: np.ndarray,
-    target_approaches: np.ndarray,
-    most_seconds: float,
-    kept: np.ndarray,
-    overflow: np.ndarray,
-) -> None:
-    measure_overflow(sums[row, paid], owners, target_approaches, most_seconds, kept[row], overflow[row])
-    (targets, kinds), users, approaches = owners.shape, rewards.shape[1], halted_on_approaches.shape[1]
-    own = step_sums[row]
-    own.fill(0)
-    for target in range(targets):
-        for kind in range(kinds):
-            owner = np.uint64(owners[target, kind])
-            for measure in range(3):
-                own[measure, owner] += sums[row, measure, target, kind]
-    for measure in range(3):
-        for user in range(users + 1):
-            episode_sums[row, measure, user] += own[measure, user]
-    for user in range(users):
-        rewards[row, user], halted[row, user] = min(own[paid, user] / divisors[user], 0.0), 0
-    waiting_outside[row] = own[WAITED, users] / seconds
-    for approach in range(approaches):
-        user = owners[targets - 1 - approaches + approach, 0]
-        if user < users:
-            halted[row, user] += halted_on_approaches[row, approach]
-
-
-@row_kernel
-def _pay_signals(
-    row: int,
-    sums: np.ndarray,
-    paid: int,
-    owners: np.ndarray,
-    signals: np.ndarray,
-    approaches: np.ndarray,
-    kept: np.ndarray,
-    prices: np.ndarray,
-    own: np.ndarray,
-) -> None:
-    for target in range(len(owners) - 1):
-        for kind in range(owners.shape[1]):
-            if owners[target, kind] < prices.shape[1]:
-                seconds = sums[row, paid, target, kind] * kept[row, approaches[target]]
-                own[row, signals[target]] += seconds * prices[row, owners[target, kind]]
