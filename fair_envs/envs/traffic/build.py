@@ -54,6 +54,7 @@ def traffic_light(
 ) -> Dynamics:
     simulator, reward = choice("simulator", simulator, SIMULATORS), choice("reward", reward, REWARDS)
     files = (network, sumocfg, net_file, route_file)
+    # An option at its default is None here, so that the built-in junction can refuse the others.
     of_networks: dict[str, Any] = {
         "users": users,
         "begin": begin,

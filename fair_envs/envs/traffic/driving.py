@@ -17,7 +17,7 @@ MARGIN = f32(0.001)
 
 @inline
 def _shed(seconds: f32, braking: f32) -> f32:
-    """The metres that braking for this long takes off a steady run."""
+    """How many metres less a car covers when it brakes for this long than when it keeps its speed."""
     return HALF * seconds * (seconds + ONE) * braking
 
 
@@ -56,7 +56,7 @@ def approach_speed(distance: f32, limit: f32, braking: f32) -> f32:
 
 @inline
 def dawdled(wanted: f32, speed: f32, acceleration: f32, braking: f32, dawdling: f32, draw: f32) -> f32:
-    """The speed that an imperfect driver makes of the one wanted. Dawdling alone never brakes hard."""
+    """The wanted speed less the driver's random imperfection (SUMO's sigma). Dawdling alone never brakes hard."""
     return max(wanted - dawdling * min(wanted, acceleration) * draw, min(wanted, speed - braking))
 
 

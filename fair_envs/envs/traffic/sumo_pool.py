@@ -15,10 +15,10 @@ from fair_envs.support.worker import Worker
 
 MAX_SUMO_ENVS = 128
 PARALLEL_EPISODES = 2
-"""A domain's `max_parallel` on SUMO. Trainers read it, and scoring asks `episodes_at_once`."""
+"""How many SUMO envs a trainer runs at once. Scoring asks `episodes_at_once` instead."""
 _MOST_AT_ONCE, _MOST_FILE_BYTES = 16, 200e6
 _SIGNAL_STEPS = 2000
-"""The steps, times the signals, that are worth a process. They take about four times as long as its start."""
+"""The work (steps times signals) that is worth a process. It takes about four times as long as starting one."""
 
 # No vehicle may vanish or jump a queue, and no schema is fetched.
 FORCED_ARGUMENTS = (
@@ -35,7 +35,7 @@ def episodes_at_once(episodes: int, signal_steps: int, file_bytes: int = 0) -> i
     """
     worthwhile = min(episodes * signal_steps // _SIGNAL_STEPS, _MOST_FILE_BYTES // max(file_bytes, 1), _MOST_AT_ONCE)
     waves = math.ceil(episodes / max(worthwhile, PARALLEL_EPISODES))
-    return math.ceil(episodes / waves)  # Even waves leave the fewest processes to repeat an episode in the last.
+    return math.ceil(episodes / waves)  # Equal waves waste the fewest processes in the last one.
 
 
 def start_worker(module: Path, session: str, *arguments: Any) -> Worker:
@@ -50,25 +50,25 @@ def require_libsumo(advice: str) -> None:
 class SumoPool:
     """Workers start on first use. A copy or a forked child starts its own, and replays the episode to catch up.
 
-    `farewell` is a method that each worker is called with before it is ended.
+    `on_close` names a method that is called in each worker before it is ended.
     """
 
-    def __init__(self, num_envs: int, start: Callable[[], Worker], farewell: str | None = None) -> None:
+    def __init__(self, num_envs: int, start: Callable[[], Worker], on_close: str | None = None) -> None:
         require_libsumo('use simulator="fast"')
         if num_envs > MAX_SUMO_ENVS:
             raise ValueError(
                 f"SUMO needs a process for each env, so the limit is {MAX_SUMO_ENVS}, not {num_envs:,}; "
                 'simulator="fast" has no such cost'
             )
-        self.start, self.farewell = start, farewell
+        self.start, self.on_close = start, on_close
         self.workers: dict[int, Worker] = {}
-        self.endings: dict[int, Callable[[], Any]] = {}
+        self.finalizers: dict[int, Callable[[], Any]] = {}
         self.episodes: list[list[tuple]] = [[] for _ in range(num_envs)]
 
     def worker(self, row: int) -> Worker:
         if row not in self.workers or not self.workers[row].owned:
             self.workers[row] = self.start()
-            self.endings[row] = weakref.finalize(self, _end, self.workers[row], self.farewell)
+            self.finalizers[row] = weakref.finalize(self, _end, self.workers[row], self.on_close)
             for call in self.episodes[row]:
                 self.workers[row].call(*call)
         return self.workers[row]
@@ -91,23 +91,23 @@ class SumoPool:
         return [worker.receive() for worker in busy]
 
     def close(self) -> None:
-        with contextlib.ExitStack() as every_one:
+        with contextlib.ExitStack() as stack:
             for row in reversed(self.workers):
-                every_one.callback(self._drop, row)
+                stack.callback(self._drop, row)
 
     def _drop(self, row: int) -> None:
         del self.workers[row]
-        self.endings.pop(row)()
+        self.finalizers.pop(row)()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "workers": {}, "endings": {}}
+        return {**vars(self), "workers": {}, "finalizers": {}}
 
 
 def _is_alive(worker: Worker) -> bool:
     return worker.owned and worker.process.poll() is None
 
 
-def _end(worker: Worker, farewell: str | None) -> None:
+def _end(worker: Worker, on_close: str | None) -> None:
     with contextlib.closing(worker):
-        if farewell and _is_alive(worker):
-            worker.call(farewell)
+        if on_close and _is_alive(worker):
+            worker.call(on_close)

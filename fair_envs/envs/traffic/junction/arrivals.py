@@ -1,4 +1,4 @@
-"""Who arrives when, and who is still outside because the lane is full. Both simulators meet these cars."""
+"""The cars' random arrivals, and the queues of those that a full lane keeps out. Both simulators share them."""
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Entrances:
         self.counts = np.zeros((num_envs, 3, LANES), np.int64)
         """Cars that have arrived, cars that have entered, and the summed arrival times of those between."""
         self.cars = np.zeros((num_envs, LANES, 2 ** (4 * step_seconds).bit_length()), np.int32)
-        """A ring of `4 * arrival second + turn`, indexed by a car's number in its lane."""
+        """A ring buffer of `4 * arrival second + turn`, indexed by a car's number in its lane."""
         self.needs_room = np.zeros(1, bool)
         """Set once a line could outgrow its ring in the next step."""
 

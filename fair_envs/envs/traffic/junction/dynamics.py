@@ -179,7 +179,7 @@ def _measure(
     jams: np.ndarray,
     needs_room: np.ndarray,
 ) -> None:
-    """Add the cars that could not enter to what the simulator saw."""
+    """Write the observation and rewards, from the simulator's readings and the cars that could not enter."""
     is_jammed = False
     start, now = clocks[row], clocks[row] + seconds
     clocks[row], phases[row] = now, actions[row]
@@ -188,7 +188,7 @@ def _measure(
         seen[phase], rewards[row, phase] = phase == actions[row], 0.0
     for lane in range(LANES):
         line = count[ARRIVED, lane] - count[INSIDE, lane]
-        # The seconds that the line's cars have existed in this step, less those spent inside.
+        # A car waits outside from its arrival, or the step's start, until it enters.
         waited = line * seconds + reading[scenario.HALTED_SECONDS, lane] - reading[scenario.ENTERED_SECONDS, lane]
         for number in range(count[ARRIVED, lane] - 1, count[INSIDE, lane] - 1, -1):
             late = car_at(cars, row, lane, number)[0] - start

@@ -42,7 +42,7 @@ class JunctionSession(Session):
         yield from range(self.yellow_seconds, self.step_seconds)
 
     def offer(self, index: int) -> None:
-        """Hand SUMO a line's first car. It retries every pending car each second, so the rest stay here."""
+        """Give SUMO only a lane's first waiting car, since it spends time on every pending car each second."""
         second, turn = divmod(self.lines[index][0], 4)
         self.serial += 1
         depart = str(max(second, simulation.getTime()))

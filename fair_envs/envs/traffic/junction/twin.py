@@ -20,7 +20,7 @@ STOP_LINE, STOP_SHORT, HALTING = f32(scenario.APPROACH_LENGTH), f32(1), f32(0.1)
 
 _PLACES = 48
 _FIELD = _PLACES * LANES
-# A car's fields, which move up with it; then two that belong to the place. An empty place is FAR ahead.
+# The first six fields move up with a car, and the last two stay with the place. An empty place's POSITION is FAR.
 POSITION, SPEED, TOP_SPEED, TURN_SPEED, TURN_END, WAITED, NEXT_SPEED, HALTS = (n * _FIELD for n in range(8))
 _VECTOR = 16
 
@@ -84,7 +84,7 @@ def _covering(metres: f32, seconds: int) -> f32:
 
 @inline
 def _stopping_speed(room: f32) -> f32:
-    """The inverse: the highest speed for this second after which the car can stop within `room`."""
+    """The highest speed for this second after which the car can stop within `room`."""
     room -= MARGIN
     slow = min(room, min(_covering(room, 1), _covering(room, 2)))
     return max(ZERO, min(slow, min(_covering(room, 3), _covering(room, 4))))

@@ -1,4 +1,4 @@
-"""From the options of a user's network to its domain."""
+"""Builds a network's domain from the env's options."""
 
 import math
 from contextlib import closing
@@ -50,7 +50,7 @@ def build_network(
     approximate: bool = False,
     long_queue: Any = LONG_QUEUE,
 ) -> Network:
-    """`files` is the options network, sumocfg, net_file and route_file."""
+    """`files` holds the options network, sumocfg, net_file and route_file."""
     sees_movements = observation == "movements"
     blocking_cost = checked_blocking_cost(blocking_cost, couple_metres)
     if output_dir is not None:

@@ -1,4 +1,4 @@
-"""From the env's file options to SUMO's."""
+"""Turns the env's file options into SUMO's, and finds the bundled networks."""
 
 import os
 from importlib.util import find_spec

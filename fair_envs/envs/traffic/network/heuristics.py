@@ -1,4 +1,4 @@
-"""Controllers for a network's signals. The rules read only the observation, and know the mean demand."""
+"""Controllers for a network's signals. They read only the observation, and know the mean demand."""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from fair_envs.envs.traffic.network.survey import Flows
 from fair_envs.support.options import number, whole_number
 
 _SATURATION = 0.25
-"""Vehicles that a lane passes in a second of a short green, with its slow start and its blocking by turns."""
+"""A lane's saturation flow in vehicles a second. It allows for start-up losses, and for turning cars that block it."""
 _YIELDING, _YIELDING_IN_A_CYCLE = 0.3, 0.8
 """The worth of a green that must give way: over one step, and over a phase in which the oncoming queue clears."""
 _APPROACHING = 0.5
@@ -29,7 +29,7 @@ _LONGEST_CYCLE = 120
 
 
 class Junctions:
-    """What a rule knows of the signals. Phase p of signal s is number `s * width + p`."""
+    """What a controller knows of the signals. Phase p of signal s is number `s * width + p`."""
 
     def __init__(self, layout: Layout, observation: Observation, flows: Flows) -> None:
         self.layout, self.observation = layout, observation
@@ -90,7 +90,7 @@ def _shares(matrix: Any) -> Any:
 class BestPhase(StatefulPolicy):
     """Gives each signal the phase with the highest score, where the current phase's is multiplied by `hold`.
 
-    A car that needs another phase can block a shared lane, and the score would then hold a useless green for good.
+    A car that needs another phase can block a shared lane, and the score would then hold a useless green forever.
     So a phase's score is multiplied by `doubt` for each step in which its queue does not shrink, and recovers in red.
     """
 
@@ -170,7 +170,7 @@ def _fitting_steps(junctions: Junctions, signal: int, rules: Rules) -> np.ndarra
     greens[greens == _YIELDING] = _YIELDING_IN_A_CYCLE
     same_lane = (junctions.link_lanes[links] @ junctions.link_lanes[links].T).toarray()
     changes = rules.changes[signal, :phases, :phases]
-    least, own = changes["turn"].max(axis=0) // rules.step, junctions.layout.controlled[signal]
+    least, own = changes["min_split"].max(axis=0) // rules.step, junctions.layout.controlled[signal]
     walks = np.array([[light in green_links(state) for light in own.crossing_lights] for state in own.greens], bool)
 
     def delay(steps: np.ndarray) -> float:

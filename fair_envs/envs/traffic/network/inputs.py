@@ -17,7 +17,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 DEFAULT_TYPE = "DEFAULT_VEHTYPE"
-DEFAULT_PEDESTRIAN = "DEFAULT_PEDTYPE"
 REROUTING = re.compile(r"rerout(?!ing.adaptation)|taxi|stationfinder")
 _BUILT_IN_TYPES = {
     DEFAULT_TYPE: "passenger",
@@ -114,7 +113,7 @@ def elements(path: Path, read: list[Path] | None = None) -> Iterator[Element]:
 
 
 def _departure(element: Element) -> float | None:
-    """None for one that waits for a trigger. Without a time it starts with the simulation."""
+    """The departure time. It is None if that waits for a trigger, and minus infinity for the simulation's start."""
     text = element.get("depart", element.get("begin", "begin"))
     if text == "begin":
         return -math.inf
@@ -128,7 +127,7 @@ class Contents:
     read: list[Path] = field(default_factory=list)
     """The further files that they name as inputs."""
     unsafe: set[Path] = field(default_factory=set)
-    """Those that SUMO must only see as a copy."""
+    """The files that SUMO must only see as a cleaned copy."""
     departures: list[tuple[float, float]] = field(default_factory=list)
     """The first and last second of each vehicle or flow."""
     classes: dict[str, str] = field(default_factory=lambda: dict(_BUILT_IN_TYPES))

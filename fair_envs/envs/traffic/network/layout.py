@@ -12,7 +12,7 @@ from fair_envs.envs.traffic.network.timings import Timings
 HALTING = 0.1
 """The speed below which a vehicle waits, in metres a second."""
 PEDESTRIAN_TYPE = "DEFAULT_PEDTYPE"
-"""Stands for all pedestrians among the vehicle types."""
+"""SUMO's default type of pedestrian. Among the users' vehicle types it stands for all pedestrians."""
 
 
 class Link(NamedTuple):
@@ -27,10 +27,10 @@ class Signal(NamedTuple):
     name: str
     greens: tuple[str, ...]
     links: tuple[Link, ...]
-    """Those for vehicles: a pedestrian crossing has a light, and no link here."""
+    """The vehicles' links. A pedestrian crossing has a light, but no link here."""
     timings: Timings
     inner_lanes: tuple[str, ...] = ()
-    """Those that its links take through the junction."""
+    """The internal lanes by which its links cross the junction."""
     crossings: tuple[tuple[int, str, str], ...] = ()
     """The light of each link for pedestrians, and the edges that it leads from and to."""
 
@@ -53,8 +53,10 @@ class Signal(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """A vehicle's *target* is the next movement on its route. After the movements comes one target for each
-    approach, for routes that reach it and take none of its movements, and last one for nobody.
+    """Numbers the controlled signals' lights, lanes, approaches and movements.
+
+    A vehicle's *target* is the next movement on its route. After the movements comes one target for each approach,
+    for routes that reach it and take none of its movements. The last target is for vehicles with no signal ahead.
     """
 
     controlled: tuple[Signal, ...]
@@ -63,7 +65,7 @@ class Layout:
     """The kind of each vehicle type, where users are vehicles. Any other type is of the last kind."""
     kind_count: int = 1
     couples: tuple[tuple[int, int], ...] = ()
-    """The pairs of signals that see each other and share their pay."""
+    """The pairs of signals that see each other and share their own rewards."""
 
     @cached_property
     def signals(self) -> tuple[str, ...]:
@@ -76,7 +78,7 @@ class Layout:
 
     @cached_property
     def lanes(self) -> tuple[str, ...]:
-        """Those that are observed."""
+        """The incoming lanes that are observed."""
         return () if self.sees_movements else tuple(lane for signal in self.controlled for lane in signal.lanes)
 
     @cached_property
@@ -108,7 +110,7 @@ class Layout:
 
     @property
     def counts_pedestrians(self) -> bool:
-        """Whether they are among the users."""
+        """Whether pedestrians are among the users."""
         return PEDESTRIAN_TYPE in self._kind_numbers
 
     @property
@@ -117,13 +119,13 @@ class Layout:
 
     @cached_property
     def target_approaches(self) -> np.ndarray:
-        """Each target's approach. Nobody's is one past the last."""
+        """Each target's approach. The last target has none, and gets the number of approaches."""
         numbers = {edge: number for number, edge in enumerate(self.approaches)}
         return np.array([*(numbers[edge] for edge, _ in self.movements), *range(len(numbers) + 1)])
 
     @cached_property
     def target_signals(self) -> np.ndarray:
-        """Each target's signal. Nobody's is one past the last."""
+        """Each target's signal. The last target has none, and gets the number of signals."""
         counts = [*(len(signal.approaches) for signal in self.controlled), 1]
         return np.repeat(np.arange(len(counts)), counts)[self.target_approaches]
 

@@ -58,7 +58,7 @@ def use_of(option: Option) -> Use:
 
 
 def configured(sumocfg: Path, known: Mapping[str, Option], replaced: Container[Option]) -> dict[Option, str]:
-    """A configuration's options but for those `replaced`, with its inputs' paths made absolute."""
+    """A configuration's options except those `replaced`, with its inputs' paths made absolute."""
     given = {}
     root = parse(sumocfg)
     for section in root.findall("gui_only"):  # libsumo does not even know all the options that sumo-gui saves.
@@ -71,7 +71,7 @@ def configured(sumocfg: Path, known: Mapping[str, Option], replaced: Container[O
 
 
 def typed(sumo_args: Any, known: Mapping[str, Option], has_output_dir: bool) -> dict[Option, str]:
-    """The options in `sumo_args`. They were asked for on purpose, so none is dropped without a word."""
+    """The options in `sumo_args`. They were asked for on purpose, so one that would be ignored is refused."""
     if not isinstance(sumo_args, str | Sequence):
         raise ValueError(f'sumo_args must look like "--scale 1.2" or ["--scale", "1.2"], not {sumo_args!r}')
     words = shlex.split(sumo_args) if isinstance(sumo_args, str) else [str(word) for word in sumo_args]

@@ -29,7 +29,7 @@ class Overflow:
         self.kept = np.ones((num_envs, len(layout.approaches) + 1))
         """The part of each approach's waiting in the last step that is not overflow."""
         self.seconds = np.zeros((num_envs, 2, users + 1))
-        """Each user's waiting in overflows, and then nobody's, over the last step and over the one before."""
+        """The waiting in overflows over the last step and the one before, by user. The last column is for no user."""
 
     def charge(self, prices: np.ndarray) -> np.ndarray:
         """(N, 1): what every signal is paid, given the reward (N, users) for a second of each user's waiting."""

@@ -48,7 +48,7 @@ class Waits(NamedTuple):
     """
 
     trips: np.ndarray
-    """A number that is the vehicle's own."""
+    """A number that identifies the vehicle."""
     targets: np.ndarray
     kinds: np.ndarray
     seconds: np.ndarray
@@ -85,7 +85,7 @@ class Physics(Protocol):
 
     max_parallel: int
     approximations: Sequence[str]
-    """What it leaves out of the scenario or simplifies, since the user allowed that."""
+    """What it leaves out of the scenario or simplifies under `approximate=True`."""
 
     def reset(self, rows: np.ndarray, seeds: np.ndarray) -> None: ...
 

@@ -1,4 +1,4 @@
-"""From a signal's program to the green phases that an agent chooses between."""
+"""Finds the green phases of a signal's program, between which an agent chooses."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -17,7 +17,7 @@ def green_links(state: str) -> set[int]:
 
 
 def is_steady(state: str) -> bool:
-    """Whether a phase gives green and is no change between two others."""
+    """Whether a phase gives green and has no yellow."""
     return bool(green_links(state)) and state == state.translate(_RED_FOR_YELLOW)
 
 
@@ -38,13 +38,8 @@ def ring_pairs(states: Mapping[str, str], parameters: Mapping[str, str]) -> tupl
     def names(key: str) -> list[str]:
         return [name.strip() for name in parameters.get(key, "").split(",")]
 
-    barriers = list(
-        zip(
-            names("barrierPhases"),
-            names("barrier2Phases" if "barrier2Phases" in parameters else "coordinatePhases"),
-            strict=True,
-        )
-    )
+    second = "barrier2Phases" if "barrier2Phases" in parameters else "coordinatePhases"
+    barriers = list(zip(names("barrierPhases"), names(second), strict=True))
     sides: list[list[list[str]]] = [[[], []], [[], []]]
     for ring, ends in enumerate(barriers):
         order = [name for name in names(f"ring{ring + 1}") if name in states]

@@ -14,7 +14,7 @@ RESCO: dict[str, Any] = {
 }
 """The env's options for it, in which each signal is paid for its own vehicles alone.
 
-No city could run such signals: a light may stay red for good.
+No city could run such signals: a light may stay red forever.
 """
 
 

@@ -1,4 +1,4 @@
-"""From the options for signals, and their programs' own timings, to the tables that the signals run by."""
+"""Builds the tables that the signals run by, from the env's options and the programs' own timings."""
 
 from typing import Any, NamedTuple
 
@@ -10,18 +10,19 @@ from fair_envs.support.options import plain, whole_number
 
 PROGRAM = "program"
 Seconds = int | str | None
-"""A number, "program" for what each signal's own program gives, or None for none. TOML has to write "none"."""
+"""A number, "program" for what each signal's own program gives, or None ("none" in TOML) to leave it out."""
 MAX_RED = 120
 MAJOR, MINOR, YELLOW, RED = b"Ggyr"
 _LONGEST_CLEARANCE, _LONGEST_LIMIT = 600, 86_400
 
 LIGHT = np.dtype([("yellow", "i4"), ("all_red", "i4"), ("yields_at_once", "?"), ("is_served", "?")], align=True)
 """A light `is_served` if some phase gives it green."""
-CHANGE = np.dtype([("seconds", "i4"), ("all_red", "i4"), ("turn", "i4")])
-"""From one phase to another: the `seconds` until the new greens, the least `all_red` before them, and the `turn`,
-which is those seconds and the minimum green, in whole steps."""
+CHANGE = np.dtype([("seconds", "i4"), ("all_red", "i4"), ("min_split", "i4")])
+"""A change of phase takes `seconds` until the new greens, with at least `all_red` before them. The `min_split` is
+those seconds plus the minimum green, rounded up to whole steps."""
 SIGNAL = np.dtype([("first", "i4"), ("last", "i4"), ("phases", "i4"), ("max_red", "i4"), ("safe_red", "i4")])
-"""Its lights' columns; its `max_red`, or 0 for none; and a `safe_red`, which is so short that any action may stand."""
+"""`first` and `last` bound its lights' columns, and a `max_red` of 0 is no limit. While no red is older than
+`safe_red`, no action can break that limit."""
 
 
 class Limits(NamedTuple):
@@ -77,12 +78,12 @@ def make_rules(layout: Layout, step: int, limits: Limits) -> Rules:
             [stated.get(state, MIN_GREEN) for state in signal.greens] if min_green is None else min_green, 1
         )
         rules.min_greens[index, :phases] = least
-        changes["turn"] = -(-(changes["seconds"] + least) // step) * step
+        changes["min_split"] = -(-(changes["seconds"] + least) // step) * step
         # A light that has just turned red may have to let each of the other phases go first.
-        turns, change = np.sort(changes["turn"].max(axis=0)), changes["seconds"].max()
-        needed.append(int(turns[1:].sum() + change))
+        splits, change = np.sort(changes["min_split"].max(axis=0)), changes["seconds"].max()
+        needed.append(int(splits[1:].sum() + change))
         limit = max(MAX_RED, signal.timings.longest_red, needed[-1]) if max_red is None else max_red
-        rules.signals[index] = first, last, phases, limit, limit - phases * turns[-1] - change
+        rules.signals[index] = first, last, phases, limit, limit - phases * splits[-1] - change
     if max_red and max_red < max(needed):
         signal = layout.controlled[np.argmax(needed)]
         raise ValueError(
@@ -93,7 +94,7 @@ def make_rules(layout: Layout, step: int, limits: Limits) -> Rules:
 
 
 def _seconds(name: str, value: Any, low: int, high: int) -> int | None:
-    """None for the program's own, and 0 for none."""
+    """Return None for the program's own time, and 0 where the option is turned off."""
     if is_program(value):
         return None
     return 0 if plain(value) == "none" else whole_number(f'{name}, if not "program" or None,', value, low, high)

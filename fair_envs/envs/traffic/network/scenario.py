@@ -20,7 +20,7 @@ from fair_envs.support.inputs import checksum
 
 Pairs = tuple[tuple[str, str], ...]
 _XML_INPUTS = ("net-file", "route-files", "additional-files")
-_NOWHERE = "NUL"  # SUMO's name for it on every platform.
+_NOWHERE = "NUL"  # SUMO's name for the null device on every platform.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Scenario:
     vehicle_types: Pairs
     """Each type that the demand uses, and its class."""
     switched_signals: frozenset[str]
-    """Those whose program a WAUT changes with the time of day."""
+    """The signals whose program a WAUT changes with the time of day."""
     reroutes: bool
     """Whether a vehicle's route can change on the way."""
     has_pedestrians: bool
@@ -73,7 +73,7 @@ class Scenario:
 
     @cached_property
     def _silent(self) -> dict[str, str]:
-        settings = {**dict(self.settings), "device.ssm.file": _NOWHERE}  # Unnamed, it writes a file for each car.
+        settings = {**dict(self.settings), "device.ssm.file": _NOWHERE}  # By default each car gets a file.
         if self.unsafe:
             folder = Path(tempfile.mkdtemp(prefix="fair-envs-"))
             weakref.finalize(self, _remove, folder, os.getpid())
@@ -120,7 +120,7 @@ def read_scenario(given: Mapping[Option, str], sumocfg: Path | None) -> Scenario
     if not all(map(Path.is_file, scenario.files)) or _digest(scenario.files) != scenario.digest:
         _read.cache_clear()
         scenario = _read(tuple(given.items()), sumocfg)
-    return replace(scenario)  # With its own copies of unsafe files.
+    return replace(scenario)  # A new object makes its own copies of unsafe files.
 
 
 def _digest(files: tuple[Path, ...]) -> str:

@@ -44,7 +44,7 @@ class NetworkSession(Session):
     def advance(self, lights: bytes, actuate: bool) -> tuple[bytes, bytes, list[str]]:
         """Return the step's numbers, the lights that the programs showed, and SUMO's warnings of lost vehicles.
 
-        No `lights` leaves the programs on.
+        If `lights` is empty, the network's own programs run.
         """
         tracker, text, width, programs = self.tracker, lights.decode(), len(lights) // self.step_seconds, b""
         with self.explained():

@@ -1,4 +1,4 @@
-"""The controlled signals: from the phases that are asked for to the lights that are shown, within the limits."""
+"""Turns the phases that agents ask for into the lights that are shown, within the signals' limits."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from fair_envs.support.threads import Rows, row_kernel
 _UNDECIDED = 1
 _STOPS = np.isin(np.arange(256), list(b"rRyYu"))
 """Whether a letter holds traffic back."""
-_RED_FOR, _CALLED_FOR, _HELD_UP_FOR = range(3)
+_RED_FOR, _CALLED_FOR, _WAITED_FOR = range(3)
 
 
 class _State(NamedTuple):
@@ -34,11 +34,11 @@ class Signals:
         self.rows, num_envs = rows, rows.count
         self.rules = rules = make_rules(layout, step_seconds, limits)
         counts, lights = rules.signals["phases"], len(rules.lights)
-        is_quick = rules.changes["turn"].max() <= step_seconds
+        is_quick = rules.changes["min_split"].max() <= step_seconds
         self.is_limited = bool(rules.signals["max_red"].any() or not is_quick)
         self.modes = np.full(num_envs, _UNDECIDED)
         self.phases = np.zeros((num_envs, len(counts)), np.int64)
-        """-1 under the network's own programs."""
+        """Each signal's phase, or -1 under the network's own programs."""
         self.held = np.zeros_like(self.phases)
         """The seconds for which each phase has been green. They are negative until its change is over."""
         self.lights = np.zeros((num_envs, step_seconds, lights), np.uint8)
@@ -73,7 +73,7 @@ class Signals:
     def masks(self) -> np.ndarray:
         """(N, signals, phases): the phases that would be shown if they were asked for."""
         if self.is_limited:
-            self.rows.run(_permit, tuple(self.rules), tuple(self._state), self._masks)
+            self.rows.run(_write_masks, tuple(self.rules), tuple(self._state), self._masks)
         return self._masks
 
 
@@ -105,7 +105,7 @@ def _age(rules: Rules, signal: Any, phase: int, seconds: int, clocks: np.ndarray
 
 @routine
 def _most_overdue(rules: Rules, signal: Any, clocks: np.ndarray) -> tuple[int, int]:
-    """The longest red that counts, and of the phases that end it the one that ends the most red.
+    """Return the longest red that counts, and a phase that ends it: the one that ends the most red seconds in all.
 
     That choice ignores who waits, so that no later arrival can upset the plan that `_leaves_time` has found.
     """
@@ -132,20 +132,20 @@ def _leaves_time(rules: Rules, index: int, old: int, new: int, held: int, clocks
         if new != old and clocks[_CALLED_FOR, light] + changes[old, new].seconds > signal.max_red:
             return False
     stay = rules.step if held else -(-rules.min_greens[index, old] // rules.step) * rules.step
-    _age(rules, signal, new, stay if new == old else changes[old, new].turn, plan)
+    _age(rules, signal, new, stay if new == old else changes[old, new].min_split, plan)
     for _ in range(signal.phases):
         longest, phase = _most_overdue(rules, signal, plan)
         if longest <= max(signal.safe_red, 0):
             break
         if longest + changes[new, phase].seconds > signal.max_red:
             return False
-        _age(rules, signal, phase, changes[new, phase].turn, plan)
+        _age(rules, signal, phase, changes[new, phase].min_split, plan)
         new = phase
     return True
 
 
 @routine
-def _is_held(rules: Rules, state: _State, row: int, index: int) -> bool:
+def _must_stay(rules: Rules, state: _State, row: int, index: int) -> bool:
     """Whether a change or a minimum green is still running. An episode's first phase may be left at once."""
     phase, held = state.phases[row, index], state.held[row, index]
     return held < rules.min_greens[index, phase] and (held > 0 or state.leaving[row, index] != phase)
@@ -182,7 +182,7 @@ def _switch(row: int, tables: tuple, arrays: tuple, asked: np.ndarray, lights: n
         if new in (EXISTING_PLAN, ACTUATED):
             state.phases[row, index] = -1
             continue
-        if _is_held(rules, state, row, index):
+        if _must_stay(rules, state, row, index):
             new = old
         elif not _keeps_max_red(rules, state, row, index, new):
             new = _most_overdue(rules, rules.signals[index], state.clocks[row])[1]
@@ -197,11 +197,11 @@ def _switch(row: int, tables: tuple, arrays: tuple, asked: np.ndarray, lights: n
 
 
 @row_kernel
-def _permit(row: int, tables: tuple, arrays: tuple, masks: np.ndarray) -> None:
+def _write_masks(row: int, tables: tuple, arrays: tuple, masks: np.ndarray) -> None:
     rules, state = Rules(*tables), _State(*arrays)
     for index in range(masks.shape[1]):
         old = state.phases[row, index]
-        is_held = old >= 0 and _is_held(rules, state, row, index)
+        is_held = old >= 0 and _must_stay(rules, state, row, index)
         for new in range(rules.signals[index].phases):
             masks[row, index, new] = new == old if is_held else _keeps_max_red(rules, state, row, index, new)
 
@@ -227,11 +227,11 @@ def _time_reds(
         for kind in range(sums.shape[3]):
             is_awaited[light_targets[link, 0]] |= sums[row, WAITED, light_targets[link, 1], kind] > 0
     for light in range(len(is_awaited)):
-        seconds = clocks[_HELD_UP_FOR, light] * is_awaited[light]
+        seconds = clocks[_WAITED_FOR, light] * is_awaited[light]
         for second in range(rules.step * is_awaited[light]):
             seconds = (seconds + 1) * _STOPS[lights[row, second, light]]
             longest = max(longest, seconds)
-        clocks[_HELD_UP_FOR, light] = seconds
+        clocks[_WAITED_FOR, light] = seconds
     longest_red[row] = max(longest_red[row], longest)
     for index in range(len(rules.signals)):
         signal, phase, oldest = rules.signals[index], state.phases[row, index], 0

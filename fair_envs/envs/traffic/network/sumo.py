@@ -26,7 +26,7 @@ class Sumo:
     approximations: Sequence[str] = ()
 
     def __init__(
-        self, num_envs: int, scenario: Scenario, layout: Layout, step_seconds: int, output_dir: Path | None = None
+        self, num_envs: int, scenario: Scenario, layout: Layout, step_seconds: int, output_dir: Path | None
     ) -> None:
         start = partial(_start, scenario, layout, step_seconds, output_dir)
         self.pool = SumoPool(num_envs, start, "finish" if output_dir else None)

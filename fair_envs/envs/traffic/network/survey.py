@@ -27,13 +27,13 @@ class Flows:
     """A scenario's mean demand, in vehicles a second."""
 
     arriving: np.ndarray
-    """(targets, kinds). Nobody's holds every vehicle."""
+    """(targets, kinds). The last row counts every vehicle."""
     onward: sparse.csr_array
     """(targets, targets): from each target to the next on the same route."""
 
 
 class Survey:
-    """Starts a worker if it meets a question that is new."""
+    """Asks SUMO about scenarios. It starts a worker only when an answer is not cached."""
 
     def __init__(self) -> None:
         require_libsumo("it reads a network for either simulator")
@@ -66,7 +66,7 @@ class Survey:
                 if scenario is None or (isinstance(error, SimulatorError) and error.__cause__):
                     raise
                 # Some malformed files crash SUMO before it can say why.
-                cause = error if isinstance(error, ValueError) else "it crashed SUMO, so one is probably malformed"
+                cause = error if isinstance(error, ValueError) else "SUMO crashed, so a file is probably malformed"
                 raise ValueError(f"could not load {' and '.join(map(str, scenario.files))}: {cause}") from None
         _answers[key] = _answers.pop(key)
         if len(_answers) > _REMEMBERED:

@@ -63,7 +63,7 @@ class SurveySession(Session):
 
 
 def _written_phases() -> dict[tuple[str, str], list[Element]]:
-    """By signal and program. SUMO tells neither whether a phase states its `minDur`, nor a NEMA phase's clearance."""
+    """The files' phases, by signal and program. libsumo hides whether `minDur` is given, and NEMA's clearances."""
     names = ",".join(map(simulation.getOption, ("net-file", "additional-files")))
     return {
         (element.get("id", ""), element.get("programID", "<unknown>")): phases
@@ -74,7 +74,7 @@ def _written_phases() -> dict[tuple[str, str], list[Element]]:
 
 
 def _signal(name: str, written: dict[tuple[str, str], list[Element]]) -> Signal | None:
-    """None for one that runs by itself: a rail signal, a level crossing, or one that is switched off."""
+    """Return None for a signal that runs by itself: a rail signal, a level crossing, or one that is switched off."""
     program = running_program(name)
     if program.type in (RAIL_SIGNAL, RAIL_CROSSING):
         return None

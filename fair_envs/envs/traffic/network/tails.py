@@ -1,4 +1,4 @@
-"""The long waits that a mean hides."""
+"""The tail of the distribution of waiting times, which a mean hides."""
 
 import numpy as np
 

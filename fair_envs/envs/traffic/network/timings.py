@@ -1,4 +1,4 @@
-"""What a signal's own program says of safety: its stages, each light's clearance, and its greens' and reds' limits.
+"""Reads a signal's own program for its stages, clearance times, minimum greens and longest red.
 
 A *stage* is a phase that serves traffic, and not a part of the change between two others.
 """
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fair_envs.envs.traffic.network.programs import green_links, green_phases, is_steady
 
 YELLOW, MIN_GREEN, CROSSING_CLEARANCE = 3, 5, 8
-"""Seconds, where a program gives none. They are netconvert's."""
+"""netconvert's default seconds, which apply where a program gives none."""
 
 
 class Phase(NamedTuple):
@@ -29,12 +29,12 @@ class Timings(NamedTuple):
     """Times are in whole seconds, rounded up."""
 
     stages: tuple[str, ...]
-    """Each state once."""
+    """The stages' states, without repeats."""
     min_greens: tuple[tuple[str, int], ...]
     """For each state that has a `minDur`."""
     longest_red: int
     yellow: tuple[int, ...]
-    """For each light, as are the rest."""
+    """This field and those below have an entry for each light."""
     red_after: tuple[int, ...]
     """From the end of its yellow to the next stage."""
     red_before: tuple[int, ...]
@@ -44,7 +44,7 @@ class Timings(NamedTuple):
 
 
 def cycle_timings(phases: Sequence[Phase], crossings: set[int]) -> Timings:
-    """Of a program that steps through its phases. `crossings` are the pedestrians' lights."""
+    """The timings of a program that steps through its phases. `crossings` are the pedestrians' lights."""
     is_stage, lights = _find_stages(phases, crossings), range(len(phases[0].state))
     greens = [green_links(phase.state) for phase in phases]
     beside = [set().union(*(green for green in greens if light in green)) for light in lights]
@@ -84,7 +84,7 @@ def cycle_timings(phases: Sequence[Phase], crossings: set[int]) -> Timings:
 def ring_timings(
     pairs: Sequence[str], phases: Sequence[Phase], clearances: Sequence[tuple[float, float]], crossings: set[int]
 ) -> Timings:
-    """Of a NEMA controller, whose phases each state their own yellow and all-red in `clearances`."""
+    """The timings of a NEMA controller, whose phases each state their own yellow and all-red in `clearances`."""
     greens, lights = [green_links(phase.state) for phase in phases], range(len(pairs[0]))
     own = [[times for times, green in zip(clearances, greens, strict=True) if light in green] for light in lights]
     yellow, red = ([math.ceil(max((one[part] for one in times), default=0)) for times in own] for part in range(2))
@@ -106,7 +106,7 @@ def _following(phases: Sequence[Phase], index: int) -> list[int]:
 
 
 def _runs(phases: Sequence[Phase]) -> list[list[int]]:
-    """The phases, grouped where one state is shown on, even past the program's end."""
+    """Group consecutive phases that show the same state. A group may wrap round the program's end."""
     runs = [list(run) for _, run in groupby(range(len(phases)), lambda index: phases[index].state)]
     if len(runs) > 1 and phases[0].state == phases[-1].state:
         runs[0] = runs.pop() + runs[0]
@@ -114,7 +114,7 @@ def _runs(phases: Sequence[Phase]) -> list[list[int]]:
 
 
 def _find_stages(phases: Sequence[Phase], crossings: set[int]) -> list[bool]:
-    """Not one that only ends pedestrians' green, nor a brief one whose greens are all within a longer one's."""
+    """A phase is no stage if it only ends pedestrians' green, or is brief and a longer one has all its greens."""
     runs, is_stage = _runs(phases), [False] * len(phases)
     states = [phases[run[0]].state for run in runs]
     is_brief = [sum(phases[index].longest for index in run) < MIN_GREEN for run in runs]

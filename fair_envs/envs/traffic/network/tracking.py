@@ -19,7 +19,7 @@ _pending, _stopping = _raw.simulation_getPendingVehicles, _raw.simulation_getSto
 
 
 class _Car:
-    __slots__ = ("ahead", "cell", "charged", "due", "held", "kind", "logged", "number", "place", "route", "since")
+    __slots__ = ("ahead", "cell", "charged", "delay", "due", "kind", "number", "place", "recorded", "route", "since")
     ahead: list[tuple[int, int]]
     """`Layout.targets` of its route, with cells for targets."""
     cell: int
@@ -29,11 +29,11 @@ class _Car:
     charged: float
     """The time loss that has been counted so far."""
     due: float
-    held: float
+    delay: float
     """Its departure delay, once it has entered."""
     kind: int
-    logged: float
-    """While it waits, the time from which that is not yet among the spells."""
+    recorded: float
+    """The time up to which its waiting is recorded in the spells."""
     number: int
     route: tuple[str, ...]
     since: float
@@ -93,11 +93,11 @@ class Tracker:
             car = moving[name] = halted.pop(name)
             counts[car.cell] -= 1
             waited[car.cell] -= left
-            self._log(car, now)
+            self._record_spell(car, now)
         for name in halting:
             car = moving.pop(name)
             self._follow(name, car, self.reroutes)
-            halted[name], car.since, car.logged = car, now, max(now, car.logged)
+            halted[name], car.since, car.recorded = car, now, max(now, car.recorded)
             counts[car.cell] += 1
             waited[car.cell] += left
         if (pending := _pending()) != self.pending:
@@ -110,7 +110,7 @@ class Tracker:
             car.charged = end - car.due
         for cars in (self.halted, self.moving):
             for name, car in cars.items():
-                loss = _time_loss(name) + car.held
+                loss = _time_loss(name) + car.delay
                 lost[car.cell] += loss - car.charged
                 car.charged = loss
         for name, car in self.moving.items():
@@ -123,22 +123,22 @@ class Tracker:
         self.waiting_by_cell[car.cell] += change
         self.waited[car.cell] += change * left
 
-    def _log(self, car: _Car, now: float) -> None:
-        if now > car.logged:
-            self.spells.extend((car.number, car.cell, now - car.logged))
-            car.logged = now
+    def _record_spell(self, car: _Car, now: float) -> None:
+        if now > car.recorded:
+            self.spells.extend((car.number, car.cell, now - car.recorded))
+            car.recorded = now
 
     def _new(self, name: str, due: float) -> _Car:
         car = _Car()
         car.kind = self.layout.kind_of(vehicle.getTypeID(name)) if self.layout.kinds else 0
         car.route, car.due, car.since, car.charged = _route(name), due, due, 0.0
-        car.ahead, car.number, car.logged = self.ahead(car.route, car.kind), next(self.numbers), due
+        car.ahead, car.number, car.recorded = self.ahead(car.route, car.kind), next(self.numbers), due
         car.cell, car.place = car.ahead[max(_route_index(name), 0)]
         self.joined[car.cell] += 1
         return car
 
-    def _drop_if_astray(self, name: str) -> bool:
-        """SUMO counts on teleporting a car off a broken route. Here it would block its road for good."""
+    def _drop_if_route_invalid(self, name: str) -> bool:
+        """SUMO counts on teleporting a car off a broken route. Here it would block its road forever."""
         if not self.admits_broken_routes or vehicle.isRouteValid(name):
             return False
         vehicle.remove(name)
@@ -149,7 +149,7 @@ class Tracker:
         outside, self.pending, before = self.outside, pending, len(self.dropped)
         for name in [name for name in pending if name not in outside]:
             self._bind_route(name)
-            if not self._drop_if_astray(name):
+            if not self._drop_if_route_invalid(name):
                 outside[name] = self._new(name, self.end - left + 1 - _depart_delay(name))
                 self._count(outside[name], 1, left)
         if len(outside) + len(self.dropped) - before > len(pending):  # SUMO has discarded some.
@@ -170,22 +170,22 @@ class Tracker:
                 vehicle.setVia(name, route[1:-1] if keeps_all else route[1 : min(place + 2, len(route) - 1)])
 
     def _depart(self, name: str, left: int) -> None:
-        held = _depart_delay(name)
+        delay = _depart_delay(name)
         if name in self.outside:
             car = self.halted[name] = self.outside.pop(name)
-            self._enter(car, held, left)
+            self._enter(car, delay, left)
             self._follow_waiting(name, car, left)
-        elif not self._drop_if_astray(name):
-            car = self.moving[name] = self._new(name, _departure(name) - held)
-            self._enter(car, held, left)
+        elif not self._drop_if_route_invalid(name):
+            car = self.moving[name] = self._new(name, _departure(name) - delay)
+            self._enter(car, delay, left)
 
-    def _enter(self, car: _Car, held: float, left: int) -> None:
+    def _enter(self, car: _Car, delay: float, left: int) -> None:
         """As in SUMO's tripinfo, the second in which a car enters is no part of its trip's waiting."""
-        self._log(car, car.due + held)
-        car.held, car.logged = held, self.end - left + 1
+        self._record_spell(car, car.due + delay)
+        car.delay, car.recorded = delay, self.end - left + 1
 
     def _follow_waiting(self, name: str, car: _Car, left: int) -> None:
-        self._log(car, self.end - left)
+        self._record_spell(car, self.end - left)
         self._count(car, -1, left)
         self._follow(name, car, True)
         self._count(car, 1, left)
@@ -205,7 +205,7 @@ class Tracker:
 
     def _move_on(self, name: str, car: _Car, place: int, old: int) -> None:
         """Charge the loss so far to the target that the car has left, and join every one since."""
-        loss = _time_loss(name) + car.held
+        loss = _time_loss(name) + car.delay
         self.lost[car.cell] += loss - car.charged
         car.charged = loss
         if old < 0:  # Its route has changed, so it never reached that target.
@@ -217,14 +217,14 @@ class Tracker:
     def _arrive(self, name: str, left: int, time: float) -> None:
         if name in self.halted:
             self._count(self.halted[name], -1, left)
-            self._log(self.halted[name], self.end - left)
+            self._record_spell(self.halted[name], self.end - left)
         if car := self.moving.pop(name, None) or self.halted.pop(name, None):
             # SUMO still knows the car, through `keep-after-arrival`.
             if car.place >= 0:
                 self._move_on(name, car, min(_route_index(name), len(car.route)), car.place)
-            self.lost[car.cell] += _time_loss(name) + car.held - car.charged
+            self.lost[car.cell] += _time_loss(name) + car.delay - car.charged
             self.finished[car.kind] += 1
-            self.trip_seconds[car.kind] += time - car.due - car.held
+            self.trip_seconds[car.kind] += time - car.due - car.delay
 
     def sightings(self) -> array:
         """Four numbers for each car with a target: its cell, whether it waits, its metres to go and its wait."""
@@ -244,7 +244,7 @@ class Tracker:
         driving, outside, seconds = [0] * len(self.finished), [0] * len(self.finished), list(self.trip_seconds)
         for car in (*self.moving.values(), *self.halted.values()):
             driving[car.kind] += 1
-            seconds[car.kind] += self.end - car.due - car.held
+            seconds[car.kind] += self.end - car.due - car.delay
         uncharged = [0.0] * len(self.finished)
         for name, kind in self._due():
             outside[kind] += 1
@@ -264,7 +264,7 @@ class Tracker:
         """`spells`, with those that still go on."""
         spells = self.spells[:]
         for car in (*self.halted.values(), *self.outside.values()):
-            spells.extend((car.number, car.cell, self.end - car.logged))
+            spells.extend((car.number, car.cell, self.end - car.recorded))
         for number, (name, kind) in enumerate(self._due(), 1):
             if name not in self.outside:
                 spells.extend((-number, self.cells - self.layout.kind_count + kind, _depart_delay(name)))

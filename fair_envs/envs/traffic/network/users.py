@@ -15,10 +15,10 @@ from fair_envs.support.options import choice
 class Users:
     names: tuple[str, ...]
     owners: np.ndarray
-    """(targets, kinds): whose each vehicle is. Nobody comes after the last user."""
+    """(targets, kinds): the user that each vehicle belongs to, or the number of users if there is none."""
     are_vehicles: bool
     pedestrians: int | None = None
-    """The user that they belong to."""
+    """The user that pedestrians belong to, if any."""
 
 
 def assign_users(
@@ -40,7 +40,7 @@ def assign_users(
     groups = {str(group): [str(name) for name in np.atleast_1d(members)] for group, members in users.items()}
     for group, members in groups.items():
         if not members:
-            raise ValueError(f"the user {group!r} has no edges")
+            raise ValueError(f"the user {group!r} has no edges, classes or types")
     named = {name for members in groups.values() for name in members}
     vehicles = {*classes, *modes.values()}
     if named <= set(layout.approaches) or not named & vehicles:

@@ -15,7 +15,7 @@ class Pedestrians:
     def __init__(self, layout: Layout) -> None:
         self.elsewhere = int(layout.link_starts[-1])
         self.lights: dict[tuple[str, str] | str, int] = {}
-        """By the crossing's edge; and by the way onto it, since each direction may have its own."""
+        """A crossing's light, by its edge or by the way onto it, since each direction may have its own."""
         for signal, start in zip(layout.controlled, layout.link_starts.tolist(), strict=False):
             for light, source, target in signal.crossings:
                 leads_onto = target.rpartition("_")[2].startswith("c")

@@ -1,4 +1,4 @@
-"""Going through a scenario for everything that the twin does not model."""
+"""Finds everything in a scenario that the twin does not model."""
 
 import math
 import re
@@ -22,7 +22,7 @@ from fair_envs.envs.traffic.network.twin.demand import number
 from fair_envs.envs.traffic.network.twin.trips import Trips
 from fair_envs.envs.traffic.network.twin.walks import is_sidewalk
 
-_STAND_INS = {
+_APPROXIMATIONS = {
     "ride": "a passenger reappears at the ride's end, and neither takes time to board nor crowds the stop",
     "carFollowModel": "it drives by Krauss's model",
     "crawling": "it has no bounds, and drivers who barely move jam the twin less than SUMO",
@@ -32,17 +32,17 @@ _STAND_INS = {
     "parkingArea": "the stop is left out",
     "depart": "it sets out when the episode begins",
 }
-"""What the twin does instead, where that is more than reading past it."""
+"""What the twin does instead, where it does not simply ignore the part."""
 _NOTHING = Names()
 
 
-def doubtful_options(options: Mapping[str, str]) -> list[str]:
-    """Those that are unmodelled, unless they are at SUMO's default."""
+def unmodelled_options(options: Mapping[str, str]) -> list[str]:
+    """The options that the twin does not model. `Audit` reports those that are not at SUMO's default."""
     return [name for name, value in options.items() if not OPTIONS.verdict(name, value).is_covered]
 
 
 class Audit:
-    """`defaults` has SUMO's value for each doubtful option, and `running` the id of each signal's program."""
+    """`defaults` has SUMO's value for each unmodelled option, and `running` the id of each signal's program."""
 
     def __init__(
         self, scenario: Scenario, defaults: Mapping[str, str], trips: Trips, running: Mapping[str, str]
@@ -54,7 +54,7 @@ class Audit:
                 self.used_types.add(trips.demand.declared[name].get("refId", name))
 
     def findings(self, controlled: Container[str]) -> tuple[list[str], list[str]]:
-        """A line for each kind of finding in each file. Those in controlled signals' programs come apart."""
+        """A line for each kind of finding in each file. The second list is for controlled signals' programs."""
         found: dict[bool, dict[tuple, str]] = defaultdict(dict)
         for path in self.scenario.xml_files:
             for element in elements(path):
@@ -99,7 +99,7 @@ class Audit:
         roads, driven = self.trips.plans.roads, self.trips.plans.used_lanes()
         used = [edge for edge in roads.opposites if driven.intersection(roads.edges[edge])]
         if both := [edge for edge in used if roads.opposites[edge] in used]:
-            yield f"a track used in both directions, such as {both[0]!r} in {net.name}: each direction has its own"
+            yield f"a track used in both directions, such as {both[0]!r} in {net.name}: trains on it do not meet"
         if not (walks := self.trips.walks):
             return
         if walks.unreached:
@@ -121,4 +121,4 @@ def _label(element: Element, parent: Element | None = None) -> str:
 
 
 def _line(name: str, what: str) -> str:
-    return f"{what}: {_STAND_INS[name]}" if name in _STAND_INS else what
+    return f"{what}: {_APPROXIMATIONS[name]}" if name in _APPROXIMATIONS else what

@@ -1,4 +1,4 @@
-"""Which cars of an env's blocks are in use, and listing those that need attention without a branch for each."""
+"""Tracks which car slots of an env are in use, and lists those that need attention without a branch for each."""
 
 from typing import Any
 
@@ -96,7 +96,7 @@ def choose(cars: np.ndarray, used: np.ndarray, test: int, value: f32, chosen: np
 
 @routine
 def vacate(road: Road, car: int) -> None:
-    """Make a spare car, which stands still."""
+    """Empty a car's slot. It then stands still, so the vector loops may run over it."""
     cars = road.cars
     cars[car + POSITION] = cars[car + SPEED] = cars[car + ACCELERATION] = ZERO
     cars[car + TOP_SPEED] = cars[car + BRAKING] = cars[car + REACTION] = ONE

@@ -16,7 +16,7 @@ from fair_envs.envs.traffic.network.layout import Layout
 from fair_envs.envs.traffic.network.programs import RAIL_CROSSING, RAIL_SIGNAL
 from fair_envs.envs.traffic.network.scenario import Scenario
 from fair_envs.envs.traffic.network.twin import tables
-from fair_envs.envs.traffic.network.twin.audit import Audit, doubtful_options
+from fair_envs.envs.traffic.network.twin.audit import Audit, unmodelled_options
 from fair_envs.envs.traffic.network.twin.demand import Demand
 from fair_envs.envs.traffic.network.twin.plans import Plans
 from fair_envs.envs.traffic.network.twin.programs import Phase, Programs
@@ -26,7 +26,7 @@ from fair_envs.envs.traffic.network.twin.routing import SAMPLES
 from fair_envs.envs.traffic.network.twin.trips import Trips
 from fair_envs.envs.traffic.sumo_pool import FORCED_ARGUMENTS, start_worker
 
-_FOR_GOOD = 1e12
+_FOREVER = 1e12
 _READ = (
     "default.departlane default.departspeed time-to-impatience scale end ignore-route-errors "
     "device.rerouting.adaptation-steps device.rerouting.adaptation-interval"
@@ -55,9 +55,9 @@ class Model(NamedTuple):
 def read_model(scenario: Scenario, layout: Layout) -> Model:
     with closing(start_worker(Path(__file__).with_name("survey.py"), "Survey")) as survey:
         roads, defaults = Roads(scenario.net_file), {}
-        if doubtful := doubtful_options(scenario.options):
+        if names := unmodelled_options(scenario.options):
             survey.call("load", ["--net-file", str(scenario.net_file), *FORCED_ARGUMENTS], 0)
-            defaults = survey.call("options", doubtful)
+            defaults = survey.call("options", names)
         # All of the demand is loaded at once, so that SUMO meets every type and every mistake.
         settings = (*(pair for pair in scenario.settings if pair[0] != "route-steps"), ("route-steps", "0"))
         whole = replace(scenario, settings=settings)
@@ -126,7 +126,7 @@ def _programs(signals: Mapping[str, Any], columns: Mapping[str, int], layout: La
         elif program["type"] == RAIL_CROSSING and tracks:
             add_level_crossing(programs, column, lights, tracks)
         elif program["type"] in (RAIL_SIGNAL, RAIL_CROSSING):
-            programs.add_guard(column, [Phase("G" * lights, _FOR_GOOD, _FOR_GOOD, 0)])
+            programs.add_rail_program(column, [Phase("G" * lights, _FOREVER, _FOREVER, 0)])
         else:
             programs.add_signal(program, column, [link for link in links if link.signal], roads, name in layout.signals)
     return programs

@@ -27,7 +27,7 @@ class Names(NamedTuple):
     unmodelled: str = ""
 
     def verdict(self, name: str, value: str | None = None) -> Verdict:
-        """Without a value, the verdict on the values that fare best."""
+        """Without a value, the most favourable verdict that any value could get."""
         return _verdict(self, name, value if _depends_on_value(self, name) else None)
 
 

@@ -1,6 +1,6 @@
 """Demand files, as the journeys that vehicles make and the times at which they set out.
 
-Whatever `coverage` calls unmodelled is read past here, since the user has accepted that or will be refused.
+Whatever `coverage` calls unmodelled is ignored here, since the user has either accepted that or gets an error.
 """
 
 import math
@@ -117,7 +117,7 @@ class Demand:
             too_large(f"{MAX_VEHICLES:,} vehicles")
 
     def _timing(self, element: Element) -> tuple[float, ...]:
-        """A source's first six fields, with times from the episode's start."""
+        """The first six fields of a `tables.SOURCE`, with times from the episode's start."""
         given = element.attrib
         is_flow = element.tag in ("flow", "personFlow")
         begin = self.time(element, "begin" if is_flow else "depart", 0.0)

@@ -31,10 +31,10 @@ from fair_envs.envs.traffic.network.twin.tables import (
     LENGTH,
     MAX_SPEED,
     MIN_GAP,
-    PACE,
     PLANNED,
     POSITION,
     REACTION,
+    RECENT_SPEED,
     SERIAL,
     SPEED,
     City,
@@ -161,7 +161,12 @@ def insert(city: City, road: Road, car: int, serial: int, departure: np.record, 
             continue
         for field in range(0, BLOCK_SIZE, tables.BLOCK):
             cars[car + field] = 0
-        cars[car + POSITION], cars[car + SPEED], cars[car + PACE], cars[car + FREE_SPEED] = position, speed, speed, top
+        cars[car + POSITION], cars[car + SPEED], cars[car + RECENT_SPEED], cars[car + FREE_SPEED] = (
+            position,
+            speed,
+            speed,
+            top,
+        )
         cars[car + LENGTH], cars[car + MIN_GAP], cars[car + REACTION] = kind.length, kind.min_gap, kind.reaction
         cars[car + ACCELERATION], cars[car + BRAKING] = kind.acceleration, kind.braking
         cars[car + DAWDLING], cars[car + FACTOR], cars[car + MAX_SPEED] = kind.dawdling, departure.factor, max_speed

@@ -19,8 +19,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     AHEAD,
     ALERT_AT,
     ARRIVAL,
-    BAY,
-    BEFORE_BAY,
+    BEFORE_WAIT_AREA,
     BRAKE,
     BRAKING,
     BUS_STOP,
@@ -41,6 +40,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     SPEED,
     STOP_IN,
     WAIT,
+    WAIT_AREA,
     WALKS,
     City,
     Road,
@@ -73,7 +73,12 @@ def look_ahead(city: City, road: Road, car: int, salt: int) -> None:
             short = _held_short(city, road, car, number, letter, distance, braking, salt)
             if short >= 0:
                 cars[car + STOP_IN] = max(distance - short, min(braking, distance))
-                if (letter == RED) & (cars[car + STOP_IN] < HALTING) & (node.place < BAY) & (number == ids[car + ON]):
+                if (
+                    (letter == RED)
+                    & (cars[car + STOP_IN] < HALTING)
+                    & (node.place < WAIT_AREA)
+                    & (number == ids[car + ON])
+                ):
                     cars[car + ALERT_AT] = ASLEEP
                 break
         if (node.keeps_clear != 0) & (distance >= braking) and would_block(city, road, car, number, distance):
@@ -91,7 +96,7 @@ def _held_short(
 ) -> f32:
     """How far before a node's end the car must stop, or -1 if it may go on."""
     node = city.nodes[number]
-    if node.place == BAY:
+    if node.place == WAIT_AREA:
         sees = has_priority(letter) | (letter == YELLOW) | (distance <= node.visibility)
     elif is_closed(letter, distance, braking):
         return STOP_SHORT
@@ -103,7 +108,7 @@ def _held_short(
         and (road.cars[car + WAIT] == 0 or distance > node.visibility)
     ):
         return _AT_THE_LINE
-    elif node.place == BEFORE_BAY:
+    elif node.place == BEFORE_WAIT_AREA:
         return -ONE
     else:
         sees = distance <= node.visibility
@@ -153,7 +158,7 @@ def _mind_crossing_traffic(city: City, road: Road, car: int, number: int, distan
                 to_conflict > 0
                 and back < conflict.foe_end + _CLEARANCE
                 and (is_first or is_in_the_way)
-                and not (is_inside and city.nodes[ids[foe + ON]].place == BAY)
+                and not (is_inside and city.nodes[ids[foe + ON]].place == WAIT_AREA)
             ):
                 gap, wait = to_conflict - conflict.foe_end + back, to_conflict - min_gap
                 if distance > 0 and speed < ONE:

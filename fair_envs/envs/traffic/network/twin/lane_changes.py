@@ -30,9 +30,9 @@ from fair_envs.envs.traffic.network.twin.tables import (
     LENGTH,
     MIN_GAP,
     ON,
-    PACE,
     POSITION,
     REACTION,
+    RECENT_SPEED,
     REVIEW,
     RIGHT,
     SERIAL,
@@ -50,7 +50,7 @@ _WORTHWHILE_SECONDS = f32(20)
 _GAIN = f32(0.2)
 _FALL_BEHIND, _OVERTAKING, _UNCONGESTED = f32(7 / 3.6), f32(10 / 3.6), f32(60 / 3.6)
 _PERIOD, _STANDING_PERIOD, _FORGETTING = f32(3), f32(5), f32(0.125)
-"""The seconds between a driver's looks at the other lanes, and what is left of a gain that has gone by then."""
+"""The seconds between a driver's looks at the other lanes, and the factor by which a past gain decays at each."""
 _JAM_NODES, _GLANCE = 8, f32(20)
 _LONG_LANE = f32(200)
 
@@ -71,7 +71,7 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
         return
     here = -ONE
     for is_left in (False, True):
-        if not node.tempts & (LEFT if is_left else RIGHT):
+        if not node.may_change & (LEFT if is_left else RIGHT):
             continue
         side = node.left if is_left else node.right
         other = city.nodes[side]
@@ -80,18 +80,18 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
         if is_worse & (spare < 0):
             continue
         if here < 0:
-            here = _prospect(city, road, car, road.ids[car + ON], road.ids[car + AHEAD])[0]
+            here = _expected_speed(city, road, car, road.ids[car + ON], road.ids[car + AHEAD])[0]
         if is_left and here >= cars[car + TOP_SPEED]:
             cars[car + GAIN] *= HALF if cars[car + GAIN] > 0 else ONE
             continue
-        there, free_seconds = _prospect(city, road, car, side, neighbours(road, other.lane, position)[0])
+        there, free_seconds = _expected_speed(city, road, car, side, neighbours(road, other.lane, position)[0])
         gain = period * (there - here) / max(there, f32(10))
         lasts = other.reach > _WORTHWHILE_SECONDS * cars[car + SPEED]
         if is_left:
             cars[car + GAIN] = (
                 cars[car + GAIN] + gain if gain > 0 else min(cars[car + GAIN], cars[car + GAIN] * _FORGETTING)
             )
-            wants = lasts and gain > 0 and cars[car + GAIN] * driver.eagerness > _GAIN
+            wants = lasts and gain > 0 and cars[car + GAIN] * driver.lc_speed_gain > _GAIN
         elif here - f32(5 / 3.6) > there:
             cars[car + GAIN] = max(cars[car + GAIN], cars[car + GAIN] * _FORGETTING)
             wants = False
@@ -100,8 +100,8 @@ def review_lane(city: City, road: Road, car: int, clock: f32) -> None:
             acceptable = f32(7) * max(ONE, cars[car + SPEED])
             free_seconds = min(free_seconds, other.reach / cars[car + TOP_SPEED] - ONE, acceptable)
             cars[car + KEEP_RIGHT] += period * max(ZERO, free_seconds) / (f32(5) * acceptable)
-            wants = cars[car + KEEP_RIGHT] * driver.keep_right > ONE
-            wants |= lasts and cars[car + GAIN] * driver.eagerness_right < -_GAIN
+            wants = cars[car + KEEP_RIGHT] * driver.lc_keep_right > ONE
+            wants |= lasts and cars[car + GAIN] * driver.lc_speed_gain_right < -_GAIN
         if (
             wants
             and is_worse
@@ -143,8 +143,8 @@ def _driver(city: City, road: Road, car: int) -> np.record:
 
 @routine
 def _foresight(cars: np.ndarray, car: int, driver: np.record, is_left: bool) -> f32:
-    seconds = driver.foresight * (_FORESIGHT_LEFT if is_left else _FORESIGHT_RIGHT)
-    return cars[car + PACE] * seconds + f32(2) * space(cars, car)
+    seconds = driver.lc_strategic * (_FORESIGHT_LEFT if is_left else _FORESIGHT_RIGHT)
+    return cars[car + RECENT_SPEED] * seconds + f32(2) * space(cars, car)
 
 
 @routine
@@ -159,8 +159,8 @@ def _jam(city: City, road: Road, number: int, position: f32) -> f32:
 
 
 @routine
-def _prospect(city: City, road: Road, car: int, number: int, leader: int) -> tuple[f32, f32]:
-    """The speed that a car could keep on a node behind `leader`, and for how many seconds it could go flat out."""
+def _expected_speed(city: City, road: Road, car: int, number: int, leader: int) -> tuple[f32, f32]:
+    """The speed that a car could keep on a node behind `leader`, and the seconds until it would have to slow."""
     cars, top = road.cars, road.cars[car + TOP_SPEED]
     shift = -cars[car + POSITION]
     if not leader:
@@ -187,7 +187,7 @@ def _change(city: City, road: Road, car: int, side: int, metres: f32) -> bool:
         shift + rear(cars, leader) - cars[car + MIN_GAP],
         rear(cars, car) - behind_at - cars[follower + MIN_GAP],
     )
-    boldness = _driver(city, road, car).assertiveness - ONE  # It divides the gaps that a change needs.
+    boldness = _driver(city, road, car).lc_assertive - ONE  # It divides the gaps that a change needs.
     room = shift + cars[leader + CLEAR] + boldness * gap
     back_room = cars[car + CLEAR] - behind_at + boldness * back_gap
     leader_blocks = gap < 0 or room < needed(cars, car)
@@ -203,7 +203,7 @@ def _change(city: City, road: Road, car: int, side: int, metres: f32) -> bool:
 
     speed, braking = cars[car + SPEED], cars[car + BRAKING]
     lanes = max(1, abs(city.nodes[road.ids[car + ON]].offset))
-    seconds = max(ONE, HALF * metres / max(cars[car + PACE], f32(0.001)) / lanes)
+    seconds = max(ONE, HALF * metres / max(cars[car + RECENT_SPEED], f32(0.001)) / lanes)
     planned = min(speed, safe_speed(metres, braking, ONE))
     if leader:
         leader_speed = cars[leader + SPEED]
@@ -243,11 +243,11 @@ def _advise(cars: np.ndarray, car: int, speed: f32) -> None:
 
 @routine
 def _ask(city: City, road: Road, car: int, speed: f32) -> None:
-    """Another driver gives up as much speed as that driver's helpfulness says."""
-    cars, helpfulness = road.cars, _driver(city, road, car).helpfulness
+    """Ask another driver to slow to `speed`. That driver's `lcCooperative` says how far the request is met."""
+    cars, lc_cooperative = road.cars, _driver(city, road, car).lc_cooperative
     if speed >= max(ZERO, cars[car + SPEED] - cars[car + BRAKING]):
         wanted = min(cars[car + SPEED] + cars[car + ACCELERATION], cars[car + TOP_SPEED])
-        _advise(cars, car, speed + (ONE - helpfulness) * max(ZERO, wanted - speed))
+        _advise(cars, car, speed + (ONE - lc_cooperative) * max(ZERO, wanted - speed))
 
 
 @routine

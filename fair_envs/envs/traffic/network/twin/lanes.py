@@ -9,7 +9,6 @@ from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
     ALERT_AT,
-    BAY,
     BEHIND,
     BRAKE,
     BRAKING,
@@ -32,6 +31,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     SPEED,
     STOP_IN,
     TOP_SPEED,
+    WAIT_AREA,
     City,
     Road,
 )
@@ -80,8 +80,8 @@ def follow_node(city: City, road: Road, car: int, number: int) -> None:
     road.ids[car + ON] = number
     cars[car + TOP_SPEED] = min(cars[car + MAX_SPEED], node.limit * factor)
     cars[car + END], cars[car + SLOW_AT], cars[car + SLOW_TO] = node.length, node.slow_at, node.slow_to * factor
-    cars[car + ALERT_AT] = -FAR if (node.place >= BAY) | (node.stop > 0) else node.length
-    cars[car + HAS_CHOICE], cars[car + STOP_IN] = f32(node.tempts), FAR
+    cars[car + ALERT_AT] = -FAR if (node.place >= WAIT_AREA) | (node.stop > 0) else node.length
+    cars[car + HAS_CHOICE], cars[car + STOP_IN] = f32(node.may_change), FAR
     cars[car + REVIEW] *= f32(node.offset == 0)
 
 
@@ -89,7 +89,7 @@ def follow_node(city: City, road: Road, car: int, number: int) -> None:
 def neighbours(road: Road, lane: int, position: f32) -> tuple[int, int]:
     """The cars of a lane that are just ahead of a position and just behind it."""
     ahead, behind = road.queues[lane].tail, NONE
-    while road.cars[ahead + POSITION] < position:  # No car is FAR ahead.
+    while road.cars[ahead + POSITION] < position:  # Car 0, which stands for none, is FAR ahead.
         ahead, behind = road.ids[ahead + AHEAD], ahead
     return ahead, behind
 

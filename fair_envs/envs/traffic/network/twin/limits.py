@@ -5,7 +5,7 @@ from typing import NoReturn
 
 MAX_LANES = 100_000
 MAX_VEHICLES = 500_000
-"""In the demand files, and in one episode."""
+"""The most vehicles in the demand files, and in one episode."""
 MAX_NODES = 5_000_000
 """Lanes along all the routes, where routes that end alike count once."""
 

@@ -32,7 +32,7 @@ _TIME_GAP = f32(2)
 _LOOK_METRES, _GAP_METRES, _JAM_SECONDS = f32(5.5), f32(1), f32(300)
 """A vehicle this near the kerb keeps a pedestrian there, unless it leaves this gap, and for at most this long."""
 _PATIENCE, _BRAKING_SECONDS = f32(120), f32(30)
-"""One who has waited for the first counts on drivers to brake, and so to arrive later by the second."""
+"""After waiting for `_PATIENCE` seconds, a pedestrian expects drivers to brake and arrive `_BRAKING_SECONDS` later."""
 
 
 @routine
@@ -52,12 +52,12 @@ def walk(city: City, traffic: Traffic, road: Road, row: int, clock: f32, reading
     for serial in walking[: counts.walking]:
         walking[remaining] = serial
         remaining += _move(city, road, people[serial], clock, readings)
-    while traffic.outings[row, counts.set_out + 1].due <= clock:
+    while traffic.person_departures[row, counts.set_out + 1].due <= clock:
         counts.set_out += 1
-        outing, person = traffic.outings[row, counts.set_out], people[counts.set_out]
-        trip = city.trips[outing.trip]
+        departure, person = traffic.person_departures[row, counts.set_out], people[counts.set_out]
+        trip = city.trips[departure.trip]
         kind = city.types[trip.type]
-        person.speed = min(kind.max_speed, kind.desired_speed * outing.factor) * (ONE - kind.dawdling)
+        person.speed = min(kind.max_speed, kind.desired_speed * departure.factor) * (ONE - kind.dawdling)
         person.position = person.stood = person.standing = ZERO
         _begin(city, person, trip.routes, clock)
         walking[remaining] = counts.set_out

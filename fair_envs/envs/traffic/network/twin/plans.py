@@ -29,7 +29,7 @@ class Stop(NamedTuple):
     end: float
     seconds: float
     until: float
-    is_bay: bool
+    is_bus_stop: bool
     parks: bool
 
 
@@ -45,7 +45,7 @@ class Node:
     place: int = tables.ROAD
     junction: int = 0
     next_lane: int = 0
-    tempts: int = 0
+    may_change: int = 0
     foes: int = 0
     keeps_clear: bool = False
     visibility: float = 0.0
@@ -145,11 +145,11 @@ class Plans:
         for lane in reversed(link.inside):
             inner = self._inside(lane, number)
             if lane is not link.inside[-1]:
-                inner.place, inner.light, inner.visibility = tables.BAY, light, link.visibility
+                inner.place, inner.light, inner.visibility = tables.WAIT_AREA, light, link.visibility
             number = len(self.nodes)
             self.nodes.append(inner)
         node.light, node.visibility, node.keeps_clear = light, link.visibility, link.keeps_clear
-        node.place = tables.BEFORE_BAY if len(link.inside) > 1 else tables.ROAD
+        node.place = tables.BEFORE_WAIT_AREA if len(link.inside) > 1 else tables.ROAD
         self._lead(node, number)
         node.edges_reached, node.offset = beyond.edges_reached + 1, beyond.offset
         is_distant = node.edges_reached > _FORESIGHT_EDGES and beyond.reach > _FORESIGHT_METRES
@@ -158,7 +158,7 @@ class Plans:
 
     def _inside(self, lane: Lane, number: int) -> Node:
         beyond = self.nodes[number]
-        node = Node(lane.number, lane.length, lane.limit, ord("M"), place=tables.CROSSING, junction=lane.junction)
+        node = Node(lane.number, lane.length, lane.limit, ord("M"), place=tables.INTERNAL, junction=lane.junction)
         node.foes, node.target, node.to_signal = lane.foes, beyond.target, lane.length + beyond.to_signal
         self._lead(node, number)
         return node
@@ -180,7 +180,7 @@ class Plans:
             if self.roads.lanes[node.lane].id == stop.lane:
                 node.light, node.next, node.reach = tables.BUS_STOP, number, stop.end + 1
                 node.stop = self.stops.setdefault(
-                    (stop.start, stop.seconds, stop.until, stop.is_bay, stop.parks), len(self.stops)
+                    (stop.start, stop.seconds, stop.until, stop.is_bus_stop, stop.parks), len(self.stops)
                 )
             step.append(node)
         if not any(node.next for node in step):
@@ -206,7 +206,7 @@ class Plans:
             for node, other, side, way in ((right, left, tables.LEFT, 1), (left, right, tables.RIGHT, -1)):
                 is_marked = {"all", vehicle_class}.isdisjoint(self.roads.lanes[node.lane].changes[way < 0].split())
                 may_help = node.offset != 0 or other.offset == 0 or other.reach >= _TURN_LANE
-                node.tempts |= side * (node.offset * way > 0 or (may_help and not is_marked))
+                node.may_change |= side * (node.offset * way > 0 or (may_help and not is_marked))
         self.nodes += step
         return range(first, len(self.nodes))
 

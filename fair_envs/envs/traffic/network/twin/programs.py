@@ -5,11 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fair_envs.envs.traffic.network.programs import (
-    ACTUATED_GREEN,
-    STATIC,
-    is_steady,
-)
+from fair_envs.envs.traffic.network.programs import ACTUATED_GREEN, STATIC, is_steady
 from fair_envs.envs.traffic.network.twin import tables
 from fair_envs.envs.traffic.network.twin.lanes import is_taken
 from fair_envs.envs.traffic.network.twin.roads import Link, Roads
@@ -63,8 +59,8 @@ class Programs:
             self.letters += state
         return first
 
-    def add_guard(self, column: int, phases: Sequence[Phase]) -> None:
-        """Add a signal that no agent controls, and that starts in its first phase."""
+    def add_rail_program(self, column: int, phases: Sequence[Phase]) -> None:
+        """Add a rail signal or a level crossing, which starts in its first phase."""
         first = self.add_phases(phases)
         self.rows.append((0, column, len(phases[0].state), first, first, False))
 
@@ -114,7 +110,7 @@ def _loops(
 ) -> list[tuple]:
     """A lane extends a phase only if none of its cars waits for a better green in another.
 
-    Where loops can tell a jam, one green is enough.
+    Where the induction loops detect jams, one green is enough.
     """
     loops, tells_jams = [], settings["jam-threshold"] > 0
     for lane in dict.fromkeys(link.start for link in links):

@@ -1,4 +1,4 @@
-"""Rail signals and level crossings, as programs whose loops watch the tracks."""
+"""Rail signals and level crossings, as programs whose detectors watch the tracks."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,9 @@ def block_after(link: Link, signals: set[Link]) -> Iterator[Lane]:
 def add_rail_signal(programs: Programs, column: int, block: Sequence[Lane]) -> None:
     """One light, which is red while its block is taken."""
     loops = [(0, 0, lane.number, tables.PRESENT) for lane in block]
-    programs.add_guard(column, [Phase("G", 1, math.inf, 1, loops, yields=True), Phase("r", 1, math.inf, 0, loops)])
+    programs.add_rail_program(
+        column, [Phase("G", 1, math.inf, 1, loops, yields=True), Phase("r", 1, math.inf, 0, loops)]
+    )
 
 
 def add_level_crossing(programs: Programs, column: int, lights: int, tracks: Sequence[Link]) -> None:
@@ -39,4 +41,4 @@ def add_level_crossing(programs: Programs, column: int, lights: int, tracks: Seq
         Phase("r" * lights, 1, math.inf, 3, loops, gap=_OPENING),
         Phase("u" * lights, _OPENING, _OPENING, 0),
     ]
-    programs.add_guard(column, phases)
+    programs.add_rail_program(column, phases)

@@ -9,8 +9,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     ACCELERATION,
     AHEAD,
     ARRIVAL,
-    BAY,
-    BEFORE_BAY,
+    BEFORE_WAIT_AREA,
     BEHIND,
     BRAKE,
     BRAKING,
@@ -23,6 +22,7 @@ from fair_envs.envs.traffic.network.twin.tables import (
     SPEED,
     TOP_SPEED,
     WAIT,
+    WAIT_AREA,
     City,
     Road,
 )
@@ -51,7 +51,7 @@ def has_priority(letter: int) -> bool:
 
 @routine
 def is_major_link(letter: int, place: int) -> bool:
-    return has_priority(letter) & (place != BAY)
+    return has_priority(letter) & (place != WAIT_AREA)
 
 
 @routine
@@ -116,7 +116,7 @@ def arrival(speed: f32, acceleration: f32, top: f32, distance: f32) -> tuple[f32
 
 @routine
 def _goes_first(cars: np.ndarray, car: int, foe: int, letter: int, salt: int) -> bool:
-    """At an all-way stop the first to come goes first. Where all yield to the right, someone must break the ring."""
+    """At an all-way stop the first to come goes first. Under right before left, someone must break a deadlock."""
     if letter == ALL_WAY:
         return cars[car + WAIT] > cars[foe + WAIT] or (cars[car + WAIT] == cars[foe + WAIT] and car < foe)
     return letter == _EQUAL and min(cars[car + WAIT], cars[foe + WAIT]) > 1 and noise(salt - foe) < 0.25
@@ -130,7 +130,7 @@ def crossing_bit(city: City, road: Road, foe: int, into: int) -> np.uint64:
     for _ in range(8):
         distance += node.length
         letter = road.lights[node.light]
-        if node.stop or (node.place != BAY and is_closed(letter, distance, braking)):
+        if node.stop or (node.place != WAIT_AREA and is_closed(letter, distance, braking)):
             break
         if node.lane == into:
             return city.lanes[city.nodes[node.next].lane].bit
@@ -154,13 +154,13 @@ def would_block(city: City, road: Road, car: int, number: int, distance: f32) ->
     node, is_busy, is_short, is_held, metres = city.nodes[number], False, False, False, ZERO
     is_clear = True
     while node.next and metres < _LENGTHS_AHEAD * cars[car + LENGTH]:
-        if node.place < BAY:
+        if node.place < WAIT_AREA:
             is_clear = node.keeps_clear != 0
         node = city.nodes[node.next]
         queue = road.queues[node.lane]
         if queue.tail:
             is_busy, is_held = True, is_held or _will_wait(city, road, queue.tail)
-        if node.place >= BAY and is_clear:
+        if node.place >= WAIT_AREA and is_clear:
             missing += queue.load
             continue
         ahead = queue.tail
@@ -173,7 +173,7 @@ def would_block(city: City, road: Road, car: int, number: int, distance: f32) ->
         missing, metres = missing - node.length, metres + node.length
         if missing + _AMPLE * f32(is_short) <= 0:
             return False
-        if node.place >= BAY:
+        if node.place >= WAIT_AREA:
             continue
         letter = road.lights[node.light]
         is_short |= is_busy and (node.keeps_clear != 0 or queue.tail != 0)
@@ -182,7 +182,7 @@ def would_block(city: City, road: Road, car: int, number: int, distance: f32) ->
         if missing > 0 and queue.tail and _sees_minor_link(city, road, queue.tail):
             return True
         if not is_held and node.next and not has_priority(letter):
-            minor = city.nodes[node.next].next if node.place == BEFORE_BAY else node.next
+            minor = city.nodes[node.next].next if node.place == BEFORE_WAIT_AREA else node.next
             is_held = must_yield(city, road, car, minor, letter, distance + metres + _CROSSING_METRES, 0)
         if is_held and is_short:
             return True
@@ -194,10 +194,10 @@ def _will_wait(city: City, road: Road, car: int) -> bool:
     """Whether a car stands, or is bound for a line at which it may have to."""
     node = city.nodes[road.ids[car + ON]]
     letter = road.lights[node.light]
-    if node.place >= BAY:
+    if node.place >= WAIT_AREA:
         is_free = city.nodes[node.next].light != DEAD_END
     else:
-        is_free = has_priority(letter) or letter == ARRIVAL or (node.place == BEFORE_BAY and letter != RED)
+        is_free = has_priority(letter) or letter == ARRIVAL or (node.place == BEFORE_WAIT_AREA and letter != RED)
     return road.cars[car + SPEED] < HALTING or not is_free
 
 
@@ -207,10 +207,12 @@ def _sees_minor_link(city: City, road: Road, car: int) -> bool:
     node, length = city.nodes[road.ids[car + ON]], road.cars[car + LENGTH]
     inside = outside = ZERO
     while node.next and not node.stop and not is_closed(road.lights[node.light], ONE, ZERO):
-        if not has_priority(road.lights[node.light]) and node.place != BEFORE_BAY:
+        if not has_priority(road.lights[node.light]) and node.place != BEFORE_WAIT_AREA:
             return True
         if outside > max(_LENGTHS_AHEAD * length, length + inside):
             break
         node = city.nodes[node.next]
-        inside, outside = (inside + node.length, outside) if node.place >= BAY else (inside, outside + node.length)
+        inside, outside = (
+            (inside + node.length, outside) if node.place >= WAIT_AREA else (inside, outside + node.length)
+        )
     return False

@@ -51,7 +51,7 @@ class Lane:
 class Link:
     start: Lane
     inside: list[Lane]
-    """One lane, or a bay and the rest of the turn."""
+    """One internal lane, or a waiting area and the rest of the turn."""
     end: Lane
     to_edge: str
     letter: str
@@ -228,7 +228,7 @@ class Roads:
             bounds += [len(upstream)] * 2
             if not lane.junction:
                 upstream += [(metres, feeder.number, lane.number) for metres, feeder in feeders(lane, 0)]
-            kept = 2**64 - 1 - lane.bit % 2**63  # Lanes past the 63rd share a bit, which so must stay set.
+            kept = 2**64 - 1 - lane.bit % 2**63  # Lanes past the 63rd share a bit, so it must stay set.
             yields = sum({foe.bit for _, foe in lane.yields})
             merges = sum({self.lanes[conflict[3]].bit for conflict in lane.conflicts if conflict[4] == tables.MERGES})
             merges |= sum({before.bit for before, foe in lane.yields if foe.bit & merges})

@@ -91,7 +91,7 @@ def _turn_seconds(link: Link) -> float:
 
 @routine
 def sample_speeds(city: City, road: Road, cars: np.ndarray, speeds: np.ndarray, clock: int) -> None:
-    """Add how far below its limit each edge runs to a ring of samples, which its sum and a scratch row follow."""
+    """Sample how far below its limit each edge runs. `speeds` holds a ring of samples, their sum and a scratch row."""
     sample, total, weights = speeds[clock // city.sample_seconds % SAMPLES], speeds[SAMPLES], speeds[SAMPLES + 1]
     for edge in range(len(total)):
         total[edge] -= sample[edge]

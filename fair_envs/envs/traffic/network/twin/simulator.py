@@ -25,16 +25,14 @@ from fair_envs.support.threads import Rows
 class Twin:
     max_parallel = 64
 
-    def __init__(
-        self, rows: Rows, scenario: Scenario, layout: Layout, step_seconds: int, approximate: bool = False
-    ) -> None:
+    def __init__(self, rows: Rows, scenario: Scenario, layout: Layout, step_seconds: int, approximate: bool) -> None:
         self.rows, num_envs = rows, rows.count
         self.model = model = read_model(scenario, layout)
         if model.unmodelled and not approximate:
             refuse([*model.unmodelled, *model.unmodelled_programs])
         if model.left_out:
             warnings.warn(
-                f"the twin leaves out vehicles that have no way, such as {model.left_out[0]}",
+                f"the twin leaves out vehicles that have no valid route, such as {model.left_out[0]}",
                 LostVehicleWarning,
                 stacklevel=1,
             )
@@ -43,9 +41,9 @@ class Twin:
         self.drawn_seconds = scenario.end - scenario.begin + 4 * step_seconds
         """How far into the episode departures are drawn. Stepping further draws more."""
         self.latest = 0
-        """No row's clock is later."""
+        """An upper bound on the rows' clocks, which saves reading them at each step."""
         self.spells = 0
-        """No row will have ended more by the end of the next step."""
+        """An upper bound on any row's ended spells of waiting, up to the end of the next step."""
         self.seeds = np.zeros(num_envs, np.uint64)
         city, entrances = model.city, int(model.city.routes["entrance"].max(initial=0)) + 1
         shapes: dict[str, tuple[tuple[int, ...], Any]] = {
@@ -58,13 +56,13 @@ class Twin:
             "occupied": ((model.junctions,), np.uint64),
             "departures": ((len(model.sources) + 2,), tables.DEPARTURE),
             "entrances": ((entrances,), tables.ENTRANCE),
-            "lined_up": ((entrances,), np.uint32),
+            "backlog": ((entrances,), np.uint32),
             "signals": ((len(city.programs),), tables.SIGNAL),
             "lights": ((model.lights,), np.uint8),
             "speeds": ((SAMPLES + 2, len(city.edge_lanes)), np.float32),
             "trips": ((4, layout.kind_count), np.float64),
             "spells": ((0,), tables.ENDED_SPELL),
-            "outings": ((len(model.people) + 2,), tables.DEPARTURE),
+            "person_departures": ((len(model.people) + 2,), tables.DEPARTURE),
             "pedestrians": ((len(model.people) + 2,), tables.PEDESTRIAN),
             "walking": ((len(model.people) + 2,), np.uint32),
         }
@@ -87,11 +85,11 @@ class Twin:
 
     def _draw(self, row: int) -> int:
         """Draw a row's pedestrians and vehicles. Return how many entries the vehicles take."""
-        self._draw_from(self.model.people, ~self.seeds[row], row, "outings", "pedestrians", "walking")
+        self._draw_from(self.model.people, ~self.seeds[row], row, "person_departures", "pedestrians", "walking")
         return self._draw_from(self.model.sources, self.seeds[row], row, "departures")
 
     def _draw_from(self, sources: np.ndarray, seed: int, row: int, *names: str) -> int:
-        """Fill a row of the first array named. The others are kept as wide."""
+        """Draw into a row of the first array named. If it is too narrow, all the named arrays are widened."""
         model = self.model
         facts = (sources, model.choices, model.city.trips, model.city.types, model.scale)
         while True:

@@ -27,10 +27,10 @@ from fair_envs.envs.traffic.network.twin.blocks import (
     toggle,
     vacate,
 )
+from fair_envs.envs.traffic.network.twin.insertion import enqueue_due, insert_due, read_backlog
 from fair_envs.envs.traffic.network.twin.junctions import ASLEEP, look_ahead
 from fair_envs.envs.traffic.network.twin.lane_changes import review_lane
 from fair_envs.envs.traffic.network.twin.lanes import join, leave, note_speed, rear
-from fair_envs.envs.traffic.network.twin.lines import let_in, line_up, read_lines
 from fair_envs.envs.traffic.network.twin.pedestrians import read_pedestrians, walk
 from fair_envs.envs.traffic.network.twin.programs import run_programs
 from fair_envs.envs.traffic.network.twin.right_of_way import HALTING, RED
@@ -59,10 +59,10 @@ from fair_envs.envs.traffic.network.twin.tables import (
     MIN_GAP,
     ODOMETER,
     ON,
-    PACE,
     PLANNED,
     POSITION,
     REACTION,
+    RECENT_SPEED,
     ROOM,
     SERIAL,
     SLOW_AT,
@@ -135,19 +135,12 @@ def advance(
         if city.sample_seconds and clock % city.sample_seconds == 0:
             sample_speeds(city, road, chosen[: choose(cars, used, EXISTS, now, chosen)], traffic.speeds[row], clock)
         if departures[counts.due + 1].due <= clock or counts.entrances:
-            line_up(city, traffic, row, clock, sums)
-            let_in(city, traffic, road, row, start, clock, salt, sums)
+            enqueue_due(city, traffic, row, clock, sums)
+            insert_due(city, traffic, road, row, start, clock, salt, sums)
     counts.clock += seconds
-    _read_cars(
-        city,
-        road,
-        chosen[: choose(cars, traffic.used[row, : counts.words], EXISTS, ZERO, chosen)],
-        sums,
-        readings.seen[row],
-        readings.lanes[row],
-        readings.halted[row],
-    )
-    read_lines(city, traffic, row, start, sums, readings.seen[row])
+    present = chosen[: choose(cars, traffic.used[row, : counts.words], EXISTS, ZERO, chosen)]
+    _read_cars(city, road, present, sums, readings.seen[row], readings.lanes[row], readings.halted[row])
+    read_backlog(city, traffic, row, start, sums, readings.seen[row])
     read_pedestrians(city, traffic, row, readings.pedestrians[row])
     coming = counts.due
     while departures[coming + 1].due < counts.clock + seconds:
@@ -206,7 +199,7 @@ def _drive(cars: np.ndarray, used: np.ndarray, salt: int) -> None:
             block[car + HALTS] += halted
             block[car + PLANNED] += acceleration
             block[car + LOSS] += ONE - speed / top - max(ZERO, top - block[car + PLANNED]) / top
-            block[car + PACE] = max(speed, f32(0.9) * block[car + PACE] + f32(0.1) * speed)
+            block[car + RECENT_SPEED] = max(speed, f32(0.9) * block[car + RECENT_SPEED] + f32(0.1) * speed)
             note_speed(block, car)
 
 

@@ -38,7 +38,7 @@ _WORTH_PASSING = f32(10)
 
 @routine
 def is_parked(city: City, road: Road, car: int) -> bool:
-    """Such a vehicle keeps its node, and is on no lane's list."""
+    """A parked vehicle keeps its node, and is on no lane's list."""
     return (city.stops[city.nodes[road.ids[car + ON]].stop].parks != 0) & (road.cars[car + DWELL] > 0)
 
 
@@ -80,7 +80,7 @@ def serve_stop(city: City, road: Road, car: int, clock: f32, due: f32) -> None:
 @routine
 def is_kerbside(city: City, node: np.record) -> bool:
     """Whether a node ends at a bus stop where vehicles stay on the lane."""
-    return (city.stops[node.stop].is_bay != 0) & (city.stops[node.stop].parks == 0)
+    return (city.stops[node.stop].is_bus_stop != 0) & (city.stops[node.stop].parks == 0)
 
 
 @routine
@@ -131,7 +131,7 @@ def _has_reached(city: City, road: Road, car: int, place: f32) -> bool:
         return False
     if position > node.length - _AT_THE_END:
         return True
-    if stop.is_bay:
+    if stop.is_bus_stop:
         return place < node.length and cars[car + WAIT] > 0 and _fits(cars, car, position, stop.start)
     return cars[car + ROOM] - cars[car + MIN_GAP] < HALF and position >= stop.start
 

@@ -38,7 +38,7 @@ NODE = _record(
     u4="next lane next_lane light junction target left right",
     f4="length limit visibility slow_at slow_to reach to_signal",
     i2="offset",
-    u1="place keeps_clear tempts",
+    u1="place keeps_clear may_change",
     u2="stop",
 )
 """One lane of one route. Its `light` indexes the letter that rules its end, and `next` follows if it may be left.
@@ -46,32 +46,32 @@ NODE = _record(
 the left. From the lane's start, the route runs `reach` metres without a change of lane, `to_signal` to the stop
 line of `target`, and `slow_at` to the limit `slow_to`. `foes` masks the junction's lanes that meet this one."""
 
-ROAD, BEFORE_BAY, BAY, CROSSING = range(4)
-"""A node's `place`. A bay is the part of a turn up to the point inside the junction where cars wait for a gap."""
+ROAD, BEFORE_WAIT_AREA, WAIT_AREA, INTERNAL = range(4)
+"""A node's `place`. A waiting area is the part of a turn up to SUMO's internal junction, where cars wait for a gap."""
 
 LEFT, RIGHT = 1, 2
-"""The bits of `tempts`: the sides to which a driver might change without having to."""
+"""The bits of `may_change`: the sides to which a driver might change without having to."""
 
 ARRIVAL, DEAD_END, BUS_STOP = map(ord, "$!@")
 """What can end a node, besides SUMO's letters for a link."""
 LETTERS = 128
 """A row of lights starts with every letter, so that a link with no signal is looked up like one with."""
 
-STOP = _record(f4="start seconds until", u1="is_bay parks")
+STOP = _record(f4="start seconds until", u1="is_bus_stop parks")
 """A planned stop, which ends at its node's end. `until` counts from the second at which the vehicle was due.
-It `is_bay` at a bus stop, where vehicles line up, and one that `parks` leaves the lane."""
+At a bus stop vehicles line up. A vehicle that `parks` leaves the lane."""
 
 TYPE = _record(
     f4="length min_gap acceleration braking dawdling reaction max_speed desired_speed factor deviation least most "
-    "foresight helpfulness assertiveness eagerness eagerness_right keep_right"
+    "lc_strategic lc_cooperative lc_assertive lc_speed_gain lc_speed_gain_right lc_keep_right"
 )
-"""A speed `factor` is normal between `least` and `most`. The last six scale the rules for changing lanes."""
+"""A speed `factor` is normal between `least` and `most`. The last six are SUMO's parameters for changing lanes."""
 
 TRIP = _record(f4="position speed", u4="type kind routes routes_end", u1="lane_rule position_rule speed_rule")
 """One way to depart, by the quickest of its routes. A pedestrian's `routes` is its first leg."""
 ROUTE = _record(f4="seconds", u4="node lanes entrance path path_end block")
 """`lanes` masks the lanes to depart on among the first edge's nodes, which start at `node`. A route takes `seconds`
-plus the time on the edges of its `path`, leaving out what its rivals share. A train starts only while its first
+plus the time on the edges of its `path`, leaving out what its alternatives share. A train starts only while its first
 `block` nodes are empty."""
 PATH = _record(f4="length limit", u4="number")
 GIVEN, RANDOM, FREEST, PROBABLE, BASE, RANDOM_FREE, LAST, FASTEST, DESIRED, LIMIT, AVERAGE = range(11)
@@ -89,8 +89,8 @@ PHASE = _record(f8="seconds longest gap", u4="letters next loops loops_end yield
 """A phase lasts `seconds`, and up to `longest` while its loops have seen traffic within `gap` seconds.
 One that `yields` lasts while they have not."""
 LOOP = _record(f4="position seconds", u4="lane sees")
-"""It `sees` what is PASSING a point, unless that has stood for `seconds`; what is NEARING a point, which may lie past
-the lane's end, within `seconds`; or whatever is PRESENT on the lane."""
+"""A detector. It `sees` what is PASSING a point, unless that has stood for `seconds`; what is NEARING a point, which
+may lie past the lane's end, within `seconds`; or whatever is PRESENT on the lane."""
 PASSING, NEARING, PRESENT = range(3)
 
 
@@ -120,16 +120,18 @@ class City(NamedTuple):
 BLOCK, WORD_BLOCKS = 16, 4
 _fields = count(0, BLOCK)
 POSITION, SPEED, ODOMETER, ENTERED, WAIT, HALTS, LOSS, DWELL, PLANNED = islice(_fields, 9)
-"""When it ENTERED its lane; its unbroken WAIT; waiting and time LOSS not yet booked; its seconds at a stop;
-and the speed that braking for a stop or pulling away from one allows, since that is no loss of time."""
+"""ENTERED is when it entered its lane, and WAIT is its unbroken waiting. HALTS and LOSS are the waiting and time loss
+that are not yet in the readings. DWELL is its seconds at a stop. PLANNED is the speed that braking for a stop or
+pulling away from one allows, since that is no loss of time."""
 LENGTH, MIN_GAP, ACCELERATION, BRAKING, DAWDLING, REACTION, FACTOR, MAX_SPEED = islice(_fields, 8)
 TOP_SPEED, END, ALERT_AT, SLOW_AT, SLOW_TO = islice(_fields, 5)
 """Copied from its node. It looks past its lane once its HORIZON reaches ALERT_AT."""
 BRAKE, CLEAR, HORIZON, ROOM, STOP_IN, CAP, FREE_SPEED = islice(_fields, 7)
-"""Its braking distance, and where its rear would then rest; the furthest point that could slow it; the metres to its
-leader's CLEAR and to a line that holds it; a speed that others force on it; and its speed if no line held it."""
-PACE, GAIN, KEEP_RIGHT, REVIEW, HAS_CHOICE = islice(_fields, 5)
-"""For changing lanes: its recent speed, its two wishes so far, and when it next looks, if it has anywhere to go."""
+"""BRAKE is its braking distance, CLEAR where its rear would then rest, and HORIZON the furthest point that could slow
+it. ROOM is the metres to its leader's CLEAR, and STOP_IN those to a line that holds it. CAP is a speed that others
+force on it, and FREE_SPEED its speed if no line held it."""
+RECENT_SPEED, GAIN, KEEP_RIGHT, REVIEW, HAS_CHOICE = islice(_fields, 5)
+"""GAIN and KEEP_RIGHT are its built-up wishes to change lanes. If it HAS_CHOICE, it next looks at the time REVIEW."""
 ON, AHEAD, BEHIND, SERIAL, KIND = islice(_fields, 5)
 """Its node, its neighbours on the lane, its departure, and its kind among the users."""
 BLOCK_SIZE = next(_fields)
@@ -165,14 +167,13 @@ class Traffic(NamedTuple):
     occupied: np.ndarray
     departures: np.ndarray
     entrances: np.ndarray
-    lined_up: np.ndarray
+    backlog: np.ndarray
     signals: np.ndarray
     lights: np.ndarray
     speeds: np.ndarray
     trips: np.ndarray
     spells: np.ndarray
-    outings: np.ndarray
-    """The pedestrians' departures."""
+    person_departures: np.ndarray
     pedestrians: np.ndarray
     walking: np.ndarray
     """The pedestrians who are under way."""

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from fair_envs.envs.traffic.network.inputs import DEFAULT_PEDESTRIAN, seconds
+from fair_envs.envs.traffic.network.inputs import seconds
+from fair_envs.envs.traffic.network.layout import PEDESTRIAN_TYPE
 from fair_envs.envs.traffic.network.twin import tables
 from fair_envs.envs.traffic.network.twin.coverage import TRUE
 from fair_envs.envs.traffic.network.twin.demand import Demand, Journey, Route, number
@@ -37,7 +38,7 @@ class Trips:
     ) -> None:
         self.demand, self.plans, self.rail_lights = demand, plans, rail_lights
         used = [journey.types for journey in demand.senders]
-        used += [person.get("type", DEFAULT_PEDESTRIAN) for _, person in demand.people]
+        used += [person.get("type", PEDESTRIAN_TYPE) for _, person in demand.people]
         names = list({name: 0 for types in used for name, _ in demand.types(types)})
         numbers = {name: number for number, name in enumerate(names)}
         self.facts = dict(zip(names, survey.call("types", names), strict=True))
@@ -72,24 +73,24 @@ class Trips:
         self.choices: list[tuple[float, int]] = []
         self.bounds: dict[Hashable, list[int]] = {}
         self.left_out: list[str] = []
-        """Why some vehicles have no way."""
-        rivals: dict[tuple, tuple[int, int, int]] = {}
+        """A line for each vehicle or flow that has no valid route, with the reason."""
+        alternatives: dict[tuple, tuple[int, int, int]] = {}
         for journey, name, route, stops, share in ways:
             key = (route, stops, journey.arrival, journey.lane, peer[name])
             try:
-                rivals[key] = rivals.get(key) or self._add_routes(*key)
+                alternatives[key] = alternatives.get(key) or self._add_routes(*key)
             except NoRouteError as error:
                 self.left_out.append(f"{demand.senders[journey]}: {error}")
                 continue
             position_rule, position = _rule(journey.position, _POSITIONS, tables.BASE)
             speed_rule, speed = _rule(journey.speed, _SPEEDS, tables.AVERAGE)
-            trip = (position, speed, numbers[name], kind_of(name), *rivals[key], position_rule, speed_rule)
+            trip = (position, speed, numbers[name], kind_of(name), *alternatives[key], position_rule, speed_rule)
             self._add_choice(journey, share, trip)
 
         self.walks = Walks(demand, plans, self.bus_stops) if demand.people else None
         for _, person in demand.people:
             leg = self.walks.add(person)  # type: ignore[union-attr]
-            for name, share in demand.types(person.get("type", DEFAULT_PEDESTRIAN)):
+            for name, share in demand.types(person.get("type", PEDESTRIAN_TYPE)):
                 self._add_choice(person, share, (0, 0, numbers[name], 0, leg, leg, 0, 0, 0))
 
     def _add_choice(self, sender: Hashable, share: float, trip: tuple) -> None:
@@ -125,11 +126,11 @@ class Trips:
         if not edges:
             raise NoRouteError("it names no edge")
         is_free = not route.is_whole and not stops and len(route.edges) == 2
-        rivals = self.candidates[name].get(edges, [edges]) if is_free else [edges]
-        costs = self.routers[name].costs(rivals) if len(rivals) > 1 else [(0.0, [])]
+        alternatives = self.candidates[name].get(edges, [edges]) if is_free else [edges]
+        costs = self.routers[name].costs(alternatives) if len(alternatives) > 1 else [(0.0, [])]
         position = None if math.isnan(position := number(arrival, math.nan)) else position
         first = len(self.routes)
-        for edges, (fixed_seconds, path) in zip(rivals, costs, strict=True):
+        for edges, (fixed_seconds, path) in zip(alternatives, costs, strict=True):
             nodes = self.plans.add(edges, stops, position, self.facts[name]["class"])
             rule, lanes = _depart_lanes(lane, self.plans, nodes)
             entrance = self.entrances.setdefault((self.plans.nodes[nodes.start].lane, lanes), len(self.entrances))
@@ -157,15 +158,16 @@ class Trips:
         desired = float(declared.get("desiredMaxSpeed", _DESIRED_SPEEDS.get(facts["class"], 1e4)))
         if "maxSpeed" in declared and "desiredMaxSpeed" not in declared:
             desired = max(desired, facts["max_speed"])
+        cooperative = float(declared.get("lcCooperativeSpeed", declared.get("lcCooperative", 1)))
         facts = facts | {"least": least, "most": most, "desired_speed": desired}
         facts |= {
             "dawdling": _STROLLING if facts["class"] == "pedestrian" else max(0, facts["dawdling"]),
-            "foresight": float(declared.get("lcStrategic", 1)),
-            "helpfulness": min(1, max(0, float(declared.get("lcCooperativeSpeed", declared.get("lcCooperative", 1))))),
-            "assertiveness": float(declared.get("lcAssertive", 1)),
-            "eagerness": float(declared.get("lcSpeedGain", 1)),
-            "eagerness_right": float(declared.get("lcSpeedGain", 1)) * float(declared.get("lcSpeedGainRight", 0.1)),
-            "keep_right": float(declared.get("lcKeepRight", 1)),
+            "lc_strategic": float(declared.get("lcStrategic", 1)),
+            "lc_cooperative": min(1, max(0, cooperative)),
+            "lc_assertive": float(declared.get("lcAssertive", 1)),
+            "lc_speed_gain": float(declared.get("lcSpeedGain", 1)),
+            "lc_speed_gain_right": float(declared.get("lcSpeedGain", 1)) * float(declared.get("lcSpeedGainRight", 0.1)),
+            "lc_keep_right": float(declared.get("lcKeepRight", 1)),
         }
         return tuple(facts[key] for key in tables.TYPE.names or ())
 

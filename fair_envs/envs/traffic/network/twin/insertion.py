@@ -1,31 +1,14 @@
-"""The vehicles that are due and wait outside, in one line for each set of lanes that they may start on."""
+"""The insertion backlog: vehicles that are due and wait outside, in one line for each set of departure lanes."""
 
 import numpy as np
 
 from fair_envs.envs.traffic.driving import noise
-from fair_envs.envs.traffic.network.physics import (
-    DRIVING,
-    JOINED,
-    LOST,
-    OUTSIDE,
-    TRIP_SECONDS,
-    WAITED,
-    see,
-)
-from fair_envs.envs.traffic.network.twin.blocks import (
-    spare_car,
-    toggle,
-)
+from fair_envs.envs.traffic.network.physics import DRIVING, JOINED, LOST, OUTSIDE, TRIP_SECONDS, WAITED, see
+from fair_envs.envs.traffic.network.twin.blocks import spare_car, toggle
 from fair_envs.envs.traffic.network.twin.departures import choose_lane, insert
 from fair_envs.envs.traffic.network.twin.right_of_way import HALTING
 from fair_envs.envs.traffic.network.twin.routing import quickest_route
-from fair_envs.envs.traffic.network.twin.tables import (
-    HALTS,
-    SPEED,
-    City,
-    Road,
-    Traffic,
-)
+from fair_envs.envs.traffic.network.twin.tables import HALTS, SPEED, City, Road, Traffic
 from fair_envs.support.jit import routine
 
 _QUEUE_JUMPERS = 8
@@ -33,10 +16,10 @@ _QUEUE_JUMPERS = 8
 
 
 @routine
-def line_up(city: City, traffic: Traffic, row: int, clock: int, sums: np.ndarray) -> None:
+def enqueue_due(city: City, traffic: Traffic, row: int, clock: int, sums: np.ndarray) -> None:
     """Put the departures that have fallen due in line, and order the lines by who has waited longest."""
     counts, departures = traffic.counts[row], traffic.departures[row]
-    entrances, lined_up = traffic.entrances[row], traffic.lined_up[row]
+    entrances, backlog = traffic.entrances[row], traffic.backlog[row]
     while departures[counts.due + 1].due <= clock:
         counts.due += 1
         departure = departures[counts.due]
@@ -47,27 +30,27 @@ def line_up(city: City, traffic: Traffic, row: int, clock: int, sums: np.ndarray
         if entrance.first:
             departures[entrance.last].after = counts.due
         else:
-            entrance.first, lined_up[counts.entrances] = counts.due, route.entrance
+            entrance.first, backlog[counts.entrances] = counts.due, route.entrance
             counts.entrances += 1
         entrance.last = counts.due
         traffic.trips[row, OUTSIDE, trip.kind] += 1
         sums[JOINED, target, trip.kind] += 1
         sums[LOST, target, trip.kind] += clock - departure.due
     for index in range(1, counts.entrances):
-        while index and entrances[lined_up[index]].first < entrances[lined_up[index - 1]].first:
-            lined_up[index], lined_up[index - 1] = lined_up[index - 1], lined_up[index]
+        while index and entrances[backlog[index]].first < entrances[backlog[index - 1]].first:
+            backlog[index], backlog[index - 1] = backlog[index - 1], backlog[index]
             index -= 1
 
 
 @routine
-def let_in(
+def insert_due(
     city: City, traffic: Traffic, road: Road, row: int, start: int, clock: int, salt: int, sums: np.ndarray
 ) -> None:
     """Each lane takes the first vehicle in line that chooses it, if that is safe."""
-    counts, departures, lined_up = traffic.counts[row], traffic.departures[row], traffic.lined_up[row]
+    counts, departures, backlog = traffic.counts[row], traffic.departures[row], traffic.backlog[row]
     remaining = 0
     for line in range(counts.entrances):
-        entrance = traffic.entrances[row, lined_up[line]]
+        entrance = traffic.entrances[row, backlog[line]]
         serial, before, tried = entrance.first, np.uint32(0), 0
         for _ in range(_QUEUE_JUMPERS):
             departure = departures[serial]
@@ -90,7 +73,7 @@ def let_in(
             serial = departure.after
             if not serial or tried == city.routes[departure.route].lanes:
                 break
-        lined_up[remaining] = lined_up[line]
+        backlog[remaining] = backlog[line]
         remaining += entrance.first != 0
     counts.entrances = remaining
 
@@ -106,20 +89,14 @@ def _book_wait(city: City, departure: np.record, start: int, clock: int, sums: n
 
 
 @routine
-def read_lines(city: City, traffic: Traffic, row: int, start: int, sums: np.ndarray, seen: np.ndarray) -> None:
+def read_backlog(city: City, traffic: Traffic, row: int, start: int, sums: np.ndarray, seen: np.ndarray) -> None:
     counts = traffic.counts[row]
     for line in range(counts.entrances):
-        serial = traffic.entrances[row, traffic.lined_up[row, line]].first
+        serial = traffic.entrances[row, traffic.backlog[row, line]].first
         while serial:
             departure = traffic.departures[row, serial]
             trip = city.trips[departure.trip]
             _book_wait(city, departure, start, counts.clock, sums)
-            see(
-                seen,
-                city.nodes[city.routes[departure.route].node].target,
-                trip.kind,
-                True,
-                0.0,
-                counts.clock - departure.due,
-            )
+            target = city.nodes[city.routes[departure.route].node].target
+            see(seen, target, trip.kind, True, 0.0, counts.clock - departure.due)
             serial = departure.after
