@@ -22,18 +22,13 @@ from fair_envs.welfare import Welfare
 
 MAX_BYTES = 1_000_000
 _KEYS = [*inspect.signature(Task).parameters, "base", "sweep"]
-_NUMBERS: tuple[str, ...] = (
-    "episodes",
-    "own_episodes",
-    "evaluation_seed",
-    "version",
-    "gamma",
-    "ex_post",
-    "floor",
-    "best",
-)
-_NUMBERS += ("window", "by_windows", "unit_factor")
+_LITERALS = {
+    *("episodes", "own_episodes", "evaluation_seed", "version", "gamma", "ex_post"),
+    *("floor", "best", "window", "by_windows", "unit_factor"),
+}
 _OPTIONS = ("env_kwargs", "training_kwargs")
+_ORDER = {"welfare": -1, "by_windows": 1, "tests": 2, "floor": 3, "best": 3}
+"""Each key is applied after those that it depends on, whatever their order in the file. The others have 0."""
 
 
 def read_tasks(file: str | os.PathLike, known: Mapping[str, Task]) -> list[Task]:
@@ -145,7 +140,7 @@ class _Source:
                 elif "welfare" not in given:
                     task = task.replace(welfare=function, entitlements=task.welfare.p)
                     task.facts  # noqa: B018
-        for key in sorted(given, key=lambda key: (key != "welfare", key in ("floor", "best"), key == "tests")):
+        for key in sorted(given, key=lambda key: _ORDER.get(key, 0)):
             with self.blaming(lines[key]):
                 value = self.tests(given[key], task) if key == "tests" else given[key]
                 task = task.replace(
@@ -188,7 +183,7 @@ class _Source:
         if not isinstance(value, str) or key in ("description", "unit"):
             return value
         text = value.strip()
-        if key in _NUMBERS:
+        if key in _LITERALS:
             return typed.literal(text)
         if key == "env":
             return self.env(text)

@@ -126,7 +126,8 @@ class Task:
             changes.setdefault("entitlements", None)
         elif "welfare" in changes and self._given["entitlements"] is None:
             changes.setdefault("entitlements", self.welfare.p)
-        if not changes.keys() <= _LEAVE_THE_SCALE:  # A floor or a best that is a number held for the old task only.
+        # A floor or a best that is a number holds only while runs are scored in the same way.
+        if changes.keys() - _SCALE_INDEPENDENT - (set() if self.by_windows else {"window"}):
             for key, default in (("floor", "random"), ("best", "auto")):
                 if isinstance(self._given[key], Real):
                     changes.setdefault(key, default)
@@ -368,7 +369,7 @@ _KINDS: dict[str, tuple[Any, str]] = {
     "floor": (str | Real, "a heuristic's name or a number"),
     "best": (str | Real | None, "a heuristic's name or a number"),
 }
-_LEAVE_THE_SCALE = {
+_SCALE_INDEPENDENT = {
     *("name", "description", "version", "training_kwargs", "floor", "best"),
     *("episodes", "own_episodes", "evaluation_seed", "tests", "unit", "unit_factor"),
 }

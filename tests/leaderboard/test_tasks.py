@@ -83,6 +83,8 @@ def test_replacing_and_sweeping_keep_what_was_not_named():
     (swept,) = task.sweep(0, [0.6])
     np.testing.assert_allclose([swept.welfare.p, swept.welfare.w], [[0.6, 0.1, 0.3], task.welfare.w])
     assert (swept.name, swept.best, task.replace(episodes=1).best) == ("t-p60", "auto", 1)
+    assert task.replace(window=5).best == 1 and task.replace(window=5, by_windows=True).best == "auto"
+    assert task.replace(window=5, by_windows=True, best=1).replace(window=9).best == "auto"
     assert task.replace(welfare="nash").welfare.p.tolist() == task.welfare.p.tolist()
     assert swept.replace(welfare=Nash([1, 1, 2])).welfare.p.tolist() == [0.25, 0.25, 0.5]
     with pytest.raises(ValueError, match="nothing to sweep"):
@@ -152,6 +154,12 @@ def test_a_file_as_typed_gives_the_same_task(form, tmp_path):
 def test_a_mistake_in_a_file_is_named_with_its_line(old, new, message, tmp_path):
     with pytest.raises(ValueError, match=f"reef.toml.*{message}"):
         identity(tmp_path, CLEAN.replace(old, new))
+
+
+def test_the_order_of_a_files_keys_does_not_matter(tmp_path):
+    (tmp_path / "turns.toml").write_text('floor = 0.5\nby_windows = true\nwindow = 7\nenv = "taxi"')
+    (task,) = select(tmp_path / "turns.toml")
+    assert (task.floor, task.by_windows, task.window) == (0.5, True, 7)
 
 
 def test_a_tasks_file_finds_its_inputs_beside_it_and_can_move(tmp_path):
