@@ -23,10 +23,10 @@ class Agents:
     action_spaces: Sequence[spaces.Space]
     """What each agent may do."""
     are_users: bool
-    """Users are each paid their own component of the reward. Controllers get the whole vector."""
+    """Whether each agent is a user, and gets its own component of the reward. Controllers get the whole vector."""
     serves: Any = None
-    """For controllers, an (agents, D) matrix, dense or sparse: the part of each user's reward that each answers for.
-    `None` means all of everyone's."""
+    """For controllers, a dense or sparse (agents, D) matrix of the fraction of each user's reward that counts as each
+    agent's own. With `None`, every agent's own reward is the sum over all users."""
 
     @cached_property
     def observation_space(self) -> spaces.Space:
@@ -52,7 +52,7 @@ class Agents:
     @cached_property
     def features(self) -> np.ndarray:
         """(agents, features): which entries of a padded observation are real."""
-        return _first([spaces.flatdim(space) for space in self.observation_spaces])
+        return _prefix_mask([spaces.flatdim(space) for space in self.observation_spaces])
 
     @cached_property
     def _size(self) -> int:
@@ -110,7 +110,7 @@ class Agents:
     @cached_property
     def components(self) -> np.ndarray:
         """(agents, components): which entries of a padded action are real."""
-        return _first([np.prod(space.shape or (), dtype=int) for space in self.action_spaces])
+        return _prefix_mask([np.prod(space.shape or (), dtype=int) for space in self.action_spaces])
 
     @cached_property
     def choices(self) -> np.ndarray | None:
@@ -118,7 +118,7 @@ class Agents:
         own = [choice_counts(space) for space in self.action_spaces]
         if any(counts is None for counts in own):
             return None
-        return np.hstack([_first(counts) for counts in _padded(own, np.int64).T])
+        return np.hstack([_prefix_mask(counts) for counts in _padded(own, np.int64).T])
 
     @cached_property
     def act_alike(self) -> bool:
@@ -144,12 +144,12 @@ def bits_as_choices(space: spaces.Space) -> spaces.Space:
     return spaces.MultiDiscrete(np.full(space.shape, 2)) if isinstance(space, spaces.MultiBinary) else space
 
 
-def _first(counts: Sequence[int] | np.ndarray) -> np.ndarray:
+def _prefix_mask(counts: Sequence[int] | np.ndarray) -> np.ndarray:
     return np.arange(max(counts)) < np.array(counts)[:, None]
 
 
 def _padded(parts: Sequence[Any], dtype: Any) -> np.ndarray:
-    real = _first([np.size(part) for part in parts])
+    real = _prefix_mask([np.size(part) for part in parts])
     padded = np.zeros(real.shape, dtype)
     padded[real] = np.concatenate(parts, axis=None)
     return padded

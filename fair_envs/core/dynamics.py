@@ -22,7 +22,7 @@ class Search(Protocol):
 
     @property
     def entitlements(self) -> np.ndarray:
-        """The welfare function's."""
+        """The welfare function's entitlements."""
 
     def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
         """Of these `recipes`, the one with the highest welfare."""
@@ -31,7 +31,7 @@ class Search(Protocol):
         """A search over one setting of a heuristic, which must take a value of it for each row.
 
         Args:
-            name: The heuristic's.
+            name: The heuristic's name.
             setting: The setting's name.
             start: Its first value, an array of positive numbers.
             fixed: The heuristic's other settings.
@@ -52,9 +52,9 @@ class Dynamics(ABC):
     users: tuple[str, ...]
     """The D users' names, in the order of the reward's components."""
     observation_space: spaces.Space
-    """That of one copy."""
+    """The observation space of one copy."""
     action_space: spaces.Space
-    """That of one copy: Discrete, MultiDiscrete or Box."""
+    """The action space of one copy: Discrete, MultiDiscrete or Box."""
     reward_space: spaces.Box
     """The bounds of one step's reward, with shape (D,)."""
     entitlements: np.ndarray
@@ -63,11 +63,11 @@ class Dynamics(ABC):
     horizon: int | None = None
     """The episode length in steps, for an id that is registered without `max_episode_steps`."""
     terminated: np.ndarray | None = None
-    """A domain whose episodes can end keeps one flag per row here."""
+    """A domain whose episodes can end keeps one flag per row here. The view clears a row's flag at its reset."""
     agents: Agents | None = None
     """`None` gives PettingZoo one controller that sees and does everything."""
     files: Sequence[Path] = ()
-    """Every user's file that the domain has read. Runs and results notice when one changes."""
+    """The input files that the domain has read. Runs and results notice when one changes."""
     max_parallel: int = 256
     """How many rows are worth running at once when episodes could also run one after another."""
     commands: Sequence[int] = ()
@@ -80,7 +80,7 @@ class Dynamics(ABC):
     """Whether fairness must hold within each episode, as where any symmetric policy is fair on average."""
 
     def __init_subclass__(cls) -> None:
-        """A domain defines local observations for one row or for all. The other form follows from its latest."""
+        """Derive `observe_agents` from `observe_locally` or the reverse, by which of them was overridden last."""
         forms = {"observe_locally", "observe_agents"}
         defined = next(found for base in cls.__mro__ if (found := forms & vars(base).keys()))
         one: Any = cls.observe_locally
@@ -154,9 +154,9 @@ class Dynamics(ABC):
         return {}
 
     def jammed(self) -> np.ndarray | None:
-        """Rows so far gone that a trainer would learn more from a new episode: `info["jammed"]`.
+        """Which rows are stuck, as in gridlock, so that a trainer should restart them. It becomes `info["jammed"]`.
 
-        A domain that answers keeps its unbounded observations at about 1 while it is not jammed.
+        A domain that defines this should keep its unbounded observations at about 1 while it is not jammed.
         """
         return None
 
@@ -189,9 +189,9 @@ class Dynamics(ABC):
         return type(self).hindsight is not Dynamics.hindsight
 
     def hindsight(self, row: int, welfare: Any, horizon: int | None) -> np.ndarray:
-        """Each user's return, under `criterion`, at the best `welfare` for one who knows this row's whole episode.
+        """Each user's return, under `criterion`, at the best `welfare` if this row's episode is known in advance.
 
-        It is asked right after the row's reset, and may use up the row's random stream. `horizon` is the time limit.
+        It is called right after the row's reset, and may use up the row's random stream. `horizon` is the time limit.
         """
         raise ValueError(f"{type(self).__name__} has no hindsight bound; of our domains, charging does")
 

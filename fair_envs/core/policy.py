@@ -27,7 +27,7 @@ class StatefulPolicy(ABC):
         self.earned: Any = 0.0
 
     def reset(self, seeds: Sequence[int]) -> None:
-        self.streams = new_streams(seeds, -1)  # An env's episodes count from 0, so this stream is apart.
+        self.streams = new_streams(seeds, -1)  # Episodes count from 0, so no env uses this stream.
         self.steps = 0
         self.earned = 0.0
 
@@ -50,7 +50,7 @@ class StatefulPolicy(ABC):
 
 
 def argument_names(function: Callable[..., Any]) -> set[str]:
-    """The names by which a function, or a torch module, asks for more than observations."""
+    """The parameter names of a function, or of a torch module's `forward`."""
     try:
         return set(inspect.signature(getattr(function, "forward", function)).parameters)
     except ValueError:  # Compiled functions may have no signature.

@@ -11,8 +11,8 @@ from fair_envs.support.options import choice, numbers
 Entitlements = Mapping[str, float] | Sequence[float] | np.ndarray | str | None
 
 MAX_USERS = 100_000
-_ROUNDED = 0.0201
-"""How far percentages that were rounded may be from 100% in all."""
+_PERCENT_TOLERANCE = 0.0201
+"""How far the sum of rounded percentages may be from 100%."""
 
 
 def anonymous_users(count: int) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def _shares(entitlements: Any, users: Sequence[str]) -> np.ndarray:
         raise ValueError(f"the entitlement of {users[int(shares.argmin())]} is negative: {shares.min():g}")
     if not shares.any():
         raise ValueError("entitlements are all zero")
-    if True in percentages and abs(shares.sum() - 1) > _ROUNDED:
+    if True in percentages and abs(shares.sum() - 1) > _PERCENT_TOLERANCE:
         raise ValueError(f"the entitlements add up to {shares.sum():.1%}, not 100%")
     return shares
 
@@ -68,7 +68,7 @@ def _read(share: Any) -> Any:
 
 
 def _in_user_order(named: Mapping[str, float], users: Sequence[str], percentages: bool) -> list[float]:
-    """The key "*" stands for each user that is not named, or for all of them if it is the rest of 100%."""
+    """The share of "*" goes to each unnamed user. If it is a percentage that completes 100%, they divide it."""
     known, shares = {*users, "*"}, {}
     for name, share in named.items():
         try:

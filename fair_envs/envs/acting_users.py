@@ -15,12 +15,12 @@ class ActingUsers(Dynamics):
 
     ex_post = True
 
-    def __init__(self, num_envs: int, count: int, local_size: int, most_reward: float) -> None:
+    def __init__(self, num_envs: int, count: int, local_size: int, max_reward: float) -> None:
         super().__init__(num_envs)
         self.users = tuple(f"agent_{index}" for index in range(count))
         self.observation_space = spaces.Box(-1, 1, (count * local_size,))
         self.action_space = spaces.MultiDiscrete([len(MOVES)] * count)
-        self.reward_space = spaces.Box(0, most_reward, (count,), np.float64)
+        self.reward_space = spaces.Box(0, max_reward, (count,), np.float64)
         local = [spaces.Box(-1, 1, (local_size,)) for _ in self.users]
         self.agents = Agents(self.users, local, [spaces.Discrete(len(MOVES)) for _ in self.users], are_users=True)
         self.observations = np.zeros((num_envs, count * local_size), np.float32)

@@ -16,15 +16,15 @@ from fair_envs.support.options import numbers
 from fair_envs.views.batch import EnvSource, describe
 from fair_envs.welfare import G3F
 
-_MOST_SORTED_USERS, _MOST_HYPERVOLUME_USERS, _FEW_POLICIES = 255, 31, 12
+_MAX_SORTED_USERS, _MAX_HYPERVOLUME_USERS, _FEW_POLICIES = 255, 31, 12
 """moocore's own limits, and the number of policies for which it is quick with any number of users."""
-_MOST_WORK = 10**9
-"""Of an exact hypervolume, whose work grows exponentially with the users. This much takes seconds."""
+_MAX_WORK = 10**9
+"""The cost of an exact hypervolume grows exponentially with the number of users. This much takes seconds."""
 
 
 @dataclass(frozen=True, eq=False)
 class Front:
-    """The trade-offs among some policies, as `front` gives them. Policies with equal returns stand or fall together."""
+    """The trade-offs among some policies, as `front` gives them. Equal returns do not dominate each other."""
 
     returns: np.ndarray
     """Each policy's return for each user, of shape (policies, users)."""
@@ -60,9 +60,9 @@ class Front:
         gains = np.unique(gains[(gains > 0).all(axis=1)], axis=0)
         if len(gains) <= 1:
             return float(gains.prod(axis=1).sum())
-        if users > _MOST_HYPERVOLUME_USERS:
-            raise ValueError(f"a hypervolume takes up to {_MOST_HYPERVOLUME_USERS} users, not {users}")
-        if len(gains) > _FEW_POLICIES and users > 4 and math.comb(len(gains) + users - 3, users - 2) > _MOST_WORK:
+        if users > _MAX_HYPERVOLUME_USERS:
+            raise ValueError(f"a hypervolume takes up to {_MAX_HYPERVOLUME_USERS} users, not {users}")
+        if len(gains) > _FEW_POLICIES and users > 4 and math.comb(len(gains) + users - 3, users - 2) > _MAX_WORK:
             raise ValueError(
                 f"the exact hypervolume of {len(gains)} policies and {users} users would take too long: "
                 "keep fewer of either, or estimate it with moocore.hv_approx"
@@ -138,6 +138,6 @@ def _ranks(values: np.ndarray, slack: float) -> np.ndarray:
 
 
 def _undominated(points: np.ndarray) -> np.ndarray:
-    if points.shape[1] > _MOST_SORTED_USERS:
+    if points.shape[1] > _MAX_SORTED_USERS:
         return np.flatnonzero([not (points[(points >= one).all(axis=1)] > one).any() for one in points])
     return np.flatnonzero(moocore.is_nondominated(points, maximise=True, keep_weakly=True))

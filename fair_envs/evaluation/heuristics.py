@@ -34,7 +34,7 @@ def heuristic(env: EnvSource, name: str, *, env_kwargs: Mapping[str, Any] | None
 
 
 def build_heuristic(known: Mapping[str, Callable[..., Policy]], /, name: str, **settings: Any) -> Policy:
-    """One of those that `heuristics` gave, without making the env again."""
+    """Build a heuristic from the result of `heuristics`, without making the env again."""
     build = known[choice("heuristic", name, known)]
     refuse_unknown(f"the heuristic {name}", build, settings)
     return build(**settings)

@@ -1,4 +1,4 @@
-"""What no policy can pass: exact fair optima, and bounds with hindsight."""
+"""Upper bounds on welfare: exact fair optima, and bounds with hindsight."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -68,7 +68,7 @@ def hindsight(
 ) -> Score:
     """The score of a planner who knows each episode in advance.
 
-    No policy has a higher welfare in any of these episodes, so none passes its `ex_post_welfare`. Of our domains,
+    No policy has a higher welfare in any of these episodes, so none exceeds its `ex_post_welfare`. Of our domains,
     charging has such a bound.
 
     Args:

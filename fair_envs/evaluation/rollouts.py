@@ -31,8 +31,8 @@ MAX_EPISODES = 1_000_000
 MAX_EPISODE_STEPS = 1_000_000
 
 
-class Played(NamedTuple):
-    """One row for each episode."""
+class Episodes(NamedTuple):
+    """Each episode's total rewards, its length and the env's extra figures."""
 
     totals: np.ndarray
     lengths: np.ndarray
@@ -40,7 +40,7 @@ class Played(NamedTuple):
 
 
 def evaluation_seeds(seed: int, episodes: int, block: int = 0) -> list[int]:
-    """One env seed for each episode. Training draws others. Each `block` goes on where the one before ends."""
+    """One env seed for each episode, none of which training uses. Each `block` is a further set of as many."""
     count = whole_number("episodes", episodes, 1, MAX_EPISODES)
     return env_seeds(whole_number("seed", seed, 0, 2**53), block * count + np.arange(count), evaluation=True)
 
@@ -139,36 +139,37 @@ def play(
     gamma: float | None = None,
     watch: Callable[[], bool] = lambda: True,
     windows: WindowSums | None = None,
-) -> Played:
-    """Each seed's episode. `watch` runs after every step, and can end the episodes."""
+) -> Episodes:
+    """Play one episode for each seed. `watch` runs after every step, and ends the episodes by returning False."""
     size = envs.num_envs
     if any(map(is_outside, getattr(envs.unwrapped, "envs", ()))):
         seeds = [outside_seed(seed) for seed in seeds]
     if hasattr(policy, "attach"):
         policy.attach(envs)
-    # A row plays one episode per wave, so that short episodes count no more often than long ones.
-    waves = [
-        _wave(policy, envs, np.resize(seeds[start : start + size], size).tolist(), gamma, watch, windows)
+    # Only a row's first episode counts, or else short episodes would be over-represented.
+    batches = [
+        _play_batch(policy, envs, np.resize(seeds[start : start + size], size).tolist(), gamma, watch, windows)
         for start in range(0, len(seeds), size)
     ]
-    totals, lengths, extras = zip(*waves, strict=True)
+    totals, lengths, extras = zip(*batches, strict=True)
 
     def joined(parts: Sequence[np.ndarray]) -> np.ndarray:
         return np.concatenate(parts)[: len(seeds)]
 
     if not np.isfinite(joined(totals)).all():
         raise ValueError("the env gave a reward that is NaN or infinite")
-    return Played(joined(totals), joined(lengths), {name: joined([one[name] for one in extras]) for name in extras[0]})
+    figures = {name: joined([one[name] for one in extras]) for name in extras[0]}
+    return Episodes(joined(totals), joined(lengths), figures)
 
 
-def _wave(
+def _play_batch(
     policy: Policy,
     envs: VectorEnv,
     seeds: list[int],
     gamma: float | None,
     watch: Callable[[], bool],
     windows: WindowSums | None,
-) -> Played:
+) -> Episodes:
     observations, _ = envs.reset(seed=seeds)  # type: ignore[arg-type]
     if hasattr(policy, "reset"):
         policy.reset(seeds)
@@ -196,6 +197,6 @@ def _wave(
                 for name, values in episode_extras(envs, np.flatnonzero(first_time)).items():
                     extras.setdefault(name, np.full((len(seeds), *np.shape(values)[1:]), np.nan))[first_time] = values
             if lengths.all():
-                return Played(totals, lengths, extras)
+                return Episodes(totals, lengths, extras)
             observations, _ = envs.reset(options={"reset_mask": ended})
     raise ValueError(f"an episode ran past {MAX_EPISODE_STEPS:,} steps: pass max_episode_steps in env_kwargs")

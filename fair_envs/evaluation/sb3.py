@@ -12,7 +12,7 @@ import numpy as np
 
 from fair_envs.core.policy import Policy, batch_size
 
-_HARMLESS = gym.wrappers.ClipAction, gym.wrappers.FlattenObservation, gym.wrappers.DtypeObservation
+_SAFE_TO_OMIT = gym.wrappers.ClipAction, gym.wrappers.FlattenObservation, gym.wrappers.DtypeObservation
 _ADVICE = "score it on a function that makes the env with that wrapper, in the state that training left it"
 
 
@@ -59,7 +59,7 @@ def _frame_stack(space: gym.Space, model: Any) -> list[Any]:
 
 
 def _was_normalised(model: Any) -> bool:
-    """The file keeps the last raw observation. Off-policy models always do, so for them the one seen must be odd."""
+    """The sign is a stored raw observation. Off-policy models always have one, so check their last one's bounds."""
     if getattr(model, "_last_original_obs", None) is None:
         return False
     if not hasattr(model, "replay_buffer"):
@@ -80,7 +80,7 @@ def _wrappers(envs: Any) -> set[str]:
 
 def _transforms(kind: Any = gym.Wrapper) -> Iterator[str]:
     """The names of the wrappers that change what an env shows or is sent."""
-    if issubclass(kind, gym.ObservationWrapper | gym.ActionWrapper) and not issubclass(kind, _HARMLESS):
+    if issubclass(kind, gym.ObservationWrapper | gym.ActionWrapper) and not issubclass(kind, _SAFE_TO_OMIT):
         yield kind.__name__
     subclass: type
     for subclass in kind.__subclasses__():
@@ -88,7 +88,7 @@ def _transforms(kind: Any = gym.Wrapper) -> Iterator[str]:
 
 
 def _refuse_other_bounds(seen: Any, sent: Any, envs: Any) -> None:
-    """Where the env of training is gone, the model's spaces still show the commonest wrappers."""
+    """For a model without its training env, detect the commonest wrappers from the bounds of its spaces."""
     shown, taken = envs.single_observation_space, envs.single_action_space
     if _are_alike(seen, shown) and _is_unbounded(seen) and not _is_unbounded(shown):
         raise ValueError(f"this model saw {seen}, as under NormalizeObservation, but the env shows {shown}: {_ADVICE}")

@@ -1,4 +1,4 @@
-"""What a policy earned, per user and per episode, and the figures that follow from it."""
+"""A policy's returns, per user and per episode, and the figures that follow from them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -77,9 +77,9 @@ class Score:
         """
         if self.window_returns is None or self.window is None or self.lengths is None:
             raise ValueError("this score has no windows: give evaluate a number of steps, as in window=500")
-        psi = self.welfare_function
-        psi.check_utilities(np.fmin.reduce(self.window_returns, axis=(0, 1)), self.users)
-        return float(welfare_over_time(psi, self.window_returns, self.lengths, self.window, self.gamma).mean())
+        welfare = self.welfare_function
+        welfare.check_utilities(np.fmin.reduce(self.window_returns, axis=(0, 1)), self.users)
+        return float(welfare_over_time(welfare, self.window_returns, self.lengths, self.window, self.gamma).mean())
 
     @property
     def objective(self) -> float:
@@ -107,7 +107,7 @@ class Score:
 
     @property
     def cv(self) -> float:
-        """The coefficient of variation of `mean`: its standard deviation over its mean. It is 0 at equality."""
+        """The coefficient of variation of `mean`: its standard deviation over its absolute mean. 0 is equality."""
         return float(metrics.cv(self.mean))
 
     @property
@@ -141,12 +141,8 @@ class Score:
         extras = {name: one[:, columns] if one.ndim > 1 else one for name, one in self.episode_extras.items()}
         mean = Utilitarian(np.ones(len(names)))
         windows = None if self.window_returns is None else self.window_returns[..., columns]
-        kept: dict[str, Any] = {
-            "returns": self.returns[:, columns],
-            "episode_extras": extras,
-            "window_returns": windows,
-        }
-        return replace(self, users=names, welfare_function=mean, **kept)
+        kept: dict[str, Any] = {"returns": self.returns[:, columns], "episode_extras": extras}
+        return replace(self, users=names, welfare_function=mean, window_returns=windows, **kept)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures and the returns as plain lists and numbers, ready for JSON."""

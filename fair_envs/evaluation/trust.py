@@ -1,4 +1,4 @@
-"""How closely the twin follows SUMO on one network."""
+"""How closely the twin, our fast surrogate simulator, follows SUMO on one network."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,13 +18,13 @@ CONTROLLERS = ("existing-plan", "fixed-cycle", "max-pressure", "random")
 MEAN_ERROR, WORST_ERROR = 0.08, 0.20
 """The errors in delay up to which the twin is called trustworthy. The second holds for pedestrians' waiting too."""
 TWIN_EPISODES = 32
-_STILL_SECONDS, _STUCK = 300, 0.25
-"""An episode ends in gridlock if over this part of the vehicles on the road have not moved in its last seconds."""
+_STILL_SECONDS, _GRIDLOCK_FRACTION = 300, 0.25
+"""An episode ends in gridlock if over this fraction of its vehicles stand still throughout its final seconds."""
 _FEW_VEHICLES = 20
-"""On emptier roads, the part is taken of this many."""
+"""The fraction's least denominator, so that a few waiting vehicles on an empty road are not a gridlock."""
 
 Figures = Mapping[str, np.ndarray]
-"""The env's extras for each episode, and the part of the vehicles on the road that are `stuck` at its end."""
+"""The env's extras for each episode, and the fraction of the vehicles on the road that are `stuck` at its end."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Comparison:
     """What the twin leaves out of the files or simplifies. SUMO runs them as they are."""
 
     def medians(self, controller: str, figure: str = "delay") -> tuple[np.ndarray, np.ndarray]:
-        """SUMO's and the twin's, over the episodes that keep moving. Gridlock that only the twin has counts."""
+        """SUMO's median and the twin's. If SUMO ever gridlocks, each side counts only its other episodes, if any."""
         sumo, twin = self.sumo[controller], self.twin[controller]
         skips = _gridlocked(sumo).any()
         true, ours = (
@@ -135,7 +135,7 @@ class Comparison:
 
 
 def _gridlocked(figures: Figures) -> np.ndarray:
-    return figures["stuck"] > _STUCK
+    return figures["stuck"] > _GRIDLOCK_FRACTION
 
 
 def _spread(figures: Figures, figure: str, median: np.ndarray) -> str:
@@ -144,24 +144,24 @@ def _spread(figures: Figures, figure: str, median: np.ndarray) -> str:
     return f"{median:.1f} ({values.min():.1f} to {values.max():.1f}{gridlocks})"
 
 
-class _Stillness:
-    """Watches a batch's episodes for vehicles that stand in the same place three times in the last minutes."""
+class _GridlockDetector:
+    """Finds the vehicles that stand in the same place at three checks in an episode's last minutes."""
 
     def __init__(self, dynamics: Any, steps: int) -> None:
         self.physics, self.rows, self.steps, self.step = dynamics.physics, range(dynamics.num_envs), steps, 0
         span = -(-_STILL_SECONDS // dynamics.step_seconds)
-        self.looks = (steps - span, steps - span // 2, steps)
+        self.checks = (steps - span, steps - span // 2, steps)
         self.places: list[list[set]] = []
         self.stuck: list[float] = []
 
     def __call__(self) -> bool:
         self.step = self.step % self.steps + 1
-        if self.step in self.looks:
+        if self.step in self.checks:
             pictures = (self.physics.picture(row)[0] for row in self.rows)
             self.places.append([{(lane, round(position, 2)) for lane, position, *_ in cars} for cars in pictures])
         if self.step == self.steps:
             for places in zip(*self.places, strict=True):
-                still = set.intersection(*places) if self.looks[0] > 0 else ()
+                still = set.intersection(*places) if self.checks[0] > 0 else ()
                 self.stuck.append(len(still) / max(_FEW_VEHICLES, len(places[-1])))
             self.places = []
         return True
@@ -180,9 +180,9 @@ def run(options: Mapping[str, Any], controllers: Sequence[str], episodes: int) -
             play(policy, envs, seeds[:1], watch=lambda: False)
         start = time.perf_counter()
         for name, policy in policies.items():
-            stillness = _Stillness(dynamics_of(envs)[0], steps)
-            extras = play(policy, envs, seeds, watch=stillness).extras
-            figures[name] = {**extras, "stuck": np.array(stillness.stuck[:episodes])}
+            detector = _GridlockDetector(dynamics_of(envs)[0], steps)
+            extras = play(policy, envs, seeds, watch=detector).extras
+            figures[name] = {**extras, "stuck": np.array(detector.stuck[:episodes])}
     return figures, len(policies) * episodes * steps / (time.perf_counter() - start)
 
 

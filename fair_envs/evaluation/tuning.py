@@ -96,7 +96,7 @@ class _Search:
     def evolve(
         self, name: str, setting: str, start: Any, episodes: int = 8, *, fixed: Mapping[str, Any] | None = None
     ) -> Recipe:
-        """Cross-entropy search over the logarithms."""
+        """Cross-entropy search over the logarithm of the setting."""
         facts, build = self.facts, heuristics(self.env, self.options)[name]
         population = whole_number("population", self.population, 12, 1_000)
         episodes = whole_number("episodes", episodes, 1, 100)

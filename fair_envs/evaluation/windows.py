@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 MAX_VALUES = 50_000_000
-"""Of episodes times windows times users."""
+"""The limit on episodes times windows times users."""
 
 
 class WindowSums:
@@ -34,14 +34,14 @@ class WindowSums:
         np.add(sums[-1], rewards, out=sums[-1], where=is_playing[:, None])
 
     def totals(self, lengths: np.ndarray, gamma: float | None) -> np.ndarray:
-        """(episodes, windows, users): each window's sum as a whole episode's, with NaN after the episode's end."""
+        """(episodes, windows, users): each window's sum scaled to a whole episode, with NaN after the episode's end."""
         shares, most = window_shares(lengths, self.window, gamma)[..., None], max(map(len, self.batches))
         padded = [np.stack(sums + [np.zeros_like(sums[0])] * (most - len(sums)), axis=1) for sums in self.batches]
         return np.concatenate(padded)[: len(lengths), : shares.shape[1]] / np.where(shares > 0, shares, np.nan)
 
 
 def window_shares(lengths: np.ndarray, window: int, gamma: float | None = None) -> np.ndarray:
-    """(episodes, windows): each window's part of its episode's steps, which are discounted by `gamma` if given."""
+    """(episodes, windows): each window's fraction of its episode's steps, discounted by `gamma` if it is given."""
     starts = np.arange(0, np.max(lengths), window)
     shares = (np.asarray(lengths)[:, None] - starts).clip(0, window).astype(float)
     if gamma is not None and gamma < 1:

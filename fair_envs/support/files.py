@@ -32,6 +32,6 @@ def write_text(path: Path, text: str) -> None:
 
 
 def refuse_unwritable(folder: Path) -> None:
-    """Find out before a long job, not after it."""
+    """Raise an `OSError` if the folder cannot be written, so that a long job fails before it starts."""
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()

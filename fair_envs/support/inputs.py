@@ -54,10 +54,10 @@ def changes(checksums: Mapping[str, str]) -> list[str]:
 def relocated(
     options: Mapping[str, Any], checksums: Mapping[str, str], run: Path
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """What `pinned` gave, with the paths that its files have on this machine.
+    """The result of `pinned`, with the paths that its files have on this machine.
 
-    A library's files are those of the library that is installed here. The others, if they are gone, are looked for
-    together, by their checksums: in and above the `run`'s folder, in the current folder and on the import path.
+    A file inside a library is taken from the copy installed here. Other missing files are searched for together, by
+    their checksums: in and above the `run`'s folder, in the current folder and on the import path.
     """
     libraries = [*(Path(folder).absolute() for folder in sys.path), Path(__file__).parents[2]]
     moves, gone = {}, {}

@@ -72,7 +72,7 @@ class ActionBuffer:
 
 
 class OutsideActions:
-    """Actions for an env that we did not write, in its space's own dtype. A Box's bounds are the env's affair."""
+    """Actions for an env that we did not write, in its space's own dtype. A Box's bounds are not checked."""
 
     def __init__(self, space: spaces.Space, num_envs: int) -> None:
         self.space, self.num_envs = space, num_envs

@@ -93,7 +93,7 @@ def facts_of(env: gym.Env) -> EnvFacts:
     if isinstance(inner, View):
         declared = {name: getattr(inner.dynamics, name) for name in _DECLARED}
         declared |= {"files": tuple(map(str, inner.dynamics.files)), "num_agents": len(inner.dynamics.team.names)}
-    declared["max_parallel"] = _most_copies(env) or declared["max_parallel"]
+    declared["max_parallel"] = _max_copies(env) or declared["max_parallel"]
     can_jam = bool(getattr(inner, "can_jam", False))
     return EnvFacts(env.observation_space, env.action_space, *_users(env), can_jam=can_jam, **declared)
 
@@ -104,7 +104,7 @@ def _core(env: gym.Env) -> Any:
     return inner.outside.env.unwrapped if isinstance(inner, OutsideTeamEnv) else inner
 
 
-def _most_copies(env: gym.Env) -> int | None:
+def _max_copies(env: gym.Env) -> int | None:
     """An outside env's `max_parallel`: how many copies of it can run in one process."""
     most = getattr(_core(env), "max_parallel", None) if is_outside(env) else None
     return None if most is None else whole_number("the env's max_parallel", most, 1, MAX_ENVS)
@@ -138,7 +138,7 @@ def make_batch(
 
 
 def dynamics_of(envs: VectorEnv) -> list[Dynamics]:
-    """What runs a batch's rows, beneath any wrappers: one domain for all, one for each, or none that we know."""
+    """The `Dynamics` beneath a batch: one for a native vector env, one a row for a list, and none for other envs."""
     inner: Any = envs.unwrapped
     views = [env.unwrapped for env in getattr(inner, "envs", [inner])]
     return [view.dynamics for view in views if isinstance(view, View)]
@@ -179,7 +179,7 @@ class EnvList(VectorEnv):
             raise ValueError("a list of envs has next-step autoreset or none")
         if len({id(_core(env)) for env in envs}) < len(envs):
             raise ValueError("the function returns the same env every time, but it must make a new one")
-        if len(envs) > (most := _most_copies(envs[0]) or MAX_ENVS):
+        if len(envs) > (most := _max_copies(envs[0]) or MAX_ENVS):
             raise ValueError(
                 f"the env's max_parallel is {most}, but the seeds and envs need {len(envs)} copies at once"
             )
@@ -219,7 +219,7 @@ class EnvList(VectorEnv):
         actions = self._actions.load(actions) if self._actions else actions
         if len(actions) != self.num_envs:
             raise ValueError(f"got {len(actions)} actions for {self.num_envs} envs")
-        if self._holds_libsumo and not _libsumo_runs():  # Another copy has come and gone.
+        if self._holds_libsumo and not _libsumo_runs():  # Another copy has started and closed libsumo.
             raise ValueError(_ONE_LIBSUMO)
         rewards = np.zeros((self.num_envs, *self._reward_shape))
         terminated, truncated, jammed = np.zeros((3, self.num_envs), bool)

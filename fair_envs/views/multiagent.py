@@ -44,10 +44,10 @@ class FairParallelEnv(View, ParallelEnv):
         self.state_space = dynamics.observation_space
         whole: Any = dynamics.reward_space
         if team.are_users:
-            paid = [spaces.Box(low, high, (), np.float64) for low, high in zip(whole.low, whole.high, strict=True)]
+            own = [spaces.Box(low, high, (), np.float64) for low, high in zip(whole.low, whole.high, strict=True)]
         else:
-            paid = [spaces.Box(-np.inf, np.inf, (), np.float64) if self._pays_own else whole] * len(team.names)
-        self.reward_spaces = dict(zip(team.names, paid, strict=True))
+            own = [spaces.Box(-np.inf, np.inf, (), np.float64) if self._pays_own else whole] * len(team.names)
+        self.reward_spaces = dict(zip(team.names, own, strict=True))
         self._elapsed = 0
 
     def observation_space(self, agent: str) -> spaces.Space:
@@ -62,7 +62,7 @@ class FairParallelEnv(View, ParallelEnv):
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
         self._start_episodes(self._all_rows, [seed])
         self.agents, self._elapsed = self.possible_agents.copy(), 0
-        infos = agent_infos(self.dynamics, self._step_facts())
+        infos = agent_infos(self.dynamics, self._step_info())
         for info in infos.values():
             info["entitlements"] = self.entitlements
         if self._team.are_users:
@@ -75,20 +75,19 @@ class FairParallelEnv(View, ParallelEnv):
         if not agents:
             raise ValueError("no episode is running: call reset() first")
         alone = dynamics.agents is None
-        is_whole = (alone or not self._actions.shape) and isinstance(actions, dict) and [*actions] == agents
-        joint = actions[agents[0]] if is_whole else joint_action(self._team, actions, self._actions.shape)
+        is_joint = (alone or not self._actions.shape) and isinstance(actions, dict) and [*actions] == agents
+        joint = actions[agents[0]] if is_joint else joint_action(self._team, actions, self._actions.shape)
         reward = dynamics.step(self._actions.load_one(joint))
         self._elapsed += 1
         terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
         truncated = self._elapsed == self.max_episode_steps
         if terminated or truncated:
             self.agents = []
-        infos = agent_infos(dynamics, self._step_facts())
+        infos = agent_infos(dynamics, self._step_info())
         if self._pays_own:
-            rewards = dict(
-                zip(agents, (reward if self._team.are_users else dynamics.own_rewards(reward))[0].tolist(), strict=True)
-            )
-        elif alone:  # Comprehensions would cost one controller as much as its step.
+            own = reward if self._team.are_users else dynamics.own_rewards(reward)
+            rewards = dict(zip(agents, own[0].tolist(), strict=True))
+        elif alone:  # With one controller, comprehensions would take as long as the step itself.
             name = agents[0]
             return {name: self.state()}, {name: reward[0].copy()}, {name: terminated}, {name: truncated}, infos
         else:
@@ -112,12 +111,12 @@ class FairParallelEnv(View, ParallelEnv):
         self._close()
 
 
-def agent_infos(dynamics: Dynamics, facts: dict[str, np.ndarray]) -> dict[str, dict]:
-    """The first row's facts, masks and neighbours for each agent."""
+def agent_infos(dynamics: Dynamics, shared: dict[str, np.ndarray]) -> dict[str, dict]:
+    """Each agent's info in the first row: the `shared` entries, its action mask and its neighbours."""
     team, masks, near = dynamics.team, dynamics.action_masks(), dynamics.neighbours()
     if dynamics.agents is None and masks is None:
-        return {team.names[0]: first_row(facts) if facts else {}}
-    infos = [first_row(facts) if facts else {} for _ in team.names]
+        return {team.names[0]: first_row(shared) if shared else {}}
+    infos = [first_row(shared) if shared else {} for _ in team.names]
     is_discrete = isinstance(team.action_spaces[0], spaces.Discrete)
     if team.choices is not None and (is_discrete or masks is not None):
         own: Any = (team.choices if masks is None else masks[0] if masks.ndim > 2 else masks).astype(np.int8)
@@ -143,22 +142,22 @@ def joint_action(team: Agents, actions: Any, shape: Any) -> np.ndarray:
             f"there is no action for {missing.args[0]}; need one for each of {listed(team.names)}"
         ) from None
     if len(actions) > len(parts):
-        strangers = [str(name) for name in actions if name not in team.names]
-        raise ValueError(f"got an action for {listed(strangers)}, but the agents are {listed(team.names)}")
+        unknown = [str(name) for name in actions if name not in team.names]
+        raise ValueError(f"got an action for {listed(unknown)}, but the agents are {listed(team.names)}")
     try:
         joint = np.array(parts)
         if joint.dtype.kind in "biuf" and team.act_alike:
             return joint.reshape(shape)
     except ValueError:
-        pass  # The actions differ in shape, which unlike agents' may.
+        pass  # The actions differ in shape, as they may if the agents' spaces do.
     for name, part, space, real in zip(team.names, parts, team.action_spaces, team.components, strict=True):
         if not holds_numbers(part) or np.size(part) != real.sum():
             raise ValueError(f"the action of {name} is {part!r}, whose shape or type does not fit {space}")
     return np.concatenate(parts, axis=None).reshape(shape)
 
 
-class _TakingTurns(parallel_to_aec_wrapper):
-    """PettingZoo's wrapper, except that a reward of nothing has the shape of any other."""
+class _ToAec(parallel_to_aec_wrapper):
+    """PettingZoo's wrapper, except that zero rewards have the shape of the reward space."""
 
     def reward_space(self, agent: str) -> spaces.Space:
         return self.env.reward_space(agent)
@@ -206,4 +205,4 @@ def aec_env(env_id: str, **options: Any) -> AECEnv:
         env_id: The domain's id.
         **options: Those of `parallel_env`.
     """
-    return OrderEnforcingWrapper(_TakingTurns(parallel_env(env_id, **options)))
+    return OrderEnforcingWrapper(_ToAec(parallel_env(env_id, **options)))

@@ -20,7 +20,7 @@ class OutsideTeam(Dynamics):
     """One `ParallelEnv`. Its agents are the users, unless they are controllers who share a reward vector.
 
     An agent is present while it is in `env.agents` and not flagged as terminated or truncated. The episode ends when
-    none is. An agent that the env shows nothing sees zeros, and the action of one that it does not list is dropped.
+    none is. An agent without an observation sees zeros, and the action of one outside `env.agents` is dropped.
     """
 
     criterion, ex_post, max_parallel = "total", True, 16
@@ -36,16 +36,15 @@ class OutsideTeam(Dynamics):
         self.seed: int | None = None
         self.terminated, self.truncated = np.zeros(1, bool), False
         self.ours: Any = env.unwrapped.dynamics if isinstance(env.unwrapped, View) else None
-        paid: Any = getattr(env.unwrapped, "reward_space", None)
-        paid = paid(self.names[0]) if callable(paid) else paid
-        shape = getattr(paid, "shape", None) or ()
+        rewards: Any = getattr(env.unwrapped, "reward_space", None)
+        shape = getattr(rewards(self.names[0]) if callable(rewards) else rewards, "shape", None) or ()
         are_users = not shape or (shape == (1,) and len(getattr(env.unwrapped, "users", ())) != 1)
-        seen, done = ([ask(name) for name in self.names] for ask in (env.observation_space, env.action_space))
-        self.agents = team = Agents([str(name) for name in self.names], seen, [*map(bits_as_choices, done)], are_users)
-        self._action_spaces, self._splits = done, team.components.sum(axis=1).cumsum()[:-1]
+        seen, actions = ([ask(name) for name in self.names] for ask in (env.observation_space, env.action_space))
+        self.agents = team = Agents([*map(str, self.names)], seen, [*map(bits_as_choices, actions)], are_users)
+        self._action_spaces, self._splits = actions, team.components.sum(axis=1).cumsum()[:-1]
         self.users = tuple(team.names)
         if not are_users:
-            self.users = tuple(getattr(env.unwrapped, "users", None) or anonymous_users(paid.shape[0]))
+            self.users = tuple(getattr(env.unwrapped, "users", None) or anonymous_users(shape[0]))
         self.reward_space = spaces.Box(-np.inf, np.inf, (len(self.users),), np.float64)
         self.action_space = _joint_actions(team)
         self._stacked_space = batch_space(team.observation_space, len(self.names))
@@ -55,10 +54,11 @@ class OutsideTeam(Dynamics):
         self.present, self.agent_terminated, self._has_ended = np.zeros((3, len(self.names)), bool)
         self.seen: dict[Any, Any] = {}
         self.infos: dict[Any, dict] = {}
-        self.is_whole = self.ours is not None and self.users == tuple(self.ours.users)
+        self.same_users = self.ours is not None and self.users == tuple(self.ours.users)
         """Whether this is one of our own domains, with its own users."""
         if self.ours is not None:
-            for name in ("criterion", "max_parallel", "files", "commands", *("ex_post", "description") * self.is_whole):
+            about_users = ("ex_post", "description") if self.same_users else ()
+            for name in ("criterion", "max_parallel", "files", "commands", *about_users):
                 setattr(self, name, getattr(self.ours, name))
 
     def reset(self, rows: np.ndarray) -> None:
@@ -67,7 +67,7 @@ class OutsideTeam(Dynamics):
             raise ValueError("the env's reset must return observations and infos, as it does since PettingZoo 1.23")
         self.present[:] = self.agent_terminated[:] = self._has_ended[:] = self.terminated[0] = self.truncated = False
         self.seen = {}
-        self._keep(started[0], started[1], {}, {})
+        self._record(started[0], started[1], {}, {})
         if not self.present.any():
             raise ValueError("the env has no agents after its reset, so its episode has no step")
 
@@ -76,7 +76,7 @@ class OutsideTeam(Dynamics):
         own = dict(zip(self.names, zip(self._action_spaces, parts, strict=True), strict=True))
         chosen = {name: _typed(*own[name]) for name in self.env.agents}
         seen, paid, terminated, truncated, infos = self.env.step(chosen)
-        self._keep(seen, infos, terminated, truncated)
+        self._record(seen, infos, terminated, truncated)
         left = acted & ~self.present
         # An agent that only vanishes has ended for good, and so has one with both flags, as in Gymnasium.
         self.agent_terminated = left & (self._flags(terminated) | ~self._flags(truncated))
@@ -87,11 +87,11 @@ class OutsideTeam(Dynamics):
     def _flags(self, by_name: Any) -> np.ndarray:
         return np.array([bool(by_name.get(name)) for name in self.names])
 
-    def _keep(self, seen: dict, infos: dict, terminated: dict, truncated: dict) -> None:
-        """Note who is present, and what they see. One that acted or will act, and is shown nothing, sees as before."""
+    def _record(self, seen: dict, infos: dict, terminated: dict, truncated: dict) -> None:
+        """Record who is present and what they see. An active agent without a new observation keeps its last one."""
         listed = set(self.env.agents)
-        if strangers := listed.difference(self.names):
-            raise ValueError(f"the env's agent {strangers.pop()!r} is not among its possible_agents")
+        if unknown := listed.difference(self.names):
+            raise ValueError(f"the env's agent {unknown.pop()!r} is not among its possible_agents")
         is_listed = np.array([name in listed for name in self.names])
         is_flagged = np.array([name in terminated or name in truncated for name in self.names])
         has_ended = np.where(is_flagged, self._flags(terminated) | self._flags(truncated), self._has_ended)
@@ -148,14 +148,14 @@ class OutsideTeam(Dynamics):
         return self.ours and self.ours.neighbours()
 
     def own_rewards(self, rewards: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-        return self.ours.own_rewards(rewards, weights) if self.is_whole else super().own_rewards(rewards, weights)
+        return self.ours.own_rewards(rewards, weights) if self.same_users else super().own_rewards(rewards, weights)
 
     def jammed(self) -> np.ndarray | None:
         return self.ours and self.ours.jammed()
 
     def extras(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         figures = self.ours.extras(rows) if self.ours else {}
-        return {name: values for name, values in figures.items() if self.is_whole or values.ndim == 1}
+        return {name: values for name, values in figures.items() if self.same_users or values.ndim == 1}
 
     def render(self, row: int) -> np.ndarray:
         return self.env.render()
@@ -170,7 +170,7 @@ class OutsideTeamEnv(FairEnv):
     def __init__(self, env: Any) -> None:
         team = OutsideTeam(env)
         render_mode = "rgb_array" if getattr(env, "render_mode", None) == "rgb_array" else None
-        super().__init__(team, env.unwrapped.entitlements if team.is_whole else None, render_mode)
+        super().__init__(team, env.unwrapped.entitlements if team.same_users else None, render_mode)
         self.outside = team
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:

@@ -41,9 +41,8 @@ class FairEnv(View, gym.Env):
         dynamics = self.dynamics
         reward = dynamics.step(self._actions.load_one(action))[0].copy()
         terminated = dynamics.terminated is not None and bool(dynamics.terminated[0])
-        facts = self._step_facts()
-        info = first_row(facts) if facts else {}
-        return dynamics.observe()[0].copy(), reward, terminated, False, info
+        info = self._step_info()
+        return dynamics.observe()[0].copy(), reward, terminated, False, first_row(info) if info else {}
 
     def render(self) -> Any:
         return self._frame(0)
@@ -55,7 +54,7 @@ class FairEnv(View, gym.Env):
 def make_env(domain: str, entitlements: Any = None, render_mode: str | None = None, **options: Any) -> gym.Env:
     env = FairEnv(build_dynamics(domain, 1, options), entitlements, render_mode)
     # A scenario can set its own length, which no registered limit could know. gym.make tells an env nothing of the
-    # limit that it is about to apply, so that is read from its frame: the scenario's would cut a longer one short.
+    # limit that it is about to apply, so read it from its frame. Otherwise the scenario's could override it.
     making = sys._getframe(1).f_locals
     limits = making.get("max_episode_steps"), making.get("env_spec", gym.spec(domain)).max_episode_steps
     if env.dynamics.horizon and limits == (None, None):

@@ -155,14 +155,14 @@ class Teams(VectorWrapper):
         try:
             given = np.asarray(actions)
         except ValueError:
-            raise ValueError(self._misfit(actions)) from None
+            raise ValueError(self._action_error(actions)) from None
         shape = self._action_shape
         # A Box of one number may come without its last axis.
         if given.dtype.kind not in "biuf" or (given.shape != shape and (*given.shape, 1) != shape):
-            raise ValueError(self._misfit(actions))
+            raise ValueError(self._action_error(actions))
         return (given if self._components is None else given[:, self._components]).reshape(self._joint_shape)
 
-    def _misfit(self, actions: Any) -> str:
+    def _action_error(self, actions: Any) -> str:
         expected = f"actions must have shape {self._action_shape}: (envs, agents, ...), for {listed(self.agents)}"
         if isinstance(actions, dict) or not hasattr(actions, "__len__") or getattr(actions, "ndim", 1) == 0:
             return f"{expected}; got a {type(actions).__name__}"
@@ -197,10 +197,8 @@ def _team_actions(team: Agents) -> spaces.Space:
 
 def _refuse_hidden_wrappers(envs: Any, dynamics: Any) -> None:
     layer = getattr(envs.unwrapped, "envs", [envs])[0]
-    same = (envs.single_observation_space, envs.single_action_space) == (
-        dynamics.observation_space,
-        dynamics.action_space,
-    )
+    same = envs.single_observation_space == dynamics.observation_space
+    same = same and envs.single_action_space == dynamics.action_space
     while same and hasattr(layer, "env"):
         same, layer = not isinstance(layer, gym.ObservationWrapper | gym.vector.VectorObservationWrapper), layer.env
     if not same:

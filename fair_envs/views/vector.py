@@ -68,7 +68,7 @@ class FairVectorEnv(View, VectorEnv):
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict]:
         dynamics, ended, rewards = self.dynamics, self._ended, self.advance(actions)
         info: dict[str, Any] = {}
-        for name, values in self._step_facts().items():
+        for name, values in self._step_info().items():
             info[name] = values.copy()
             info[f"_{name}"] = np.ones(self.num_envs, bool) if ended is None else ~ended
         if ended is not None:
@@ -99,7 +99,7 @@ class FairVectorEnv(View, VectorEnv):
     def endings(self, restarted: np.ndarray | None, info: dict) -> tuple[np.ndarray, np.ndarray] | None:
         """Which rows have just terminated and been truncated, or `None` if none can have.
 
-        Rows that were `restarted` in this step have not. Same-step autoreset adds the last observations to `info`.
+        Rows `restarted` in this step never count. Same-step autoreset adds the last observations to `info`.
         """
         flags = self.dynamics.terminated
         if flags is None and self._clock < self._first_deadline:

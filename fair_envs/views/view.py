@@ -21,7 +21,7 @@ class View:
     """Users, entitlements and seeding over a `Dynamics`.
 
     Episode k after a seed has a random stream of its own, so what an agent did in one episode never
-    changes the luck of the next.
+    changes the random numbers of the next.
     """
 
     def __init__(self, dynamics: Dynamics, entitlements: Entitlements, render_mode: str | None) -> None:
@@ -69,9 +69,9 @@ class View:
         elif self._episodes[row] < 0:
             self._seeds[row], self._episodes[row] = secrets.randbits(64), 0
 
-    def _step_facts(self) -> dict[str, Any]:
-        facts = self.dynamics.info()
-        return {**facts, "jammed": self.dynamics.jammed()} if self.can_jam else facts
+    def _step_info(self) -> dict[str, Any]:
+        info = self.dynamics.info()
+        return {**info, "jammed": self.dynamics.jammed()} if self.can_jam else info
 
     def _frame(self, row: int) -> Any:
         if self.render_mode is None:
@@ -93,8 +93,8 @@ def joint_mask(dynamics: Dynamics) -> np.ndarray | None:
     return with_a_choice(np.broadcast_to(masks, (dynamics.num_envs, *real.shape))[:, real], counts)
 
 
-def first_row(facts: dict[str, np.ndarray]) -> dict[str, Any]:
-    return {name: values[0].copy() if values.ndim > 1 else values[0] for name, values in facts.items()}
+def first_row(info: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {name: values[0].copy() if values.ndim > 1 else values[0] for name, values in info.items()}
 
 
 def not_started() -> Exception:

@@ -56,16 +56,16 @@ class Welfare(ABC):
         """The slope in each user's utility at `v`, or at a kink any supergradient: (..., D) -> (..., D)."""
 
     def best_mixture(self, q: ArrayLike) -> np.ndarray:
-        """The probabilities over the rows of `q` that maximise `psi(probabilities @ q)`: (..., A, D) -> (..., A)."""
+        """The probabilities over the rows of `q` that maximise `self(probabilities @ q)`: (..., A, D) -> (..., A)."""
         table = self._checked(q, "q")
         if table.ndim < 2 or not 1 <= table.shape[-2] <= MAX_ACTIONS:
             raise ValueError(f"q must have shape (..., A, {self.n_users}) with 1 to {MAX_ACTIONS:,} actions")
         return self.mixtures(table.reshape(-1, *table.shape[-2:])).reshape(table.shape[:-1])
 
     def with_entitlements(self, p: ArrayLike) -> "Welfare":
-        """The same function with other entitlements: its class, called with `p` first and then its other arguments.
+        """The same function with the entitlements `p`.
 
-        A subclass that is built in another way overrides this.
+        It calls the class with `p` and the other original arguments. Override it if your class is built differently.
         """
         (arguments, options), kind = self._settings, type(self)
         same, utilities = None, np.linspace(1, 2, self.n_users)
@@ -73,7 +73,7 @@ class Welfare(ABC):
             same = kind(self.p, *arguments, **options)
         if same is None or not np.isclose(same(utilities), self(utilities), atol=0, equal_nan=True):
             name = kind.__name__
-            raise ValueError(f"{name}(p, ...) does not give this function again, so {name} needs a with_entitlements")
+            raise ValueError(f"{name}(p, ...) does not rebuild this function, so {name} needs a with_entitlements")
         return kind(p, *arguments, **options)
 
     def check_users(self, users: Sequence[str]) -> None:
@@ -113,7 +113,7 @@ class Welfare(ABC):
     def smoothed_weights(self, mean: np.ndarray, pressure: np.ndarray) -> np.ndarray:
         """Weights that favour whoever lags, given the `mean` reward so far: (N, D), (N,) -> (N, D).
 
-        `pressure` is the number of steps over the steering rule's tolerance. A smooth function has no use for it.
+        `pressure` is the number of steps over the steering rule's tolerance. A smooth function ignores it.
         """
         return self.weights(mean)
 

@@ -17,7 +17,7 @@ _HALVINGS = 16
 
 
 def default_ratio(n_users: int) -> float:
-    """Each default rank weight over the one before. However many users there are, weights halve at most 16 times."""
+    """The default ratio of successive rank weights. However many users there are, weights halve at most 16 times."""
     return 0.5 ** min(1, _HALVINGS / n_users)
 
 

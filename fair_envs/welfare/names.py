@@ -41,7 +41,7 @@ def named(name: str, p: ArrayLike) -> Welfare:
 
 
 def named_with(name: str, p: ArrayLike) -> Welfare:
-    """`named`, for normalised entitlements that were asked for, and so must not be dropped."""
+    """Like `named`, but refuses a function that would ignore the normalised entitlements `p`."""
     function = named(name, p)
     if not np.allclose(function.p, p):
         raise ValueError(f"{name} counts all users equally, so it cannot take entitlements; use g3f or utilitarian")

@@ -73,9 +73,9 @@ def maximise(welfare: Welfare, polytope: Polytope) -> np.ndarray:
 
 
 def maximise_by_cuts(welfare: Welfare, most: np.ndarray, cut: Callable[[np.ndarray], Cut]) -> np.ndarray:
-    """The best utilities from 0 to `most`, where `cut(v)` gives a limit that `v` breaks unless it can be attained.
+    """The best attainable utilities from 0 to `most`. `cut(v)` gives a constraint that an unattainable `v` violates.
 
-    Limits are added until the best utilities within them break none. G3F starts as a plain mean, and gains rank
+    Cuts are added until the best utilities within them violate none. G3F starts as a plain mean, and gains rank
     weights only where those utilities differ, which with hundreds of users keeps each LP small.
     """
     if not isinstance(welfare, G3F):
@@ -140,16 +140,16 @@ def _saddle_point(welfare: G3F, polytope: Polytope) -> tuple[np.ndarray, np.ndar
 
 
 def maximise_by_corners(welfare: Welfare, utilities: Any, corner: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """The same for a polytope known only by `corner(weights)`, its point with the highest weighted utility.
+    """Like `maximise`, for a polytope known only by `corner(weights)`, its point with the highest weighted utility.
 
-    Mix the corners found so far as well as possible, and add those that this mixture's weights favour, until
-    no corner would add a ten-millionth.
+    This is column generation: find the best mixture of the corners so far, and add the corners that its weights
+    favour, until none would improve it by the fraction `_GAP`.
     """
     users, has_kinks = utilities.shape[0], isinstance(welfare, G3F)
     centre, ceiling = welfare.p, np.inf
     corners = np.array([corner(centre)])
     found = (utilities @ corners.T).T
-    # Where a user has nothing, a smooth function's slope says nothing of the others: so first serve all who can be.
+    # A smooth function's slope is unbounded where a user has nothing, so start from corners that serve every user.
     while not has_kinks and (unserved := found.max(axis=0) <= _GAP * np.abs(found).max()).any():
         corners = np.vstack([corners, corner(unserved / users)])
         found = np.vstack([found, utilities @ corners[-1]])

@@ -10,14 +10,14 @@ from fair_envs.support.options import whole_number
 
 _JAM_CHECK_STEPS = 5
 _JAM_PATIENCE = (10, 50)
-"""Steps that a jam may last, at the start and at the end of training. Later ones teach recovery."""
+"""Steps that a jam may last, at the start and at the end of training. Longer jams teach recovery."""
 
 
 class RestartRule:
     """Which of `rows` episodes to cut: those that stay jammed, and endless ones every `every` steps.
 
-    Patience with jams grows over a `budget` of steps, of which `spent` are gone. Without one it stays halfway.
-    Each group of `copies` rows is one learner's: they share the budget, and take turns to restart.
+    A jam may last longer the more of the `budget` of steps is `spent`. Without a budget its limit stays halfway.
+    Each group of `copies` rows belongs to one learner. They share the budget, and their periodic cuts are staggered.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class RestartRule:
         self.clock, self.jam_steps = 0, np.zeros(rows, np.int64)
 
     def due(self, jammed: Any) -> np.ndarray | None:
-        """Count a step, given its `info.get("jammed")`. `None` is no row."""
+        """Count a step, given its `info.get("jammed")`. Return a mask of the rows to cut, or `None` for no row."""
         self.clock += 1
         cut = self.turns.get(self.clock % self.period) if self.period else None
         if jammed is None or self.clock % _JAM_CHECK_STEPS:
@@ -100,7 +100,7 @@ class VectorRestarts(VectorWrapper):
         if self._cut.any():  # This step belongs to their reset, as after any other ending.
             observations, _ = self.env.reset(options={"reset_mask": self._cut})
             rewards[self._cut], terminated[self._cut], truncated[self._cut] = 0, False, False
-            for name in info.keys() & {"user_rewards", "agent_terminated"}:  # A team's.
+            for name in info.keys() & {"user_rewards", "agent_terminated"}:  # Only a team has these.
                 info[name][self._cut] = 0
         ended = terminated | truncated
         cut = np.zeros_like(ended) if cut is None else cut & ~ended & ~self._ended

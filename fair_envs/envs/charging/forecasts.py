@@ -30,7 +30,7 @@ class Forecasts(NamedTuple):
     """Each session's first row, and then the end of the table."""
     stated: bool
     stays: np.ndarray
-    """Room to work in."""
+    """Scratch space."""
 
 
 def new_forecasts(sessions: np.ndarray, played: slice, horizon: int, stated: bool) -> Forecasts:

@@ -53,10 +53,10 @@ class _Network:
         charger_kwh = np.minimum(sessions["kw"][session] * hours[slot], sessions["kwh"][session])
         site_kwh = np.minimum(cap_kw * hours, np.bincount(slot, charger_kwh, len(hours)))
         self.capacities = np.concatenate([sessions["kwh"], charger_kwh, site_kwh])
-        """Of every edge but the source's, which come first."""
+        """The capacity of every edge except those from the source, which come first in `tails` and `heads`."""
 
     def cut(self, shares: np.ndarray) -> Cut:
-        """The limit on a group's energy that `shares` pass by the most."""
+        """The constraint on a group's energy that `shares` violate the most."""
         users, nodes = len(shares), self.sink + 1
         # SciPy's flows are 32-bit integers. The limit is then summed in floats, so rounding cannot make it wrong.
         unit = max(self.asked.max(), self.capacities.max()) / 2**30

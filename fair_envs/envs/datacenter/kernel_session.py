@@ -160,13 +160,13 @@ class Session:
         return pair[0], pair[1]
 
     def tick(self) -> None:
-        """Send what each flow has earned since the last tick, and count what has arrived."""
+        """Send what each flow's rate allows since the last tick, and count what has arrived."""
         now = time.monotonic()
-        earned = min(now - self.last_tick, _LONGEST_BURST_SECONDS) * self.link_rate
+        capacity = min(now - self.last_tick, _LONGEST_BURST_SECONDS) * self.link_rate
         self.stalled += max(now - self.last_tick - _LONGEST_BURST_SECONDS, 0) * any(self.rates)
         self.last_tick, packets = now, []
         for flow, rate in enumerate(self.rates):
-            self.credit[flow] += rate * earned
+            self.credit[flow] += rate * capacity
             while self.credit[flow] > 0:
                 size = 500 + int(random.random() * 973)
                 self.credit[flow] -= size + _HEADER_BYTES
@@ -198,7 +198,7 @@ class Session:
         return fractions
 
     def step(self, rates: list[float]) -> tuple[list[float], dict[int, float], float]:
-        """Each flow's goodput as a share of a link, each port's backlog fraction, and the episode's seconds unsent."""
+        """Each flow's goodput as a share of a link, each port's backlog fraction, and the seconds stalled so far."""
         with self.lock:
             self.tick()
             self.rates, self.received, start = rates, [0.0] * len(rates), self.last_tick

@@ -66,7 +66,7 @@ class JobScheduling(ActingUsers):
     def __init__(self, num_envs: int, n_agents: int = 4, size: int = 5) -> None:
         self.size = whole_number("size", size, 3, 100)
         count = whole_number("n_agents", n_agents, 1, min(1_000, self.size**2 - 1))
-        super().__init__(num_envs, count, LOCAL_SIZE, most_reward=1)
+        super().__init__(num_envs, count, LOCAL_SIZE, max_reward=1)
         # Cells count from 1, inside a border of walls. The last one is the resource's.
         self.cells = np.zeros((num_envs, count + 1, 2), np.int64)
         self.grids = np.zeros((num_envs, self.size + 2, self.size + 2), np.uint8)

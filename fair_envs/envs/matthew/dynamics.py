@@ -71,7 +71,7 @@ class MatthewEffect(ActingUsers):
     def __init__(self, num_envs: int, n_agents: int = 10, n_resources: int = 3) -> None:
         count = whole_number("n_agents", n_agents, NEIGHBOURS + 1, 1_000)
         resources = whole_number("n_resources", n_resources, 1, 1_000)
-        super().__init__(num_envs, count, LOCAL_SIZE, most_reward=resources)
+        super().__init__(num_envs, count, LOCAL_SIZE, max_reward=resources)
         self.bodies = np.zeros((num_envs, count, 4), np.float32)
         self.resources = np.zeros((num_envs, resources, 2), np.float32)
         self.nearest = np.zeros((num_envs, count, NEIGHBOURS), np.int64)

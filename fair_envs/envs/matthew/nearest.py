@@ -1,4 +1,4 @@
-"""Each agent's three nearest others, exactly, at a cost that grows with the agents however they crowd."""
+"""Each agent's three nearest others, found exactly without comparing every pair, however the agents crowd."""
 
 from typing import Any
 

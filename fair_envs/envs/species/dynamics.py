@@ -14,7 +14,7 @@ from fair_envs.envs.species.parameters import AGES, CAPACITY, CULL_TO, OTTER_CAP
 from fair_envs.support.jit import inline, lean_kernel
 from fair_envs.support.options import choice, flag
 
-_MOST_ABALONE = 4.0
+_MAX_ABALONE = 4.0
 _OTTERS, _LAST_ACTION = AGES, AGES + 1
 
 
@@ -74,9 +74,9 @@ class Species(Dynamics):
         super().__init__(num_envs)
         response = choice("functional_response", functional_response, model.FUNCTIONAL_RESPONSES)
         self.settings = np.array([*model.FUNCTIONAL_RESPONSES[response], flag("growth_noise", growth_noise)])
-        self.observation_space = spaces.Box(0, np.array([_MOST_ABALONE] * AGES + [1], np.float32))
+        self.observation_space = spaces.Box(0, np.array([_MAX_ABALONE] * AGES + [1], np.float32))
         self.action_space = spaces.Discrete(len(model.ACTION_NAMES))
-        self.reward_space = spaces.Box(0, np.array([1, _MOST_ABALONE]), dtype=np.float64)
+        self.reward_space = spaces.Box(0, np.array([1, _MAX_ABALONE]), dtype=np.float64)
         self.state = np.zeros((num_envs, AGES + 2))
         """The age classes' densities, the number of otters and the last action."""
         self.observations = np.zeros((num_envs, AGES + 1), np.float32)

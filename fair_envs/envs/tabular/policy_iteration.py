@@ -1,7 +1,7 @@
 """The occupancy with the highest weighted reward, by multichain policy iteration (Puterman 1994, section 9.2).
 
-An LP solver factorises its basis, which fills in when every state is a few steps from every other. On just those
-MDPs an iterative solver needs only a few dozen products.
+An LP solver is slow where every state is a few steps from every other, because the factors of its basis become dense.
+On those same MDPs, an iterative solver needs only a few dozen matrix products.
 """
 
 from contextlib import suppress

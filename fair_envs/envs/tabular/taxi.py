@@ -22,8 +22,8 @@ class Taxi(Tabular):
 
     ## Description
 
-    The taxi carries one passenger at a time, and a route never runs out of passengers. A blind agent serves only the
-    shortest route, because that pays most often. The domain follows Fan, Peng, Tian and Fain (2023).
+    The taxi carries one passenger at a time, and a route never runs out of passengers. A utilitarian agent serves only
+    the shortest route, because that pays most often. The domain follows Fan, Peng, Tian and Fain (2023).
 
     ## Users
 
