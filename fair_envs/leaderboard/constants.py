@@ -13,16 +13,16 @@ _first_seen: dict[str, dict[str, Any]] = {}
 
 
 def changed_constants(module: str, text: bytes) -> Iterator[tuple[str, Any]]:
-    """Each as "module:name" or "module:Class.name", with its value in this process."""
+    """Each changed constant, as "module:name" or "module:Class.name", with its value in this process."""
     if module not in sys.modules:
         return
     tree = ast.parse(text)
     nodes = list(ast.walk(tree))
-    # What the file itself assigns to again is its working state.
+    # A name that the file itself assigns again is a variable, not a constant.
     state = {node.attr for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)}
     state.update(name for node in nodes if isinstance(node, ast.Global) for name in node.names)
     written = {name: value for name, value in _literals(tree.body) if name.rpartition(".")[2] not in state}
-    # A file that is edited after its import differs from the module too, and there the file is meant.
+    # A file that was edited after its import also differs from the module. Then the file's value wins.
     imported = _first_seen.setdefault(str(sys.modules[module].__file__), written)
     for name, literal in written.items():
         with suppress(AttributeError):
@@ -33,7 +33,7 @@ def changed_constants(module: str, text: bytes) -> Iterator[tuple[str, Any]]:
 
 
 def _literals(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The names that are given a literal once. Empty containers are there to be filled, and sets have no order."""
+    """The names that are given a literal once, except empty containers (to be filled) and sets (unordered)."""
     scope = [part for part in body if not isinstance(part, ast.FunctionDef | ast.ClassDef)]
     targets = Counter(
         node.id

@@ -1,7 +1,7 @@
 """Digests that tell whether two runs are the same experiment.
 
-An object counts by what a worker is sent. The user's modules count by their files, with whatever they import, and
-installed libraries by version. What no file holds, as in a script, counts by its bytecode and the values that it uses.
+An object is hashed by its pickle, the user's modules by their files and imports, and installed libraries by version.
+Code that a worker cannot import, such as a script's, is hashed by its bytecode and the values that it uses.
 """
 
 import dis
@@ -29,7 +29,7 @@ from fair_envs.support.inputs import LIBRARY_FOLDERS
 from fair_envs.views.stored import as_json
 
 SHIPPED = ("fair_envs", "baselines")
-SIMULATING = ("numpy", "numba", "gymnasium", "libsumo", "torch")
+CORE_LIBRARIES = ("numpy", "numba", "gymnasium", "libsumo", "torch")
 MAX_SOURCE_BYTES = 50_000_000
 _NO_EFFECT = ("cli/", "paper/", "leaderboard/reporting/", "leaderboard/reference/", "leaderboard/anchors.json")
 _INCIDENTAL = {"__dict__", "__weakref__", "__doc__", "__slotnames__", "_abc_impl", "__firstlineno__", "__module__"}
@@ -59,14 +59,14 @@ class Code:
         """By their place on the import path, such as "package/module.py"."""
         self.libraries: dict[str, str] = {}
         self.constants: dict[str, Any] = {}
-        """Those that differ, in this process, from what the files say."""
+        """The modules' constants whose values in this process differ from those in the files."""
         self.is_users = False
         self._own, self._followed, self._variables = set(own), {"", "__main__", "fair_envs"}, dict[str, str]()
         self._seen: dict[int, tuple[int, Any]] = {}
         for module in modules:
             self._follow(module)
         digest = hashlib.sha256()
-        pickler = type("Pickler", (cloudpickle.Pickler,), {"persistent_id": self._stand_in})
+        pickler = type("Pickler", (cloudpickle.Pickler,), {"persistent_id": self._persistent_id})
         writer = pickler(SimpleNamespace(write=digest.update), protocol=4)
         writer.fast = True  # Otherwise it would matter which equal strings are one object.
         try:
@@ -77,7 +77,7 @@ class Code:
         writer.dump((sorted((name, file.text) for name, file in self.sources.items()), sorted(self._variables.items())))
         self.digest, self._seen = digest.hexdigest()[:16], {}
 
-    def _stand_in(self, value: Any) -> Any:
+    def _persistent_id(self, value: Any) -> Any:
         """What is pickled in place of a value whose own pickle holds addresses or line numbers, or omits its code."""
         if value is None or type(value) in (bool, int, float, complex, str, bytes, tuple):
             return None
@@ -176,7 +176,7 @@ def _places(top: str) -> list[Path]:
 
 
 def _files(place: Path, pattern: str) -> dict[str, Path]:
-    """By their place on the import path, without hidden files and caches."""
+    """The matching files by their place on the import path, without hidden files and caches."""
     named = {file.relative_to(place.parent).as_posix(): file for file in [place, *sorted(place.rglob(pattern))]}
     return {name: file for name, file in named.items() if file.is_file() and not re.search(r"/\.|/__pycache__/", name)}
 
@@ -197,7 +197,7 @@ _distributions = cache(metadata.packages_distributions)
 
 
 def _published_version(top: str) -> str | None:
-    """A package that was installed from a folder or a repository can change and keep its version."""
+    """`None` for a package from a folder or a repository, which can change and keep its version."""
     for name in versions([top]) or _distributions().get(top, []):  # The second is slow.
         origin = metadata.distribution(name).read_text("direct_url.json") or ""
         return None if "dir_info" in origin or "vcs_info" in origin else metadata.version(name)
@@ -205,12 +205,12 @@ def _published_version(top: str) -> str | None:
 
 
 def versions(libraries: Iterable[str]) -> dict[str, str]:
-    """Of those that are installed."""
+    """The version of each of these libraries that is installed."""
     return {name: found.version for name in libraries for found in islice(metadata.distributions(name=name), 1)}
 
 
 def shipped_digest(package: str) -> str:
-    """A digest of all the code and data in one of this project's packages, bar what has no effect on a result."""
+    """A digest of all the code and data in one of this project's packages that can affect a result."""
     digest = hashlib.sha256()
     for name, file in sorted(_files(_places(package)[0], "*").items()):
         if not name.partition("/")[2].startswith(_NO_EFFECT):
@@ -227,7 +227,7 @@ def is_plain(value: Any) -> bool:
 
 
 def portable(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options as JSON data. An object that has no such form leaves its name."""
+    """Options as JSON data. Any other object is replaced by its name."""
     return {
         key: as_json(value) if is_plain(value) else f"<{getattr(value, '__name__', type(value).__name__)}>"
         for key, value in options.items()

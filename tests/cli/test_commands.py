@@ -210,5 +210,5 @@ def test_run_and_tune_start_from_the_papers_settings(tmp_path):
     best = json.loads((tmp_path / "tuning/best.json").read_text())["agents"]["Published"]
     assert (best["level"], best["aid"]) == (1, False)
     assert "sb3-ppo has no paper_settings" in call(f"run sb3-ppo {job}", status=1)
-    ours = Entry("ppo", settings={"rehearsals": 1}).as_published(but_for=["huber"]).config_on(TASKS["taxi"])
+    ours = Entry("ppo", settings={"rehearsals": 1}).as_published(without=["huber"]).config_on(TASKS["taxi"])
     assert [ours[name] for name in ("huber", "barrier", "rehearsals")] == [True, 0, 1]

@@ -34,7 +34,7 @@ class Meter:
         _meters[self._token] = self
 
     def spend(self, steps: int) -> int:
-        """Return the point of the curve that these steps belong to."""
+        """Count these steps, and return the point of the learning curve that they belong to."""
         if self.steps + steps > self.budget:
             self.overspent = True
             self.check()
@@ -72,7 +72,7 @@ def _same_meter(token: str) -> Meter:
 
 
 class CountedDynamics:
-    """Stands in for a `Dynamics`. `owners` has each row's seed, and `limit` is the view's time limit."""
+    """A `Dynamics` whose steps are counted. `owners` has each row's seed, and `limit` is the view's time limit."""
 
     def __init__(self, dynamics: Any, meter: Meter, owners: np.ndarray, limit: int | None) -> None:
         self.inner, self.meter, self.owners, self.limit = dynamics, meter, owners, limit
@@ -116,7 +116,7 @@ class CountedDynamics:
 
 
 class CountedEnv(gym.Wrapper):
-    """The same for any other env. `place` sets it apart from its seed's other envs until the agent seeds it."""
+    """An outside env whose steps are counted. Until the agent seeds it, `owner` and `place` give its seed."""
 
     def __init__(self, env: gym.Env, meter: Meter, owner: int, place: int) -> None:
         super().__init__(env)

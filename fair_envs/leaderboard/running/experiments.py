@@ -1,4 +1,4 @@
-"""From what a user asks for to the experiments that it means: each a task, an agent and a budget."""
+"""Turning a user's request into experiments, each of which is a task, an agent and a budget."""
 
 import copy
 import inspect
@@ -80,28 +80,28 @@ class Entry:
         if not callable(self.agent):
             raise ValueError(f"the agent {spec!r} must be a class or a function that takes a job")
         self.is_baseline = any(kind.__module__.startswith("baselines.") for kind in type(self.agent).__mro__)
-        heart = self.agent.algorithm if self.is_baseline else self.agent
-        heart = heart.func if isinstance(heart, partial) else heart
+        inner = self.agent.algorithm if self.is_baseline else self.agent
+        inner = inner.func if isinstance(inner, partial) else inner
         is_registered = isinstance(spec, str) and ":" not in spec
-        self.own_name = spec if is_registered else _name_of(self.agent, heart)
+        self.own_name = spec if is_registered else _name_of(self.agent, inner)
         self.named_as = spec if isinstance(spec, str) else getattr(spec, "named_as", "")
         """What names it in a command."""
-        self.paper = paper if isinstance(paper := getattr(heart, "paper", ""), str) else ""
+        self.paper = paper if isinstance(paper := getattr(inner, "paper", ""), str) else ""
         self.name, self.settings = name or self.own_name, dict(settings or {})
-        self._package = (getattr(heart, "__module__", None) or "").partition(".")[0]
+        self._package = (getattr(inner, "__module__", None) or "").partition(".")[0]
         is_described = self._package not in SHIPPED
         stated = self.agent.description if self.is_baseline else ""
-        self.description = stated or " ".join((heart.__doc__ or "").strip().split("\n\n")[0].split()) * is_described
+        self.description = stated or " ".join((inner.__doc__ or "").strip().split("\n\n")[0].split()) * is_described
 
     def varied(self, name: str, settings: Mapping[str, Any]) -> "Entry":
         return Entry(self._spec, name, settings)
 
-    def as_published(self, but_for: Container[str] = ()) -> "Entry":
-        """With its agent's `paper_settings` beneath its own."""
+    def as_published(self, without: Container[str] = ()) -> "Entry":
+        """The entry with its agent's `paper_settings` as defaults, except those in `without`."""
         published = getattr(self.agent, "paper_settings", None)
         if not isinstance(published, Mapping):
             raise ValueError(f"{self.name} has no paper_settings: run it without them")
-        return self.varied(self.name, {key: published[key] for key in published if key not in but_for} | self.settings)
+        return self.varied(self.name, {key: published[key] for key in published if key not in without} | self.settings)
 
     @cached_property
     def config(self) -> dict[str, Any]:
@@ -120,7 +120,7 @@ class Entry:
     @cached_property
     def code(self) -> Code:
         objects = {key: value for key, value in self.settings.items() if not is_plain(value)}
-        # Our own files count by one digest and are not searched for imports, so these entries name their libraries.
+        # This project's files are not searched for imports, so its entries list their libraries.
         libraries = getattr(self.agent, "libraries", ()) if self._package in SHIPPED else ()
         return Code(self.agent, objects, modules=libraries, own=[self._package])
 
@@ -131,14 +131,14 @@ class Entry:
         return same_users or getattr(self.agent, "serves_any_users", True)
 
 
-def _name_of(agent: Entrant, heart: Any) -> str:
+def _name_of(agent: Entrant, inner: Any) -> str:
     name = getattr(agent, "name", None)
-    return name if isinstance(name, str) and name else getattr(heart, "__name__", type(heart).__name__)
+    return name if isinstance(name, str) and name else getattr(inner, "__name__", type(inner).__name__)
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """What one result file holds."""
+    """The runs behind one result file."""
 
     task: PreparedTask
     entry: Entry
@@ -175,7 +175,7 @@ def named_agents(agents: Any) -> list[tuple[str | None, Any]]:
 
 
 def entries_of(agents: Any) -> list[Entry]:
-    """Those that are not heuristics, which only a task can supply."""
+    """An entry for each agent that is not a heuristic. Only a task can supply those."""
     return [Entry(spec, name) for name, spec in named_agents(agents) if not _is_heuristic(spec)]
 
 
@@ -189,7 +189,7 @@ def plan(
     paper_settings: bool = False,
 ) -> list[Experiment]:
     """Every agent on every task that it fits. `overrides` go on top of each agent's `settings`."""
-    rules = [(name, spec) for name, spec in named_agents(agents) if _is_heuristic(spec)]
+    heuristics = [(name, spec) for name, spec in named_agents(agents) if _is_heuristic(spec)]
     entries = entries_of(agents)
     if isinstance(settings, SettingsByAgent):
         entries = [entry.varied(entry.name, {**own, **overrides}) for entry, own in _tuned(entries, settings)]
@@ -205,7 +205,7 @@ def plan(
         if entry.fits(task.task)
         for budget in budgets
     ]
-    untrained = [experiment for name, spec in rules for experiment in _heuristics(spec, name, tasks, seeds, shared)]
+    untrained = [one for name, spec in heuristics for one in _heuristics(spec, name, tasks, seeds, shared)]
     unused = shared.keys() - {key for experiment in untrained for key in experiment.entry.settings}
     if untrained and unused and not entries:
         names = ", ".join(dict.fromkeys(experiment.entry.name for experiment in untrained))
@@ -239,7 +239,7 @@ def _is_heuristic(spec: Any) -> bool:
 def _heuristics(
     spec: str, name: str | None, tasks: list[PreparedTask], seeds: tuple[int, ...], settings: Mapping[str, Any]
 ) -> list[Experiment]:
-    """One heuristic or all "heuristics". Each takes the settings that it has, and meets every seed's episodes."""
+    """One heuristic or all "heuristics". Each takes those of the `settings` that it knows."""
     known = {found for task in tasks for found in task.recipes} | {"heuristics"}
     if plain(spec) not in map(plain, known):  # It may belong to a task that was not chosen.
         others = (task for task in TASKS.values() if not is_city(task))

@@ -12,7 +12,7 @@ from fair_envs.views.outside_teams import OutsideTeamEnv
 
 
 class MixedDynamics(Dynamics):
-    """Variants of one domain, each with all the rows. A row shows the variant that it drew at its last reset.
+    """Several variants of one domain. Each row follows the variant that it drew at its last reset.
 
     A domain steps all of its rows together, so every variant that some row has drawn is stepped whole.
     """
@@ -43,7 +43,7 @@ class MixedDynamics(Dynamics):
         rewards = self._ask("step", actions)
         if self.terminated is not None:
             self.terminated[:] = self._joined([self.variants[index].terminated for index in self.active])
-            for index in self.active:  # An episode that no row shows must not run past its end.
+            for index in self.active:  # Rows that follow another variant must not run past their end here.
                 if (unseen := np.logical_and(self.variants[index].terminated, self.drawn != index)).any():  # type: ignore[arg-type]
                     self._restart(self.variants[index], np.flatnonzero(unseen))
         return rewards
@@ -98,7 +98,7 @@ class MixedDynamics(Dynamics):
 
 
 class MixedEnv(gym.Wrapper):
-    """The same for any other Gymnasium env. It wraps the variant of the present episode."""
+    """Several variants of an outside Gymnasium env. It wraps the variant of the present episode."""
 
     def __init__(self, variants: Sequence[gym.Env]) -> None:
         if isinstance(variants[0], OutsideTeamEnv):

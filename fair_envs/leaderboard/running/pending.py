@@ -22,7 +22,7 @@ from fair_envs.support.inputs import changes
 
 
 class PendingResult:
-    """`platform` holds the digests and versions that every result depends on."""
+    """One experiment's result so far. `platform` has the digests and versions that every result depends on."""
 
     def __init__(
         self, experiment: Experiment, folder: Path, platform: Mapping[str, str], retry_failed: bool, rerun_changed: bool
@@ -50,7 +50,7 @@ class PendingResult:
         self.identity = _identity(self.blank)
         self.path = folder / results.file_name(task.record.title, entry.name, experiment.budget)
         self.unfinished = folder / "unfinished" / f"{self.path.stem}_{Code(sorted(self.identity.items())).digest}"
-        """A file for each piece of work that has ended, until the result is whole."""
+        """The folder that has a file for each finished piece of work, until the result is complete."""
         # The system frees the lock when its holder dies, so a killed runner leaves nothing to clean up.
         self.lock = FileLock(folder / ".locks" / self.path.name)
 
@@ -65,7 +65,7 @@ class PendingResult:
         return len(self.result.seeds) - self._ran
 
     def is_finished(self) -> bool:
-        """Take in what is stored. Files change only while the lock is held."""
+        """Read the stored seeds, and say whether that is all. It changes files only while it holds the lock."""
         self.result = self.blank
         if stored := self._stored():
             self._add(stored)
@@ -147,7 +147,7 @@ class PendingResult:
             "payload": cloudpickle.dumps((task.task.replace(tests=None), entry.agent, entry.settings, constants)),
             "tests": cloudpickle.dumps([test.task for test in task.tests]),
             "sources": {name: source for code in codes for name, source in code.sources.items()},
-            "company": (
+            "isolation_key": (
                 entry.code.digest * entry.code.is_users,
                 *sorted({one.record.code for one in task.conditions}),
                 *files.values(),

@@ -28,12 +28,12 @@ class Work:
     tests: bytes
     """The task's held-out tests, which are unpickled only once training has ended."""
     sources: Mapping[str, Source]
-    company: tuple[str, ...]
-    """Work shares a process only with work of the same company, so that no agent can disturb another."""
+    isolation_key: tuple[str, ...]
+    """Work shares a process only with work that has the same key, so that no user's code can disturb another's."""
     shipped: Mapping[str, str]
     """The digests that this project's packages must have where the work runs."""
     files: Mapping[str, str]
-    """Likewise the checksums of the task's files."""
+    """The checksums that the task's files must have there."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Outcome:
     versions: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     stale: str = ""
-    """What differs from when the run began. Such work is not the experiment that was asked for."""
+    """The code or file that has changed since the run began, if any. The outcome is then discarded."""
 
 
 class Slot:
@@ -50,18 +50,18 @@ class Slot:
 
     def __init__(self) -> None:
         self.worker: Worker | None = None
-        self.company: tuple[str, ...] = ()
+        self.isolation_key: tuple[str, ...] = ()
         self.inputs: dict[str, str] = {}
         """The files that the process has read, and whose old content it may still hold."""
 
     def run(self, work: Work) -> Outcome:
-        is_fit = self.company == work.company and not changes(self.inputs)
-        if self.worker is None or not is_fit or self.worker.process.poll() is not None:
+        is_reusable = self.isolation_key == work.isolation_key and not changes(self.inputs)
+        if self.worker is None or not is_reusable or self.worker.process.poll() is not None:
             self.close()
             self.worker = Worker(
                 "the agent's process", Path(__file__).with_name("training.py"), "Trainer", work.sources
             )
-            self.company = work.company
+            self.isolation_key = work.isolation_key
         worker = self.worker
         deadline = threading.Timer(work.time_limit, worker.process.kill)
         deadline.daemon = True
@@ -94,7 +94,7 @@ class LocalPool:
 
     def _run(self, work: Work) -> Outcome:
         with self.lock:  # A warm process saves seconds.
-            slot = max(self.idle, key=lambda slot: (slot.company == work.company, slot.worker is None))
+            slot = max(self.idle, key=lambda slot: (slot.isolation_key == work.isolation_key, slot.worker is None))
             self.idle.remove(slot)
         try:
             return slot.run(work)

@@ -1,4 +1,4 @@
-"""Running agents on tasks: resumable, safe beside other runners, and unharmed by an agent that fails."""
+"""Running agents on tasks: resumable, safe beside other runners, and not stopped by an agent that fails."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from typing import Any
 from filelock import Timeout
 from tqdm import tqdm
 
-from fair_envs.leaderboard.fingerprints import SIMULATING, shipped_digest, versions
+from fair_envs.leaderboard.fingerprints import CORE_LIBRARIES, shipped_digest, versions
 from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.running.experiments import (
     Experiment,
@@ -56,7 +56,7 @@ def run(
         seeds: The training seeds, or a count of them from 0.
         settings: A dict for every agent, what `tune` returned, or a JSON file of either.
         overrides: Settings that go on top of those.
-        paper_settings: Whether each agent's `paper_settings` lie beneath them all.
+        paper_settings: Whether each agent starts from its `paper_settings`, and not from its defaults.
         **options: `workers` is the number of jobs at once, and `ray` a cluster's address. `time_limit` is in seconds
             for each seed. `retry_failed` runs failed seeds again. `rerun_changed` replaces results whose code,
             settings or files have changed. `progress=False` prints nothing.
@@ -89,10 +89,10 @@ class Runner(ExitStack):
         progress: bool | None = None,
     ) -> None:
         super().__init__()
-        self.folder, self.ray, self.progress, self._policy = folder, ray, progress, (retry_failed, rerun_changed)
+        self.folder, self.ray, self.progress, self._reuse = folder, ray, progress, (retry_failed, rerun_changed)
         self.workers = None if workers is None else whole_number("workers", workers, 1, 10_000)
         self.time_limit = number("time_limit", time_limit, 0.001, 1e6)
-        self._platform = {"fair_envs": shipped_digest("fair_envs"), **versions(SIMULATING)}
+        self._platform = {"fair_envs": shipped_digest("fair_envs"), **versions(CORE_LIBRARIES)}
         self._waiting: deque[PendingResult] = deque()
         self._running: dict[Future[Outcome], PendingResult] = {}
 
@@ -133,7 +133,7 @@ class Runner(ExitStack):
         """Queue what is not yet stored. Every clash is found before any work starts."""
         files: dict[Path, PendingResult] = {}
         for experiment in experiments:
-            file = PendingResult(experiment, self.folder, self._platform, *self._policy)
+            file = PendingResult(experiment, self.folder, self._platform, *self._reuse)
             if files.setdefault(file.path, file).identity != file.identity:
                 raise ValueError(f"two different agents are named {experiment.entry.name!r}: give them names")
         waiting = [file for file in files.values() if not file.is_finished()]
@@ -144,11 +144,11 @@ class Runner(ExitStack):
     def holds(self, file: PendingResult) -> bool:
         return file in self._waiting or file in self._running.values()
 
-    def advance(self, patience: float = 1) -> list[PendingResult]:
-        """Start what there is room for, wait a little for work to end, and return the files that are now whole."""
+    def advance(self, timeout: float = 1) -> list[PendingResult]:
+        """Start what there is room for, wait a little for work to end, and return the completed files."""
         finished = self._start()
         stale = ""
-        for future in wait(self._running, timeout=patience, return_when=FIRST_COMPLETED).done:
+        for future in wait(self._running, timeout=timeout, return_when=FIRST_COMPLETED).done:
             file, outcome = self._running.pop(future), future.result()
             if change := outcome.stale or file.changed_input(outcome):
                 stale = stale or change
@@ -168,7 +168,7 @@ class Runner(ExitStack):
             with suppress(Timeout):
                 file.lock.acquire(timeout=0 if self._running else 0.1)
                 self.callback(file.lock.release, force=True)
-            if not file.lock.is_locked:  # Another runner has it, and may yet die.
+            if not file.lock.is_locked:  # Another runner has it, but may die, so look again later.
                 self._waiting.append(file)
             elif file.is_finished():
                 file.lock.release()

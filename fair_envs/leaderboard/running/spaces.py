@@ -33,7 +33,7 @@ class Range:
         return kind(self.low, self.high, log=self.log)
 
     def value(self, drawn: float) -> Any:
-        """Three significant figures are plenty, and can be typed."""
+        """The value, rounded to about three significant figures so that it is easy to type."""
         return drawn if self.whole else min(max(float(f"{drawn:.{self._digits}g}"), self.low), self.high)
 
     @property
@@ -53,7 +53,7 @@ class Choices:
         return len(self.samples)
 
     def distribution(self, optuna: Any) -> Any:
-        """Numbers keep their order, so that a good one speaks for its neighbours."""
+        """Numbers are ordinal, so that the sampler also favours the neighbours of a good one."""
         if _are_numbers(self.samples):
             return optuna.distributions.IntDistribution(0, len(self.samples) - 1)
         return optuna.distributions.CategoricalDistribution(range(len(self.samples)))

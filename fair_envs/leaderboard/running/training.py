@@ -19,7 +19,7 @@ from fair_envs.evaluation.score import Score
 from fair_envs.leaderboard.anchors import Heuristic
 from fair_envs.leaderboard.constants import set_constants
 from fair_envs.leaderboard.entries import Entrant
-from fair_envs.leaderboard.fingerprints import SIMULATING, Source, shipped_digest, versions
+from fair_envs.leaderboard.fingerprints import CORE_LIBRARIES, Source, shipped_digest, versions
 from fair_envs.leaderboard.results import SeedResult, welfare_where_defined
 from fair_envs.leaderboard.running.job import Job
 from fair_envs.leaderboard.running.pools import Outcome, Work
@@ -42,7 +42,7 @@ class _Scored(NamedTuple):
 class Trainer:
     def __init__(self, sources: Mapping[str, Source]) -> None:
         faulthandler.enable()
-        self.versions = {"python": sys.version.split()[0], **versions(["fair-envs", *SIMULATING])}
+        self.versions = {"python": sys.version.split()[0], **versions(["fair-envs", *CORE_LIBRARIES])}
         self.reads = Reads({source.path for source in sources.values()})
         self.snapshot = Snapshot(sources)
         self.digests: dict[str, str] = {}
@@ -109,7 +109,7 @@ def _policy(make: Callable[..., Policy], condition: Task) -> Policy:
 
 
 def _scores(job: Job, condition: Task, builders: list[_Builder], seeds: Sequence[int]) -> list[_Scored | BaseException]:
-    """All the seeds share one simulator, unless one of them fails."""
+    """Score all seeds in one simulator. After an error, score each alone to find which of them fails."""
     try:
         policies = [build(condition) for build in builders]
         views = [choice("observes", getattr(policy, "observes", "global"), ("local", "global")) for policy in policies]

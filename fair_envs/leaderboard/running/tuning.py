@@ -74,8 +74,8 @@ def tune(
         steps: The budget for each seed, or several.
         seeds: The training seeds, or a count of them from 1000. Seeds 0 to 9 are the leaderboard's, and are refused.
         settings: Settings that stay fixed.
-        paper_settings: Whether each agent's `paper_settings` stay fixed too, but for those in `space`.
-        on_twin: Whether trials are judged in the simulator that they trained in.
+        paper_settings: Whether each agent's `paper_settings` stay fixed too, except those in `space`.
+        on_twin: Whether trials are scored in the simulator that they trained in, which saves SUMO's time.
         defaults_first: Whether the first trial has the agent's defaults. Turn it off to compare agents whose defaults
             have had different amounts of work.
         **options: The further options of `run`.
@@ -91,7 +91,7 @@ def tune(
     with Runner(folder / "results", **options) as runner:
         prepared = [_on_other_episodes(PreparedTask(task, runner.folder), on_twin) for task in as_trained]
         entries = [Entry(agent, name, settings) for name, agent in named_agents(agents)]
-        entries = [entry.as_published(but_for=space or ()) if paper_settings else entry for entry in entries]
+        entries = [entry.as_published(without=space or ()) if paper_settings else entry for entry in entries]
         if len({entry.name for entry in entries}) < len(entries):
             raise ValueError("two agents have the same name: give them names")
         searches = [_Search(entry, space, prepared, budgets, chosen, folder, runner) for entry in entries]
@@ -100,7 +100,7 @@ def tune(
                 wanting = [search for search in searches if search.wants(count)]
                 if wanting and runner.has_room:
                     wanting[0].propose(defaults_first)  # One agent after another, since each needs workers of its own.
-                    runner.advance(patience=0)
+                    runner.advance(timeout=0)
                 elif runner.is_busy:
                     runner.advance()
                 else:
@@ -110,7 +110,7 @@ def tune(
 
 
 def _on_other_episodes(prepared: PreparedTask, on_twin: bool) -> PreparedTask:
-    """The task's own anchors still set its scale. They were tuned on the episodes of the next seed."""
+    """The task on the episodes of `evaluation_seed + 2`, since its anchors were tuned on those of `+ 1`."""
     task, options = prepared.task, prepared.task.env_kwargs
     if on_twin and "simulator" in task.training_mix[0]:
         options = {**options, "simulator": task.training_mix[0]["simulator"]}
@@ -118,7 +118,7 @@ def _on_other_episodes(prepared: PreparedTask, on_twin: bool) -> PreparedTask:
 
 
 class _Search:
-    """One agent's trials. Their settings are stored before they run, and Optuna is told the story afresh each time."""
+    """One agent's trials. They are stored before they run, and each suggestion gets a new Optuna study of them."""
 
     def __init__(
         self,
@@ -151,7 +151,7 @@ class _Search:
         for name, axis in self.space.items():
             for value in axis.samples:
                 entry.varied(entry.name, {**entry.settings, name: value}).config  # noqa: B018 - it refuses bad ones.
-        self.terms = as_json(
+        self.definition = as_json(
             {
                 "space": {name: vars(axis) for name, axis in self.space.items()},
                 "tasks": sorted({experiment.task.task.name for experiment in self.experiments}),
@@ -173,7 +173,7 @@ class _Search:
     def _stored(self) -> list[dict[str, Any]]:
         try:
             stored = json.loads(self.path.read_bytes())
-            changed = [key for key, value in self.terms.items() if stored[key] != value]
+            changed = [key for key, value in self.definition.items() if stored[key] != value]
             trials = [dict(trial) for trial in stored["trials"]]
         except FileNotFoundError:
             return []
@@ -181,7 +181,7 @@ class _Search:
             raise ValueError(f"{self.path} is damaged: restore it, or use another folder") from None
         if changed:
             key = changed[0]
-            raise ValueError(f"{self.path} is of another search (its {key}: {stored[key]}): use another folder")
+            raise ValueError(f"{self.path} is from another search, with the {key} {stored[key]}: use another folder")
         return trials
 
     def _queue(self, trial: dict[str, Any]) -> None:
@@ -205,7 +205,7 @@ class _Search:
         if trial is None:
             self.is_exhausted = True
             return
-        write_text(self.path, json.dumps({**self.terms, "trials": [*self.trials, trial]}, indent=1) + "\n")
+        write_text(self.path, json.dumps({**self.definition, "trials": [*self.trials, trial]}, indent=1) + "\n")
         self._queue(trial)
 
     def _suggestion(self) -> dict[str, Any] | None:
@@ -232,7 +232,7 @@ class _Search:
                 state = {"state": optuna.trial.TrialState.RUNNING} if np.isnan(score) else {"value": score}
                 study.add_trial(optuna.trial.create_trial(params=point, distributions=distributions, **state))
             for draw in range(_DRAWS * (1 + len(inside))):
-                if draw == 3:  # It keeps to what it has tried.
+                if draw == 3:  # TPE keeps repeating earlier trials, so draw at random.
                     study.sampler = optuna.samplers.RandomSampler(len(self.trials))
                 drawn = study.ask(distributions).params
                 trial = {name: axis.value(drawn[name]) for name, axis in self.space.items()}
@@ -273,30 +273,28 @@ class _Search:
         for index in np.argsort(-scores, kind="stable"):
             rows = [self.row(file) for file in self.files[index]]
             values = [self.trials[index].get(name, "default") for name in self.space]
-            figures = [
-                scores[index],
-                *values,
-                *(row.welfare.value for row in rows),
-                next((row.note for row in rows if row.note), ""),
-            ]
+            error = next((row.note for row in rows if row.note), "")
+            figures = [scores[index], *values, *(row.welfare.value for row in rows), error]
             writer.writerow([index + 1, *(spreadsheet_safe(one) if isinstance(one, str) else one for one in figures)])
         return output.getvalue()
 
 
 def _conclude(searches: list[_Search], folder: Path) -> SettingsByAgent:
-    best, hopeless = SettingsByAgent(), []
+    best, all_failed = SettingsByAgent(), []
     for search in searches:
         write_text(search.path.with_suffix(".csv"), search.table())
         scores, name = search.scores(), search.entry.name
         failed = [seed for files in search.files for file in files for seed in file.result.seeds if seed.error]
-        sound = [index for index, files in enumerate(search.files) if not any(file.result.failures for file in files)]
-        broken = len(scores) - len(sound)
+        finished = [
+            index for index, files in enumerate(search.files) if not any(file.result.failures for file in files)
+        ]
+        broken = len(scores) - len(finished)
         if broken == len(scores):
-            hopeless.append((name, failed[0]))
+            all_failed.append((name, failed[0]))
             continue
         if broken:
             warnings.warn(f"{broken} of {len(scores)} trials of {name} failed: {failed[0].error}", stacklevel=3)
-        best[name] = {**search.entry.settings, **search.trials[max(sound, key=lambda index: scores[index])]}
+        best[name] = {**search.entry.settings, **search.trials[max(finished, key=lambda index: scores[index])]}
     path, stored = folder / "best.json", {}
     with FileLock(folder / "results" / ".locks" / path.name):
         with suppress(FileNotFoundError):
@@ -304,6 +302,6 @@ def _conclude(searches: list[_Search], folder: Path) -> SettingsByAgent:
         plain = {name: {key: one for key, one in found.items() if is_plain(one)} for name, found in best.items()}
         if best:
             write_text(path, json.dumps({"agents": as_json({**stored, **plain})}, indent=1) + "\n")
-    for name, seed in hopeless:
+    for name, seed in all_failed:
         raise ValueError(f"every trial of {name} failed: {seed.error}") from WorkerTraceback(seed.traceback)
     return best

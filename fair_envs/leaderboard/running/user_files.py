@@ -28,7 +28,7 @@ class Snapshot:
         if all(os.path.exists(source.path) for source in sources.values()):
             sys.path += {source.path.removesuffix(name) for name, source in sources.items()}
             sys.meta_path.insert(0, self)
-        else:  # Another machine.
+        else:  # The files are not on this machine, so write copies.
             self.folder = tempfile.TemporaryDirectory()
             for name, source in sources.items():
                 Path(self.folder.name, name).parent.mkdir(parents=True, exist_ok=True)
@@ -60,14 +60,14 @@ class Reads:
         self.start = time.time()
         """When the present piece of work began."""
         self._checksums: dict[str, tuple[str, str]] = {}
-        self._passed, self._written, self._home = known, set[str](), os.getcwd()
-        sys.addaudithook(self._hear)
+        self._seen, self._written, self._home = known, set[str](), os.getcwd()
+        sys.addaudithook(self._audit)
 
     def checksums(self) -> dict[str, str]:
-        """By path, which is relative where the code gave it so."""
+        """Each file's checksum by its path, which is relative if the code opened it by a relative path."""
         return dict(pair for path, pair in self._checksums.items() if path not in self._written)
 
-    def _hear(self, event: str, arguments: tuple) -> None:
+    def _audit(self, event: str, arguments: tuple) -> None:
         if event == "open" and not isinstance(arguments[0], int):
             with suppress(OSError, ValueError):
                 self._opened(os.fsdecode(arguments[0]), arguments[2])
@@ -79,8 +79,8 @@ class Reads:
         path = os.path.abspath(given)
         if flags & (os.O_WRONLY | os.O_RDWR):
             self._written.add(path)
-        elif path not in self._passed and os.path.isfile(path):
-            self._passed.add(path)
+        elif path not in self._seen and os.path.isfile(path):
+            self._seen.add(path)
             if self._is_input(Path(path)):
                 self._checksums[path] = given if os.getcwd() == self._home else path, checksum(path)
 
