@@ -1,4 +1,4 @@
-"""A task's floor, blind optimum and best known, from the policies that its domain declares."""
+"""A task's anchors: the welfare that scores 0 (the floor) and the one that scores 1 (the best)."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -29,18 +29,17 @@ ANCHORS_FILE = Path(__file__).with_name("anchors.json")
 _EARLIER_FILE = ANCHORS_FILE.with_name("earlier_anchors.json")
 _FEWEST_SEARCH_EPISODES = 20
 Anchors = dict[str, Any]
-"""Whether the best is "exact", and the "floor", the "best" and perhaps the "blind" optimum.
+"""The "floor", the "best", whether the best is "exact", and perhaps the "blind" policy, which has the highest total.
 
-Each has its "welfare". One that a policy reached also has its "recipe", or the "entry" and "budget" of a
-reference result; each user's "mean"; and the "returns" whose mean welfare it is. Where an entry has passed the
-domain's own policies, these are kept under "rules". A held-out test of the leaderboard's may also have a "specialist",
-which is an entry that trained on that condition.
+Each anchor has a "welfare". If a policy reached it, it also has each user's "mean", the "returns" whose mean welfare
+it is, and either a heuristic's "recipe" or a reference result's "entry" and "budget". Where an entry has beaten the
+domain's own policies, those are kept under "rules". A held-out test may have a "specialist", which trained on it.
 """
 
 
 @cache
 def stored() -> dict[str, Anchors]:
-    """Those of the leaderboard's own tasks."""
+    """The anchors of the leaderboard's own tasks, by title."""
     return json.loads(ANCHORS_FILE.read_text())
 
 
@@ -51,7 +50,7 @@ def _earlier() -> list[dict[str, Any]]:
 
 
 def of(record: TaskRecord) -> Anchors | None:
-    """The leaderboard's best known can rise, and then it holds for older results too."""
+    """A result's anchors. The package's come first, so that a raised best holds for older results too."""
     if shipped(record) and record.title in stored():
         return stored()[record.title]
     identity = record.identity()
@@ -64,7 +63,7 @@ def source(anchor: dict[str, Any]) -> str:
 
 
 def rules(anchors: Anchors) -> Anchors:
-    """The "blind" and the "best" of the domain's own policies, whether or not an entry has passed them."""
+    """The "blind" and the "best" of the domain's own policies, whether or not an entry has beaten them."""
     return {key: anchors.get("rules", anchors)[key] for key in ("blind", "best")}
 
 
@@ -78,11 +77,8 @@ def find(task: Task, record: TaskRecord, folder: Path, measure: Callable[[], Anc
         return stored()[record.title]
     if task.best is None or (task.best == "auto" and not _has_policies(task)):
         return None
-    path = (
-        folder
-        / "anchors"
-        / f"{Code(record.identity(), task.floor, task.best, shipped_digest('fair_envs')).digest}.json"
-    )
+    digest = Code(record.identity(), task.floor, task.best, shipped_digest("fair_envs")).digest
+    path = folder / "anchors" / f"{digest}.json"
     with suppress(FileNotFoundError, json.JSONDecodeError):
         return json.loads(path.read_text())
     try:
@@ -100,7 +96,7 @@ def _has_policies(task: Task) -> bool:
 
 
 def _has_hindsight(task: Task) -> bool:
-    """The bound holds for the domain's own criterion, and is tight only where welfare is taken in each episode."""
+    """The hindsight bound needs the domain's own criterion, and welfare that is taken in each episode."""
     with closing(make_one(task.env, task.options(training=True))) as env:
         dynamics = getattr(env.unwrapped, "dynamics", None)
         has_bound = isinstance(dynamics, Dynamics) and dynamics.has_hindsight
@@ -109,7 +105,7 @@ def _has_hindsight(task: Task) -> bool:
 
 def compute(task: Task, seeds: range = SEEDS) -> Anchors:
     """Where seeds have episodes of their own, each policy is scored as an agent with these `seeds` would be."""
-    task = task.replace()  # What it has kept of its env may be of files that have changed since.
+    task = task.replace()  # This drops what it has cached of its env, whose files may have changed.
     fair, blind, measure = task.welfare, named("blind", task.welfare.p), _Measurer(task, seeds)
     anchors = {"version": task.version, "exact": False, "floor": measure(fair, task.floor)}
     if task.best != "auto":
@@ -220,7 +216,7 @@ def heuristic_named(task: Task, name: str) -> str:
 
 
 def recipes(task: Task, anchors: Anchors | None) -> dict[str, Recipe]:
-    """The entries that need no training: the domain's heuristics, and its "optimum" or the "tuned" one."""
+    """The policies that need no training: the domain's heuristics, and its "optimum" or the "tuned" one."""
     found = {name: {"name": name} for name in task.heuristics}
     if anchors and "blind" in anchors:
         best = rules(anchors)["best"]["recipe"]
@@ -239,7 +235,7 @@ class Heuristic:
     batched = True
 
     def __call__(self, job: Any) -> list[Callable[[Task], Policy]]:
-        """It is built anew for each condition, but a tuned one keeps the settings that it has for training."""
+        """The policy is built anew for each held-out test, but a tuned one keeps its settings from training."""
         build = cache(lambda condition: build_policy(condition, condition.welfare, self.recipe | job.settings))
         return [build] * len(job.seeds)
 

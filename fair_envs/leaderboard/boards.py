@@ -21,7 +21,7 @@ from fair_envs.welfare import Welfare, cv
 
 
 class Row:
-    """One agent on one task at one budget. With no `psi`, the stored values of the user's own function stand in."""
+    """One agent on one task at one budget. `psi` is the welfare function, or `None` to use the stored values."""
 
     def __init__(self, result: Result, is_reference: bool, psi: Welfare | None) -> None:
         self.result, self.is_reference, self.psi = result, is_reference, psi
@@ -43,8 +43,8 @@ class Row:
         self.seeds = [seed for seed, is_kept in zip(seeds, kept, strict=True) if is_kept]
         self._returns = returns[kept]
         self.means, self.ex_ante, self.ex_post = returns[kept].mean(axis=1), ex_ante[kept], ex_post[kept]
-        """Each has a row for each of `seeds`. The welfare function is applied before seeds are averaged."""
         self.scores = scores[kept]
+        """Each seed's welfare, before normalising. The function is applied before seeds are averaged."""
         self.welfare = statistics.mean([self.scores]) if self.seeds else Estimate(np.nan)
 
     @property
@@ -114,7 +114,7 @@ class Row:
         return rewards, welfare_where_defined(self.psi, rewards) if self.psi else np.array(_own(seed)["curve"])
 
     def curve(self) -> np.ndarray:
-        """Rows of steps, mean welfare over seeds, and its interval's ends, as far as every seed has a curve."""
+        """The learning curve, as four rows: the steps, the mean welfare over seeds, and its interval's ends."""
         if not self.seeds or not all(seed.curve_steps for seed in self.seeds):
             return np.empty((4, 0))
         grids = [seed.curve_steps for seed in self.seeds]
@@ -193,10 +193,10 @@ class Board:
     psi: Welfare | None
     rescored: bool = False
     rows: list[Row] = field(default_factory=list)
-    yardstick: list[Row] = field(default_factory=list)
+    reference_rows: list[Row] = field(default_factory=list)
     """The reference results, shown or not. Under another welfare function they help to set the scale."""
     variant: str = ""
-    """What sets this board apart from the current version of its task. Such a board is in no overall ranking."""
+    """A label such as "version 1", if this is not the current task. Such boards are ranked separately."""
 
     @property
     def title(self) -> str:
@@ -240,7 +240,8 @@ class Board:
             floor, best = (self._welfare(self.anchors[key]) for key in ("floor", "best"))
             names = [anchors.source(self.anchors[key]) for key in ("floor", "best")]
             if self.rescored:
-                rivals = [self._welfare(self.anchors.get("blind", {})), *(row.welfare.value for row in self.yardstick)]
+                rivals = [row.welfare.value for row in self.reference_rows]
+                rivals.append(self._welfare(self.anchors.get("blind", {})))
                 best, names[1] = float(np.fmax.reduce([best, *rivals])), "the best reference policy"
             elif names[1] == "hindsight":
                 names[1] = "the hindsight bound, of a planner who knows each episode in advance"
@@ -248,8 +249,8 @@ class Board:
                 names[1] = "the exact optimum" if self.anchors["exact"] else f"the best known, by {names[1]}"
             if np.isfinite([floor, best]).all() and best - floor > 1e-9 * abs(best):
                 return Scale(floor, best, names[0], names[1])
-        if self.rescored and any(row.seeds for row in self.yardstick):
-            return relative_scale(self.yardstick, "among the reference results")
+        if self.rescored and any(row.seeds for row in self.reference_rows):
+            return relative_scale(self.reference_rows, "among the reference results")
         return relative_scale(self.rows)
 
     def _welfare(self, anchor: dict[str, Any]) -> float:
@@ -274,7 +275,7 @@ class Board:
 
     @cached_property
     def fronts(self) -> dict[Row, str]:
-        """Whether a row is on the "Pareto" front, or the "Lorenz" one too. No learner meets one that trained longer."""
+        """Whether a row is on the "Pareto" front, or the "Lorenz" one too, among rows that trained no longer."""
         from fair_envs.evaluation.fronts import fronts_over_seeds  # Workers never need its libraries.
 
         found: dict[Row, str] = {}

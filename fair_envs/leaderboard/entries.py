@@ -37,14 +37,14 @@ def load_agent(spec: Any) -> Any:
 class About(NamedTuple):
     description: str = ""
     paper: str = ""
-    """Nothing for a method that is new here."""
+    """Empty for a method that is new in this project."""
     url: str = ""
     by_hand: str = ""
-    """The work by hand that its defaults had, beyond the search that every entry has."""
+    """How it was developed by hand, beyond the search that every entry has."""
 
 
 def about(result: "Result", is_reference: bool) -> About:
-    """What the result says of its agent, or else what we say of the entry that it ran."""
+    """The result's own description of its agent, or else the one in `agents.toml`."""
     is_ours = is_reference or not result.budget or "baselines" in result.code or "agent" in result.config
     ours = described().get(str(result.config.get("agent", result.agent)), About()) if is_ours else About()
     ours = ours._replace(description=result.description or ours.description)

@@ -36,24 +36,24 @@ class SeedResult:
     """Each evaluation episode's return under the task's criterion, for each user."""
     curve_steps: list[int] = field(default_factory=list)
     curve_rewards: list[list[float]] = field(default_factory=list)
-    """The same while training, averaged over the stretch that ends at each of `curve_steps`."""
+    """Each user's return while training, averaged over the interval that ends at each of `curve_steps`."""
     traceback: str = ""
     extras: dict[str, Any] = field(default_factory=dict)
     """The means of the domain's further figures, such as delay."""
     own_welfare: dict[str, Any] | None = None
-    """A user's own function's values, since a file holds no code: of the "mean", "episodes", "windows" and "curve"."""
+    """A custom welfare function's values, since a file holds no code: "mean", "episodes", "windows" and "curve"."""
     observes: str = ""
     """Whether the policy acts on "local" observations or the "global" one. Formats 1 and 2 do not say."""
     window_returns: list[list[list[float]]] = field(default_factory=list)
     """(episodes, windows, users), with NaN past an episode's end, where the task has a window."""
     lengths: list[int] = field(default_factory=list)
-    """Each episode's steps, likewise."""
+    """Each episode's steps, where the task has a window."""
     tests: dict[str, "SeedResult"] = field(default_factory=dict)
     """The same policy's figures on each held-out test."""
 
     @property
     def has_failed(self) -> bool:
-        """In training, or on any test."""
+        """Whether it failed in training or on any test."""
         return bool(self.error) or any(test.error for test in self.tests.values())
 
 
@@ -96,7 +96,7 @@ class Result:
     paper: str = ""
     """The agent's `paper` attribute."""
     named_as: dict[str, str] | None = None
-    """What names the "agent" and the "task" in a command, or nothing for an object. Formats 1 to 4 do not say."""
+    """How a command names the "agent" and the "task". Each is empty for an object. Formats 1 to 4 do not say."""
     functions: dict[str, Welfare] = field(default_factory=dict, compare=False, repr=False)
     """Each condition's welfare function, on the results that a run returns. They are not stored."""
 
@@ -238,7 +238,7 @@ def read_folder(folder: str | os.PathLike) -> tuple[list[Result], list[str]]:
         folder: The folder, or one result file.
 
     Returns:
-        The sound results, and one line for each file that is damaged.
+        The valid results, and one line for each file that is damaged.
     """
     path = Path(folder).expanduser()
     if not path.exists():
@@ -253,7 +253,7 @@ def read_folder(folder: str | os.PathLike) -> tuple[list[Result], list[str]]:
 
 
 def welfare_where_defined(psi: Welfare, utilities: np.ndarray) -> np.ndarray:
-    """(..., D) -> (...), with NaN where the function cannot take a negative utility."""
+    """The welfare along the last axis, with NaN where the function is undefined, as for a negative utility."""
     defined = np.isfinite(utilities).all(axis=-1) & ~(psi.needs_non_negative & (utilities < 0).any(axis=-1))
     values = np.full(defined.shape, np.nan)
     if defined.any():

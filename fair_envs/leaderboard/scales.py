@@ -1,4 +1,4 @@
-"""How sound each task's scale is, as the manual's table: python -m fair_envs.leaderboard.scales [RESULTS ...]"""
+"""The manual's table of each task's floor, best and noise: python -m fair_envs.leaderboard.scales [RESULTS ...]"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -39,7 +39,7 @@ def _line(title: str, board: Board | None) -> dict[str, str]:
 
 
 def table(boards: Iterable[Board]) -> str:
-    """Learners count where they score above the floor, since the headline clips the others."""
+    """Learners' noise counts only where they score above the floor, since the headline clips the others."""
     current = {board.task.title: board for board in boards if board.track}
     lines = [_line(title, current.get(title)) for title in CONDITIONS]
     columns = {name: [line[name] for line in lines] for name in lines[0] if any(line[name] for line in lines)}

@@ -51,7 +51,7 @@ def is_tasks_file(part: Any) -> bool:
 
 
 def choices(given: Any, whole: Iterable[str] = ()) -> list[Any]:
-    """One choice or many, with text split at its separators. Existing files and the names in `whole` are not split."""
+    """A flat list of choices. Text is split at commas or spaces, unless it is a tasks file or is in `whole`."""
     if isinstance(given, Task | os.PathLike):
         return [given]
     if isinstance(given, Iterable) and not isinstance(given, str):

@@ -1,7 +1,7 @@
 """Statistics over training seeds. A sample is a list with one array of seed scores for each task.
 
 A task's held-out tests score the same trained policies, so their errors do not cancel. `runs` then gives the arrays
-of one task the same label. Intervals are at 95%. Where the seeds cannot support one, there is none.
+of one task the same label. Intervals are at 95%, and their ends are NaN where the seeds cannot support one.
 """
 
 from collections import defaultdict
@@ -41,7 +41,7 @@ class Estimate:
 def _spread(samples: Sequence[np.ndarray]) -> tuple[float, float] | None:
     """The standard error of a sum of means, and Student's t for Welch's degrees of freedom.
 
-    Seeds that all agree say nothing of how often another would differ.
+    It is `None` with fewer than two seeds, or if all seeds agree, since then the variance is unknown.
     """
     if min(map(len, samples)) < 2 or not all(np.isfinite(sample).all() for sample in samples):
         return None
@@ -72,7 +72,7 @@ def _by_run(tasks: Sequence[np.ndarray], runs: Sequence[Hashable] | None) -> lis
 def mean(
     tasks: Sequence[np.ndarray], weights: Sequence[float] | None = None, runs: Sequence[Hashable] | None = None
 ) -> Estimate:
-    """By default every task weighs the same, however many seeds it has."""
+    """The mean over tasks. By default every task weighs the same, however many seeds it has."""
     shares = np.ones(len(tasks)) if weights is None else np.array(weights)
     parts = [task * share for task, share in zip(tasks, shares / shares.sum(), strict=True)]
     spread = _spread([group.sum(axis=0) for group in _by_run(parts, runs)])
@@ -90,19 +90,20 @@ def evaluation_noise(returns: np.ndarray, welfare: Callable[[np.ndarray], np.nda
     if (size := episodes // _NOISE_GROUPS) > 1:  # Means of groups give the same answer in less memory.
         episodes //= size
         returns = returns[:, : episodes * size].reshape(seeds, episodes, size, -1).mean(axis=2)
+    weights = _bootstrap_weights(seeds if own_episodes else 1, episodes)
     with np.errstate(invalid="ignore"):
-        return float(welfare(_redrawn(seeds if own_episodes else 1, episodes) @ returns).mean(axis=0).std(ddof=1))
+        return float(welfare(weights @ returns).mean(axis=0).std(ddof=1))
 
 
 @lru_cache(16)
-def _redrawn(seeds: int, episodes: int) -> np.ndarray:
+def _bootstrap_weights(seeds: int, episodes: int) -> np.ndarray:
     """Each episode's weight in each resample. Drawing one fewer than there are makes a mean's variance unbiased."""
     chances, size = np.full(episodes, 1 / episodes), (seeds, _NOISE_RESAMPLES)
     return np.random.default_rng(0).multinomial(episodes - 1, chances, size) / (episodes - 1)
 
 
 def difference(ours: np.ndarray, theirs: np.ndarray) -> Estimate:
-    """Of the means of two independent samples."""
+    """The difference between the means of two independent samples, with Welch's interval."""
     return _around(float(ours.mean() - theirs.mean()), _spread([ours, theirs]))
 
 
@@ -153,13 +154,13 @@ def _wins(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     return (ours[:, None] > theirs) + (ours[:, None] == theirs) / 2
 
 
-def chance_to_beat(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> float:
+def probability_of_improvement(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> float:
     """The probability that one of our seeds beats one of theirs on a random task. A tie counts half."""
     return float(np.mean([_wins(a, b).mean() for a, b in zip(ours, theirs, strict=True)]))
 
 
 class Pair(NamedTuple):
-    """Two agents' scores on one task, by seed. Seeds with one number met the same evaluation episodes."""
+    """Two agents' scores on one task, by seed. Equal seeds met the same evaluation episodes."""
 
     ours: Mapping[int, float]
     theirs: Mapping[int, float]
@@ -195,7 +196,7 @@ def _paired_spread(
 
 
 def paired_difference(pairs: Sequence[Pair]) -> Estimate:
-    """Our mean score less theirs, as a weighted mean over tasks. Luck that both agents' episodes share cancels."""
+    """Our mean score minus theirs, as a weighted mean over tasks. The noise of shared episodes cancels."""
     terms = [(ours, -theirs) for ours, theirs in map(Pair.arrays, pairs)]
     weights = (np.array([pair.weight for pair in pairs]) / sum(pair.weight for pair in pairs)).tolist()
     value = sum(weight * (float(a.mean()) + float(b.mean())) for weight, (a, b) in zip(weights, terms, strict=True))
@@ -210,7 +211,7 @@ def leads(pairs: Sequence[Pair]) -> bool:
 
 
 def improvement(pairs: Sequence[Pair]) -> Estimate:
-    """`chance_to_beat`, which is the probability of improvement of Agarwal et al. (2021), with an interval.
+    """The `probability_of_improvement` of Agarwal et al. (2021), with an interval.
 
     Their bootstrap has no width where every seed of one agent beats every seed of the other. This is Wilson's
     interval, for the number of coin flips that would have the same variance. Where the seeds show no variance, each

@@ -32,7 +32,7 @@ _ORDER = {"welfare": -1, "by_windows": 1, "tests": 2, "floor": 3, "best": 3}
 
 
 def read_tasks(file: str | os.PathLike, known: Mapping[str, Task]) -> list[Task]:
-    """A task's `base` is one of the `known` ones, or one from earlier in the file."""
+    """The tasks in a file. A task's `base` is one of the `known` ones, or one from earlier in the file."""
     path = Path(file).expanduser()
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
@@ -48,7 +48,7 @@ def read_tasks(file: str | os.PathLike, known: Mapping[str, Task]) -> list[Task]
     source, tasks = _Source(path, text), dict[str, Task]()
     for name, table, start in source.tables(content):
         for task in source.tasks(name, table, start, {**known, **tasks}):
-            with source.blaming(start):
+            with source.at_line(start):
                 if tasks.setdefault(task.name, task) is not task:
                     raise ValueError(f"two tasks are named {task.name!r}")
             task.source = os.fspath(file)
@@ -62,7 +62,7 @@ def _listed(options: Any) -> list[dict[str, Any]]:
 
 
 class _Source:
-    """A file's tables, and the lines to blame. The parser reports none, so they are searched for."""
+    """A file's tables, with line numbers for errors. The parser gives none, so the text is searched."""
 
     def __init__(self, path: Path, text: str) -> None:
         self.path, self.lines = path, text.split("\n")
@@ -75,7 +75,7 @@ class _Source:
         return self.find(rf"""\s*(\[+([^\]]*\.)?\s*)?["']?{re.escape(name)}["']?\s*[=.\]]""", start)
 
     @contextmanager
-    def blaming(self, line: int) -> Iterator[None]:
+    def at_line(self, line: int) -> Iterator[None]:
         try:
             yield
         except (ValueError, TypeError, OSError, ImportError, gym.error.Error) as error:
@@ -93,7 +93,7 @@ class _Source:
                     yield "", part, start
                     start = self.find(r"\s*\[\[", start + 1)
             elif not isinstance(value, dict):
-                with self.blaming(start):
+                with self.at_line(start):
                     raise ValueError(f"{name} belongs to no task: put it under a heading such as [rooms]")
             elif plain(name) in ("task", "tasks") and all(isinstance(part, dict) for part in value.values()):
                 yield from ((inner, part, self.key(inner, start)) for inner, part in value.items())
@@ -103,13 +103,13 @@ class _Source:
     def tasks(self, name: str, table: dict[str, Any], start: int, known: Mapping[str, Task]) -> list[Task]:
         given, lines = dict[str, Any](), dict[str, int]()
         for written, value in table.items():
-            with self.blaming(line := self.key(written, start)):
+            with self.at_line(line := self.key(written, start)):
                 key = choice("key", written, _KEYS)
                 if key in given:
                     raise ValueError(f"{key} is given twice")
                 given[key], lines[key] = self.value(key, value), line
         sweep, base = given.pop("sweep", None), given.pop("base", None)
-        with self.blaming(lines.get("base", lines.get("env", start))):
+        with self.at_line(lines.get("base", lines.get("env", start))):
             if base is None and "env" not in given:
                 raise ValueError(f'the task {name} needs an env, as in env = "four-room-v0"')
             if not name and "name" not in given:
@@ -126,22 +126,22 @@ class _Source:
             together["entitlements"] = None
         function = task.welfare_object if together.keys() - {"training_kwargs"} else None
         try:
-            # A function that is an object has the base's users, so it joins once the new env's are known.
+            # A `Welfare` object has the base's number of users, so it is set once the new env's is known.
             task = task.replace(**({"welfare": "g3f", "entitlements": None} if function else {}) | together)
             task.facts  # noqa: B018 - this makes the env.
         except Exception as error:
             named = (self.key(option, start) for option in options if option in str(error))
-            with self.blaming(next((line for line in named if line != start), lines.get("env_kwargs", start))):
+            with self.at_line(next((line for line in named if line != start), lines.get("env_kwargs", start))):
                 raise
         if function:
-            with self.blaming(lines.get("base", start)):
+            with self.at_line(lines.get("base", start)):
                 if function.n_users == len(task.facts.users):
                     task = task.replace(welfare=function)
                 elif "welfare" not in given:
                     task = task.replace(welfare=function, entitlements=task.welfare.p)
                     task.facts  # noqa: B018
         for key in sorted(given, key=lambda key: _ORDER.get(key, 0)):
-            with self.blaming(lines[key]):
+            with self.at_line(lines[key]):
                 value = self.tests(given[key], task) if key == "tests" else given[key]
                 task = task.replace(
                     **{key: value(task.welfare.p) if key == "welfare" and isinstance(value, ABCMeta) else value}
@@ -151,13 +151,13 @@ class _Source:
                     heuristic_named(task, value)
         if sweep is None:
             return [task]
-        with self.blaming(lines["sweep"]):
+        with self.at_line(lines["sweep"]):
             if len(sweep) != 1 or not isinstance(shares := next(iter(sweep.values())), list):
                 raise ValueError("sweep takes one user and its shares, as in sweep = { north = [0.25, 0.5, 0.75] }")
             return task.sweep(next(iter(sweep)), [typed.share(str(share)) for share in shares])
 
     def tests(self, tables: dict[str, Any], task: Task) -> dict[str, Any]:
-        """They are added to those of the task's base."""
+        """The held-out tests of the task's base, with these added."""
         tests = dict(task.tests)
         for name, table in tables.items():
             if not isinstance(table, dict):

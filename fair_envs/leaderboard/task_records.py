@@ -50,7 +50,7 @@ class TaskRecord:
 
 
 _NOT_DEFINING = ("description", "anchors", "test", "has_tests", "window", "by_windows", "unit", "unit_factor")
-"""Of these, a test's name and a window that sets the score join the identity where there is one."""
+"""`identity` adds back a test's name and a window that sets the score, but only where the task has one."""
 
 
 def title_of(name: str, test: str) -> str:
@@ -58,12 +58,12 @@ def title_of(name: str, test: str) -> str:
 
 
 def rounded(data: dict[str, Any]) -> dict[str, Any]:
-    """Processors differ in the last digit of a weight."""
+    """Floats are cut to 12 digits, because processors differ in the last digit of a weight."""
     return json.loads(json.dumps(data), parse_float=lambda text: float(f"{float(text):.12g}"))
 
 
 def weight_ratio(stored: Mapping[str, Any]) -> float | None:
-    """Of each rank weight of a stored welfare function to the one before, if that is constant."""
+    """The ratio of each rank weight of a stored welfare function to the one before, if it is constant."""
     weights = np.array(stored.get("w", []))
     is_geometric = len(weights) > 1 and np.allclose(weights[1:], weights[:-1] * weights[1] / weights[0])
     return float(weights[1] / weights[0]) if is_geometric else None

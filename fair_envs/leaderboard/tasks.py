@@ -29,7 +29,7 @@ from fair_envs.welfare.names import named_with
 class Task:
     """An env, a welfare function, and the episodes on which agents are scored.
 
-    A run's score is 0 at the task's floor and 1 at its best. What you leave out is the env's own.
+    A run's score is 0 at the task's floor and 1 at its best. What you leave out comes from the env.
 
     Args:
         name: The task's name in results and reports.
@@ -213,7 +213,9 @@ class Task:
             if part.get("max_episode_steps") != self.training_mix[0].get("max_episode_steps"):
                 differing.append("max_episode_steps")
             if differing:
-                raise ValueError(f"the training_kwargs {part} change the {differing[0]}, which a list's must share")
+                raise ValueError(
+                    f"the training_kwargs {part} change the {differing[0]}, which must be the same for all"
+                )
         return first
 
     @cached_property
@@ -322,7 +324,7 @@ class Task:
         return ours.identity() == record.identity()
 
     def _stated(self, files: Mapping[str, str]) -> dict[str, Any]:
-        # A file's checksum says which it is, so a study can move to another folder.
+        # Files are stored by name and checksum, not by path, so that a study can move to another folder.
         def located(value: Any) -> Any:
             if isinstance(value, list):
                 return [located(part) for part in value]
@@ -351,7 +353,7 @@ class Task:
         return gym.spec(self.env), domain_of(self.env) if is_domain(self.env) else None
 
     def __reduce__(self) -> tuple:
-        """An id that a script registered is unknown to a worker, so its registration travels too."""
+        """An id that a script registered is unknown to a worker, so its registration is pickled too."""
         return _rebuilt, (type(self), self._given, *self._registration(), fast_options(self.env)), {"test": self.test}
 
     def __repr__(self) -> str:
@@ -403,7 +405,7 @@ def _checked_mix(given: Any) -> list[dict[str, Any]]:
 
 
 def _with_other_users(function: Welfare, shares: np.ndarray) -> Welfare:
-    """One of our functions for another number of users. Default rank weights stay so, and others keep their ratio."""
+    """The function for another number of users. Rank weights keep their ratio, unless they are the default."""
     stored = to_dict(function)
     if stored["kind"] == "MaxMin":
         return named_with("maxmin", shares)
@@ -418,7 +420,7 @@ def _with_other_users(function: Welfare, shares: np.ndarray) -> Welfare:
 
 def _rebuilt(kind: type[Task], given: dict[str, Any], spec: Any, domain: Any, fast: dict[str, Any]) -> Task:
     if spec is not None and domain is None:
-        import mo_gymnasium  # noqa: F401 - its own ids first, or it would warn of replacing them.
+        import mo_gymnasium  # noqa: F401 - it must register its ids first, or it warns of replacing them.
     if isinstance(maker := domain or (spec and spec.entry_point), str):
         import_module(maker.partition(":")[0])  # Likewise if this module registers the id.
     if domain is not None and not (is_domain(spec.id) and domain_of(spec.id) == domain):

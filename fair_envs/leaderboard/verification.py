@@ -23,10 +23,10 @@ from fair_envs.leaderboard.suites import TASKS, shipped
 from fair_envs.leaderboard.tasks import Task
 from fair_envs.support.options import whole_number
 
-FALSE_ALARMS = 0.001
+SIGNIFICANCE_LEVEL = 0.001
 """How often an honest result fails one check, where its seeds' welfares are normal."""
 TOLERANCE = 0.005
-"""A difference under this share of the task's scale, or without one of the welfare, does not count."""
+"""A difference under this share of the task's scale (or of the welfare, if it has no scale) does not count."""
 _CODE = ("agent", "fair_envs", "baselines")
 
 
@@ -124,20 +124,20 @@ def _agent_of(result: Result, agents: Any) -> Any:
 
 
 def _is_installed(result: Result, agent: str) -> bool:
-    """Some of our entries and tasks need an extra."""
+    """Whether the extras that the agent and the task need are installed."""
     try:
         if result.budget:
             Entry(agent)
         if shipped(result.task):
             select(result.task.name)
     except ImportError as error:
-        warnings.warn(f"{result.agent} on {result.task.name} is passed over: {error}", stacklevel=1)
+        warnings.warn(f"{result.agent} on {result.task.name} is skipped: {error}", stacklevel=1)
         return False
     return True
 
 
 def _experiment(result: Result, task: Task, agent: Entrant, folder: Path) -> Experiment:
-    """It has the stored settings, so that a default that has changed since does not count."""
+    """The rerun of a result. It gets the stored settings, even where a default has changed since."""
     needs_anchors = not result.budget and agent in ("tuned", "optimum")
     prepared = PreparedTask(task, folder if needs_anchors else None)
     if [one.task.identity() for one in result.conditions()] != [one.record.identity() for one in prepared.conditions]:
@@ -171,7 +171,7 @@ def _checks(stored: Result, rerun: Result) -> Iterable[Check]:
         ours, theirs = np.array([(before[seed], after[seed]) for seed in before]).T
         ends = anchors.of(old.task) if shipped(old.task) else None
         scale = ends["best"]["welfare"] - ends["floor"]["welfare"] if ends else abs(theirs.mean())
-        margin = max(_chance(ours - theirs) if old.budget else 0, TOLERANCE * scale)
+        margin = max(_half_width(ours - theirs) if old.budget else 0, TOLERANCE * scale)
         note = f"{np.isclose(ours, theirs, 1e-8, 0).sum()} of {len(ours)} seeds are identical"
         note += ", and the code has changed since" * any(old.code.get(key) != new.code.get(key) for key in _CODE)
         yield Check(*who, float(ours.mean()), float(theirs.mean()), float(margin), note)
@@ -181,8 +181,9 @@ def _finished(result: Result) -> list[int]:
     return [seed.seed for seed in result.seeds if not seed.error]
 
 
-def _chance(differences: np.ndarray) -> float:
+def _half_width(differences: np.ndarray) -> float:
     """Half the width of Student's interval for the mean difference."""
     if (count := len(differences)) < 2:
         return np.inf
-    return float(scipy.special.stdtrit(count - 1, 1 - FALSE_ALARMS / 2) * differences.std(ddof=1) / np.sqrt(count))
+    error = differences.std(ddof=1) / np.sqrt(count)
+    return float(scipy.special.stdtrit(count - 1, 1 - SIGNIFICANCE_LEVEL / 2) * error)

@@ -6,13 +6,13 @@ from fair_envs.leaderboard.statistics import (
     FEWEST_SEEDS_FOR_IQM,
     Pair,
     bands,
-    chance_to_beat,
     difference,
     improvement,
     iqm,
     leads,
     mean,
     paired_difference,
+    probability_of_improvement,
 )
 
 SOURCES = {"normal": stats.norm(), "uniform": stats.uniform(), "skewed": stats.gamma(4)}
@@ -45,7 +45,9 @@ def test_estimates_match_scipy():
     expected = [ours.mean(), *stats.ttest_1samp(ours, 0).confidence_interval()]
     assert list(vars(mean([ours])).values()) == pytest.approx(expected) == bands(samples.T)[:, 0].tolist()
     assert iqm([ours]).value == pytest.approx(stats.trim_mean(ours, 0.25))
-    assert chance_to_beat([ours], [theirs]) == pytest.approx(stats.mannwhitneyu(ours, theirs).statistic / 144)
+    assert probability_of_improvement([ours], [theirs]) == pytest.approx(
+        stats.mannwhitneyu(ours, theirs).statistic / 144
+    )
     gap = difference(ours, theirs)
     assert (gap.low, gap.high) == pytest.approx(
         tuple(stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval())

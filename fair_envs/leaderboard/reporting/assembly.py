@@ -69,7 +69,7 @@ def build(
         scales = {json.dumps(result.task.anchors) for result, _ in results if result.task.anchors}
         if len(scales) > 1 and not shipped(results[0][0].task):
             problems.append(
-                f"{results[0][0].task.title} has several floors or bests: run its agents again to settle them"
+                f"{results[0][0].task.title} has several floors or bests: run its agents again to give it one"
             )
         try:
             boards.append(_board(results, ours, welfare, entitlements))
@@ -161,7 +161,7 @@ def _board(
         same = (
             result for result in ours if result.task.title == task.title and result.task.identity() == task.identity()
         )
-        board.yardstick = [Row(result, True, psi) for result in same]
+        board.reference_rows = [Row(result, True, psi) for result in same]
     return board
 
 
@@ -180,12 +180,12 @@ def _mark_variants(boards: list[Board]) -> list[str]:
             agents = ", ".join(dict.fromkeys(row.agent for row in board.rows))
             files = sorted({file for file, checksum in board.task.files if [file, checksum] not in newest.task.files})
             other = f"other files ({listed(files)})" if files else "another version of the task"
-            notes.append(f"{agents} on {name} ran on {other}, so it stands apart as {board.title}")
+            notes.append(f"{agents} on {name} ran on {other}, so it is shown separately as {board.title}")
     return notes
 
 
 def _changed_inputs(board: Board) -> list[str]:
-    """An env may open a file too late for it to count as the task's. Then only the results themselves show a change."""
+    """Notes on agents that read different versions of a file, which the env opened too late to count as its own."""
     first: dict[str, tuple[str, str]] = {}
     return [
         f"{first[path][1]} and {row.agent} on {board.title} read different versions of {path}"

@@ -36,7 +36,7 @@ class Comparison:
 
 
 def compare(leaderboard: Leaderboard, agent: str, other: str) -> Comparison:
-    """A name that the user ran means their run. Given twice, it means theirs and then the reference entry."""
+    """A name means the user's run if there is one. The same name twice compares that with the reference entry."""
     known = sorted({name for name, _ in leaderboard.agents})
     agent, other = choice("agent", agent, known), choice("agent", other, known)
     ours = agent, (agent, False) not in leaderboard.agents
@@ -62,7 +62,7 @@ def compare(leaderboard: Leaderboard, agent: str, other: str) -> Comparison:
 
 
 def _shared_rows(leaderboard: Leaderboard, ours: Key, theirs: Key) -> dict[int, dict[Board, tuple[Row, Row]]]:
-    """By budget. A heuristic meets a learner at every budget."""
+    """The pairs of rows to compare, by budget. A heuristic is compared with a learner at every budget."""
     shared: dict[int, dict[Board, tuple[Row, Row]]] = defaultdict(dict)
     for board in leaderboard.boards:
         for one in (row for row in board.rows if row.key == ours):
@@ -78,7 +78,7 @@ def _what_ran(leaderboard: Leaderboard, key: Key) -> str:
 
 
 def _over(title: str, budget: int, shared: dict[Board, tuple[Row, Row]]) -> Line:
-    """A mean over only the seeds that finished would flatter, so a failed seed leaves no figures."""
+    """If a seed failed there are no figures, since a mean over the other seeds would be biased."""
     for board, rows in shared.items():
         if failed := [row for row in rows if row.failures]:
             return Line(title, budget, note=f"{failed[0].agent} on {board.title}: {failed[0].note}")

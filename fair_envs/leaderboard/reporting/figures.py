@@ -99,13 +99,8 @@ class Figures:
 
     def _curves(self, title: str, board: Board, curves: dict[Key, np.ndarray], axes: Any) -> list[Key]:
         for key, (steps, values, lows, highs) in curves.items():
-            axes.plot(
-                steps,
-                values,
-                linewidth=1.2,
-                markevery=(self.styles[key].index % min(6, len(steps)), 6),
-                **self.look(key),
-            )
+            every = (self.styles[key].index % min(6, len(steps)), 6)
+            axes.plot(steps, values, linewidth=1.2, markevery=every, **self.look(key))
             axes.fill_between(steps, lows, highs, color=self.styles[key].colour, alpha=0.15, linewidth=0)
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(6))
         axes.set(
@@ -167,7 +162,7 @@ class Figures:
         return [row.key for row in rows]
 
     def tradeoff(self) -> Iterator[Panel]:
-        """Over each family of tasks that differ only in their entitlements."""
+        """Users' returns against an entitlement, for each family of tasks that differ in nothing else."""
         families: dict[str, list[Board]] = defaultdict(list)
         for board in self.leaderboard.focus:
             kind = {

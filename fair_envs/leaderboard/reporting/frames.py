@@ -27,8 +27,9 @@ _STANDING = [
     *(f"{name}{end}" for name in _ESTIMATES for end in ("", "_low", "_high")),
     *("note", "seeds", "is_best"),
 ]
+_TEXT_COLUMNS = {"task", "test", "better", "agent", "user", "error", "domain", "observes", "ranking", "note"}
 Columns = dict[str, Any]
-"""Each is one value, or one for each group of rows, or one for each row. A group has a row for each user."""
+"""Each holds one value for each seed or point of a curve, or one for each user there."""
 
 
 def data_frame(leaderboard: Leaderboard, kind: str) -> "pd.DataFrame":
@@ -52,16 +53,8 @@ def _standings(leaderboard: Leaderboard) -> Iterator[list[Any]]:
             who = [one.agent, "reference" if one.is_reference else "yours", one.observes]
             figures = [value for estimate in (one.headline, one.mean, one.iqm) for value in astuple(estimate)]
             is_best = len(ranking.ranked) > 1 and one is ranking.ranked[0] and not ranking.close_behind
-            yield [
-                ranking.scope,
-                ranking.budget,
-                ranking.rank(one),
-                *who,
-                *figures,
-                ", ".join(one.gaps),
-                one.seeds,
-                is_best,
-            ]
+            place = [ranking.scope, ranking.budget, ranking.rank(one)]
+            yield [*place, *who, *figures, ", ".join(one.gaps), one.seeds, is_best]
 
 
 def comparison_frame(leaderboard: Leaderboard, comparison: Comparison) -> "pd.DataFrame":
@@ -130,9 +123,7 @@ def _curves(row: Row) -> tuple[Columns, np.ndarray, Columns]:
 
 def as_csv(frame: "pd.DataFrame") -> str:
     frame = frame.copy(deep=False)
-    for name in {"task", "test", "better", "agent", "user", "error", "domain", "observes", "ranking", "note"} & set(
-        frame
-    ):
+    for name in _TEXT_COLUMNS.intersection(frame):
         frame[name] = frame[name].map({text: spreadsheet_safe(text) for text in frame[name].dropna().unique()})
     return frame.to_csv(index=False)
 

@@ -89,7 +89,7 @@ def _columns(boards: list[Board], budget: int, ranking: Ranking | None) -> dict[
 
 
 def _task_columns(board: Board, budget: int, unranked: set[Key]) -> dict[str, Cells]:
-    """A mean over only the seeds that finished would flatter, so a row with a failed seed has none."""
+    """A row with a failed seed has no figure, since a mean over the other seeds would be biased."""
     form, title = number_format(row.welfare.value for row in board.rows), latex_safe(board.title)
     rows = [row for row in board.rows if row.budget == budget and not row.failures]
     rivals = [row for row in rows if row.key not in unranked]
@@ -124,7 +124,7 @@ def _had_work_by_hand(boards: list[Board], row: Row) -> bool:
 
 
 def _short_of_seeds(ranking: Ranking) -> set[Key]:
-    """The entries that a track shows beside its ranked ones. None of them counts as the best."""
+    """The entries that have too few seeds for a rank. None of them can be marked as the best."""
     return {standing.key for standing in ranking.scored if standing.gaps and ranking.ranked}
 
 

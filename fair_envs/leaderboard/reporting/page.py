@@ -117,7 +117,7 @@ def _board(board: Board, places: dict[Key, int], settings: dict[str, int]) -> di
 
 
 def _first_budget(board: Board) -> int:
-    """The one that its track is ranked at, or else the commonest. Where the user ran the task, it is one of theirs."""
+    """The budget to show first: the track's, or else the commonest. The user's own budgets take precedence."""
     rows = [row for row in board.rows if row.budget]
     budgets = Counter(row.budget for row in [row for row in rows if not row.is_reference] or rows)
     if board.track and TRACKS[board.track].budget in budgets:

@@ -36,9 +36,9 @@ def close_behind(rivals: Sequence[Rival], pairs: Callable[[Rival, Rival], list[P
 
 
 class Standing:
-    """One agent over several tasks. It has `scores` only as one experiment, with every seed of every task.
+    """One agent over several tasks. It has `scores` only if it finished them all, with the same code and settings.
 
-    To be ranked it also needs `fewest_seeds`. Its `gaps` say why it is not.
+    To be ranked it also needs `fewest_seeds`. `gaps` lists the reasons why it is not ranked.
     """
 
     def __init__(self, key: Key, rows: dict[Board, Row | None], fewest_seeds: int) -> None:
@@ -60,7 +60,7 @@ class Standing:
         self.by_hand = about(results[0], self.is_reference).by_hand * any(board.track for board in rows)
 
     @property
-    def merit(self) -> tuple[float, ...]:
+    def sort_key(self) -> tuple[float, ...]:
         """Where headlines tie, as they do below the floor, the unclipped mean decides."""
         return tuple(np.nan_to_num([self.headline.value, self.mean.value]).tolist())
 
@@ -135,12 +135,12 @@ class Ranking:
                     rows[row.key][board] = row
         fewest_seeds = len(TRACKS[self.track].seeds) if self.track else 1
         self.standings = [Standing(key, own, fewest_seeds) for key, own in rows.items()]
-        self.standings.sort(key=lambda one: (bool(one.scores), -len(one.gaps), one.merit), reverse=True)
+        self.standings.sort(key=lambda one: (bool(one.scores), -len(one.gaps), one.sort_key), reverse=True)
         self.scored = [standing for standing in self.standings if standing.scores]
         self.ranked = [standing for standing in self.standings if not standing.gaps]
 
     def rank(self, standing: Standing) -> float:
-        return np.nan if standing.gaps else 1 + sum(other.merit > standing.merit for other in self.ranked)
+        return np.nan if standing.gaps else 1 + sum(other.sort_key > standing.sort_key for other in self.ranked)
 
     def mark(self, standing: Standing) -> str:
         """Words that follow an agent's name in a chart, where the agents' numbers of seeds differ."""
@@ -167,7 +167,7 @@ class Leaderboard:
     problems: list[str]
     """A line for each result that is damaged, left out or set apart."""
     notice: str = ""
-    """Says so if the results were scored again."""
+    """A sentence that says so, if the results were scored again."""
     tasks_were_chosen: bool = False
     steps_were_chosen: bool = False
 
@@ -185,7 +185,7 @@ class Leaderboard:
 
     @cached_property
     def groups(self) -> list[list[Board]]:
-        """The `focus`, in the parts that are ranked together."""
+        """The boards of `focus`, in the groups that are ranked together."""
         if not self.tasks_were_chosen and all(is_reference for _, is_reference in self.agents):
             return _by_track(self.boards) + _ranked_together([board for board in self.boards if board.variant])
         return _ranked_together(self.focus)
@@ -201,7 +201,7 @@ class Leaderboard:
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        """Those over the chosen tasks. Otherwise those over the user's own, and then one for each track."""
+        """The rankings over the chosen tasks. With no choice, those over the user's runs and one for each track."""
         if self.tasks_were_chosen:
             rankings = [Ranking(budget, group) for group in self.groups for budget in self._ranked_budgets(group)]
             return [ranking for ranking in rankings if ranking.standings]

@@ -38,9 +38,9 @@ class Table:
     budgets: list[int] = field(default_factory=list)
     note: str = ""
     units: dict[str, str] = field(default_factory=dict)
-    """Of the columns that have one, by their names."""
+    """The unit of each column that has one, by the column's name."""
     footer: list[Cell] = field(default_factory=list)
-    """A last row that is no agent's."""
+    """A last row that does not belong to an agent."""
 
     def __post_init__(self) -> None:
         self.columns = {name: cells for name, cells in self.columns.items() if any(cell.text for cell in cells)}
@@ -134,7 +134,7 @@ def rivals_table(leaderboard: Leaderboard, ranking: Ranking) -> Table:
     shown = ranking.ranked[:_MOST_RIVALS] + yours[:4]
     columns = {"Agent": [Cell(leaderboard.label(standing.key)) for standing in shown]}
     for theirs in shown:
-        chances = [statistics.chance_to_beat(ours.scores, theirs.scores) for ours in shown]
+        chances = [statistics.probability_of_improvement(ours.scores, theirs.scores) for ours in shown]
         columns[f"vs {leaderboard.label(theirs.key)}"] = _numbers(chances, ".2f")
     note = f"It shows {len(shown)} of {len(ranking.ranked)} agents." * (len(shown) < len(ranking.ranked))
     return Table(f"{ranking.title}, head to head", columns, [standing.key for standing in shown], note=note)

@@ -64,13 +64,13 @@ _EXTRAS = {
 }
 
 
-def number_format(values: Iterable[float], digits: int = 3) -> str:
-    """One format for a whole column, with `digits` significant figures for its typical value."""
+def number_format(values: Iterable[float]) -> str:
+    """One format for a whole column, with three significant figures for its typical value."""
     sizes = np.abs(np.array(list(values), float))
     sizes = sizes[np.isfinite(sizes)]
     sizes = sizes[sizes > max(1e-12, 1e-9 * sizes.max(initial=0))]  # The rest is rounding noise.
     power = int(np.floor(np.log10(np.quantile(sizes, 0.5, method="lower")))) if len(sizes) else 0
-    return f"z,.{max(0, digits - 1 - power)}f"
+    return f"z,.{max(0, 2 - power)}f"
 
 
 def number(value: float, form: str = "z.3f") -> str:
@@ -117,7 +117,7 @@ def user_labels(board: Board) -> list[str]:
 
 
 def about_agent(row: Row) -> About:
-    """Its `paper` also says so where there is none."""
+    """What a report says of an agent. A learner without a `paper` gets a phrase that says so."""
     known = about(row.result, row.is_reference)
     is_ours = row.is_reference or known.by_hand
     return known._replace(
