@@ -28,14 +28,8 @@ def list_() -> None:
         options = fast_options(env)  # So that listing starts no simulator.
         facts = describe(env, options)
         users = ", ".join(facts.users) if len(facts.users) <= 4 else f"{facts.users[0]} ... {facts.users[-1]}"
-        rows.append(
-            [
-                env,
-                users,
-                type(facts.action_space).__name__,
-                textwrap.fill(", ".join(heuristics(env, options)), 44, break_on_hyphens=False),
-            ]
-        )
+        names = textwrap.fill(", ".join(heuristics(env, options)), 44, break_on_hyphens=False)
+        rows.append([env, users, type(facts.action_space).__name__, names])
     click.echo(tabulate(rows, ["env", "users", "actions", "heuristics"]))
     click.echo(f"\nagents: {', '.join(sorted(registered()))}\n\ntasks: {', '.join(TASKS)}")
 
@@ -44,7 +38,7 @@ def list_() -> None:
 @click.argument("envs", nargs=-1, metavar="[ENV]...")
 @parsing.env_option
 def check(envs: tuple[str, ...], env_pairs: tuple[str, ...]) -> None:
-    """Check that envs keep the contract. With no ENV, check all of this project's.
+    """Check the spaces, vector rewards and seeding of envs. With no ENV, check all of this project's.
 
     \b
     Examples:

@@ -100,7 +100,7 @@ def eval_(
     for run in runs:
         if run in agents:
             agents[run].check_env(agents[run].describe_env(env, options))
-            policies[run] = _sound_policies(run, agents[run], welfare)
+            policies[run] = _policies_by_seed(run, agents[run], welfare)
         else:
             known = heuristics(env, options)
             policies[run] = {None: heuristic(env, choice("run folder or heuristic", run, known), env_kwargs=options)}
@@ -127,7 +127,7 @@ def eval_(
         record_video(flat[0], env, video.expanduser(), seed=seed, env_kwargs=options)
 
 
-def _sound_policies(run: str, agent: "SavedAgent", welfare: Any) -> dict[int, Any]:
+def _policies_by_seed(run: str, agent: "SavedAgent", welfare: Any) -> dict[int, Any]:
     diverged, aim = agent.diverged, welfare if agent.serves_any_welfare else None
     if len(diverged) == len(agent.seeds):
         raise ValueError(f"every seed of {run} diverged")

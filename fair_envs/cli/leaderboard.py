@@ -22,7 +22,7 @@ def _together(*options: Callable) -> Callable:
 
 
 worker_options = _together(
-    click.option("--workers", type=int, help="Jobs at once.  [default: every core]"),
+    click.option("--workers", type=int, help="How many jobs run at once.  [default: one for each core]"),
     click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster, whose nodes have fair-envs installed."),
 )
 _pool_options = _together(
@@ -47,7 +47,7 @@ _job_options = _together(
     click.option("--name", help="The agent's name in the report."),
     parsing.set_option,
     parsing.paper_settings_option,
-    click.option("--time-limit", type=float, default=3600, show_default=True, help="Seconds for each seed."),
+    click.option("--time-limit", type=float, default=3600, show_default=True, help="The most seconds for a seed."),
     click.option("--retry-failed", is_flag=True, help="Run the failed seeds again."),
 )
 
@@ -110,10 +110,10 @@ def run(
     metavar="KEY=VALUES",
     help="A range (0.9..0.99, 1e-4..1e-2:log) or choices (2,4,8). Repeatable.  [default: the agent's search_space]",
 )
-@click.option("--trials", type=parsing.Count(), default=16, show_default=True, help="For each agent.")
+@click.option("--trials", type=parsing.Count(), default=16, show_default=True, help="Trials for each agent.")
 @click.option("--seeds", default="3", show_default=True, help="A count from 1000, a range (100-102) or a list.")
 @click.option("--out", type=Path, default="tuning", show_default=True, help="The folder for trials and best.json.")
-@click.option("--on-twin", is_flag=True, help="Judge trials on the twin, where a task trains on one. It is faster.")
+@click.option("--on-twin", is_flag=True, help="Score traffic trials on the twin, the fast surrogate of SUMO.")
 @click.option(
     "--defaults-first/--no-defaults-first", default=True, help="Whether the first trial has the agent's defaults."
 )
@@ -126,7 +126,7 @@ def tune(
     space: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Search for each agent's best settings, on seeds and episodes of their own. Run it again to resume.
+    """Search for each agent's best hyperparameters, on separate seeds and episodes. Run it again to resume.
 
     An AGENT is named as for `run`. A task's held-out tests are never used.
 
@@ -189,9 +189,7 @@ def verify(results: Path | None, tasks: tuple[str, ...], agents: tuple[str, ...]
 @click.option(
     "--out", type=Path, help="The folder for figures, verdicts and results.  [default: paper, or paper/quick]"
 )
-@click.option(
-    "--quick", is_flag=True, help="Two seeds and a hundredth of the steps: it shows the pipeline, not the findings."
-)
+@click.option("--quick", is_flag=True, help="Run two seeds for 1% of the steps, which is too few for any finding.")
 @_pool_options
 def paper(out: Path | None, quick: bool, **options: Any) -> None:
     """Rerun the experiments of Yu, Siddique and Weng (2023), draw its figures and judge its claims.

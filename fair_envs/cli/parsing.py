@@ -25,7 +25,7 @@ def settings(pairs: Iterable[str]) -> dict[str, Any]:
 
 
 def env_options(pairs: Iterable[str]) -> dict[str, Any]:
-    """An env's options are all in lower case, the data centre's k too."""
+    """KEY=VALUE pairs with every key in lower case, as all options of our envs are."""
     return settings(key.lower() + equals + text for key, equals, text in (pair.partition("=") for pair in pairs))
 
 
@@ -60,7 +60,7 @@ paper_settings_option = click.option(
     "--paper-settings", is_flag=True, help="Start from the algorithm as its paper states it."
 )
 entitlements_option = click.option(
-    "--entitlements", "shares", metavar="SHARES", help="7,1,1,1 or north=7,east=1,... ('*' is everyone else)."
+    "--entitlements", "shares", metavar="SHARES", help="Each user's share: 7,1,1,1 or north=7,*=1 (* is all others)."
 )
 welfare_option = click.option(
     "--welfare",

@@ -1,4 +1,4 @@
-"""What the commands need of a saved agent. They find its class through an entry point, and never import it."""
+"""What the commands need of a saved agent. They reach `baselines` only through an entry point."""
 
 from collections.abc import Mapping
 from typing import Any, Protocol

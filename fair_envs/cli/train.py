@@ -75,7 +75,7 @@ def train(
         asked = entry.objective(parsing.welfare(welfare_name, shares, agent.facts.users, agent.welfare))
         stated = settings.keys() | (entry.defaults.keys() & entry.paper_settings.keys())
         _refuse_changes(agent, out, env, options, seeds, asked, {name: config[name] for name in stated})
-        if steps == agent.planned_steps and not agent.finished:  # The command that began the run, given again.
+        if steps == agent.planned_steps and not agent.finished:  # The run's first command, so add no steps.
             steps = None
     else:
         if not overwrite:

@@ -16,11 +16,11 @@ from fair_envs.cli import parsing
     multiple=True,
     help="A heuristic to run. Repeatable. By default existing-plan, fixed-cycle, max-pressure and random.",
 )
-@click.option("--episodes", default=3, show_default=True, help="On SUMO, for each controller.")
+@click.option("--episodes", default=3, show_default=True, help="Episodes on SUMO for each controller.")
 def trust(network: str | None, env_pairs: tuple[str, ...], controllers: tuple[str, ...], episodes: int) -> None:
-    """Say whether to trust the twin on a road network: run it beside SUMO, and print its errors and speed.
+    """Say whether to trust the twin, our fast surrogate of SUMO, on a road network.
 
-    SUMO runs the files as they are. Whatever the twin leaves out of them is listed.
+    It runs both on the same files, and prints the twin's errors, its speed and what it leaves out of the files.
 
     NETWORK is a SUMO configuration, or the name of a bundled network.
 

@@ -13,9 +13,9 @@ CURVE_AGENTS = ("blind-dqn", "dqn", "cdqn", "csdqn", "a2c", "ppo")
 ALPHA_AGENTS = ("dqn", "cdqn", "csdqn", "a2c", "ppo")
 SWEPT = ("cdqn", "csdqn")
 ALIKE = {"dqn": "dqn-as-cdqn", "cdqn": "cdqn", "csdqn": "csdqn-as-cdqn"}
-"""The three Q-learners under one set of settings, the middle one's, so that only the algorithm differs."""
+"""The three Q-learners with CDQN's hyperparameters, so that only the algorithm differs."""
 PUBLISHED, DEFAULTS = "paper-", ""
-"""What precedes an agent's name: it is the paper's own algorithm, or has our defaults and aids."""
+"""The prefixes of an agent's name, for the paper's own algorithm and for the one with our defaults."""
 SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -44,9 +44,9 @@ class Runs:
         usual = self.short if agent in (*Q_LEARNERS, *ALIKE.values()) else self.long
         return self.results[task, self.family + agent, budget or usual]
 
-    def means(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
-        """(seeds, D)"""
-        return np.array([score.mean for score in self.get(task, agent, budget).scores()])
+    def means(self, task: str, agent: str) -> np.ndarray:
+        """Each user's mean return, with shape (seeds, users)."""
+        return np.array([score.mean for score in self.get(task, agent).scores()])
 
     def welfare(self, task: str, agent: str, budget: int | None = None) -> np.ndarray:
         return np.array([score.objective for score in self.get(task, agent, budget).scores()])
