@@ -63,7 +63,8 @@ def scores(*entries: str, docs: str = "../") -> str:
     note = (
         "These are the mean normalised scores of the stored runs, where 0 is a task's floor and 1 its best known. "
         f"[The leaderboard]({docs}leaderboard.md) has their intervals and seeds, and says which code made them. "
-        f"{command} measures a task with the present code."
+        f"{command} measures a task with the defaults. [The tuning's page]({docs}defaults.md) shows how to give it "
+        "the leaderboard's settings."
     )
     if any("/" in part for part in parts):
         note += f" A name after a slash is one of the task's [held-out tests]({docs}study.md#held-out-tests)."

@@ -1,9 +1,6 @@
 """The two commands that make the reference results: `tune-reference`, and then `run-reference`."""
 
-import shutil
-from collections import defaultdict
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +18,7 @@ _plan_option = click.option(
 @click.argument("tracks", nargs=-1)
 @click.option("--agents", help="Only these entries.")
 @click.option("--work", type=Path, default="runs/search", show_default=True, help="Holds all that is finished.")
-@click.option("--quick", is_flag=True, help="Two short trials each. They and the new presets stay in the work folder.")
+@click.option("--quick", is_flag=True, help="Two short trials each. They stay in the work folder.")
 @_plan_option
 @worker_options
 def tune_reference(
@@ -29,8 +26,8 @@ def tune_reference(
 ) -> None:
     """Give every entry of each track the same hyperparameter search, cheapest first. Run it again to resume.
 
-    It is for maintainers, and takes many hours. TRACKS keep only those. The trials go to the package's reference
-    results, and at the very end the winners go into its presets. The code must not change in between.
+    It is for maintainers, and takes many hours. TRACKS keep only those. Each entry's trials and winner go to
+    the package's reference results when its search ends. To repeat a search, take the entry out of `best.json` there.
 
     \b
     Example:
@@ -43,20 +40,18 @@ def tune_reference(
     chosen = [choice("agent", name, protocol.shipped_entries()) for name in choices(agents)] if agents else None
     named = [choice("track", name, protocol.SEARCHES) for name in choices(tracks)]
     searches = {track: terms for track, terms in protocol.SEARCHES.items() if track in named or not named}
-    out, presets = protocol.TUNING_FOLDER, Path(str(find_spec("baselines").origin)).with_name("presets")  # type: ignore[union-attr]
+    out = protocol.TUNING_FOLDER
     if quick:
         searches = {track: replace(terms, trials=2, steps=terms.steps // 100) for track, terms in searches.items()}
-        work = work / "quick"
-        out, presets = work / "tuning", Path(shutil.copytree(presets, work / "presets", dirs_exist_ok=True))
-    costs = search.costs(searches, chosen)
+        work, out = work / "quick", work / "quick" / "tuning"
+    costs = search.costs(searches, chosen, out)
     click.echo(plan_table(costs))
     if plan_only:
         return
     for track, name in sorted(costs, key=costs.__getitem__):
         click.echo(f"Searching for {name} on the {track} track.")
         search.search(name, searches[track], work / track, out / track, **options)
-    search.adopt_all(out, presets)
-    click.echo(f"The trials are in {out}, and the winners in {presets}.")
+    click.echo(f"The trials and the winners are in {out}.")
 
 
 @click.command("run-reference")
@@ -69,10 +64,10 @@ def tune_reference(
 def run_reference(
     names: tuple[str, ...], agents: str | None, work: Path, out: Path | None, plan_only: bool, **options: Any
 ) -> None:
-    """Make the reference results, their anchors and the paper's verdicts again, cheapest first. Run it again to resume.
+    """Make the reference results, their anchors and the paper's verdicts again. Run it again to resume.
 
-    It is for maintainers, and takes many hours. NAMES keep only those tracks or tasks, or `paper`. Each track replaces
-    its stored results when it ends. The code must not change in between.
+    It is for maintainers, and takes many hours. NAMES keep only those tracks or tasks, or `paper`. Each task replaces
+    its stored results when it ends, and one whose results already come from this code is passed over.
 
     \b
     Example:
@@ -82,26 +77,21 @@ def run_reference(
     from fair_envs.leaderboard.costs import plan_table
     from fair_envs.leaderboard.results import REFERENCE_FOLDER
     from fair_envs.leaderboard.selection import choices, select
-    from fair_envs.leaderboard.suites import TRACKS, track_of
+    from fair_envs.leaderboard.suites import TASKS
     from fair_envs.paper import experiments
 
     known = [*protocol.shipped_entries(), "heuristics", *protocol.ROLES]
     chosen = [choice("agent", name, known) for name in choices(agents)] if agents else None
-    named, tracks, out = (
-        [name for name in choices(names) if name != "paper"],
-        defaultdict(list),
-        out or REFERENCE_FOLDER,
-    )
-    for task in select(named or None) if named or not names else ():
-        tracks[choice("track", track_of(task.name) or task.name, TRACKS)].append(task)
-    costs = {key: cost for tasks in tracks.values() for key, cost in regenerate.costs(tasks, chosen).items()}
-    if "paper" in choices(names) or not (names or agents):
-        costs |= experiments.costs()
-    click.echo(plan_table(costs))
-    totals = {part: sum(costs[key] for key in costs if key[0] == part) for part, _ in costs}
-    for part in () if plan_only else sorted(totals, key=totals.__getitem__):
-        click.echo(f"\nRunning {part}.")
-        if part == "paper":
-            experiments.publish(work / "paper", out, **options)
-        else:
-            regenerate.regenerate(tracks[part], chosen, work, out, **options)
+    named, out = [name for name in choices(names) if name != "paper"], out or REFERENCE_FOLDER
+    tasks = [TASKS[choice("task", task.name, TASKS)] for task in select(named or None)] if named or not names else []
+    tasks = tasks if chosen else regenerate.unfinished(tasks, out)
+    has_paper = "paper" in choices(names) or not (names or agents)
+    click.echo(plan_table(regenerate.costs(tasks, chosen) | (experiments.costs() if has_paper else {})))
+    if plan_only:
+        return
+    for task in tasks:
+        click.echo(f"\nRunning {task.name}.")
+        regenerate.regenerate(task, chosen, work, out, **options)
+    if has_paper:
+        click.echo("\nRunning the paper's experiments.")
+        experiments.publish(work / "paper", out, **options)

@@ -10,23 +10,13 @@ from fair_envs.leaderboard.results import REFERENCE_FOLDER, read_folder
 from fair_envs.leaderboard.task_records import TaskRecord
 from fair_envs.leaderboard.tasks import Task
 
-_COSTS_LIKE = {
-    **{f"paper-{name}": (name, 1.0) for name in ("dqn", "cdqn", "csdqn")},
-    "paper-a2c": ("a2c", 2.0),
-    "paper-ppo": ("ppo", 2.0),
-    "mappo": ("ippo", 1.0),
-    "pcn": ("nlmoppo", 1.0),
-}
-"""For an entry with no stored result, one that has some, and how many times as long it takes."""
-
 
 def seconds(agent: str, task: Task, budget: int, seeds: int, *, on_twin: bool = False) -> float:
-    """For one run's training, and for scoring it on the task and its tests."""
+    """For one run's training, and for scoring it on the task and its tests. A new entry counts as PPO."""
     steps, scoring = _stored_times()
-    has_results = any(name == agent for name, _ in steps)
-    like, times = (agent, 1.0) if has_results else _COSTS_LIKE.get(agent, ("ppo", 1.0))
+    like = agent if any(name == agent for name, _ in steps) else "ppo"
     episodes = sum(condition.episodes for condition in task.conditions()) * (not on_twin)
-    return seeds * (times * _step(like, _kind(task)) * budget + scoring.get(_kind(task), 0) * episodes)
+    return seeds * (_step(like, _kind(task)) * budget + scoring.get(_kind(task), 0) * episodes)
 
 
 def _kind(task: Task | TaskRecord) -> str:

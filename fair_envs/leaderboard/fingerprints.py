@@ -31,7 +31,8 @@ from fair_envs.views.stored import as_json
 SHIPPED = ("fair_envs", "baselines")
 CORE_LIBRARIES = ("numpy", "numba", "gymnasium", "libsumo", "torch")
 MAX_SOURCE_BYTES = 50_000_000
-_NO_EFFECT = ("cli/", "paper/", "leaderboard/reporting/", "leaderboard/reference/", "leaderboard/anchors.json")
+_PLANNING = ("protocol.py", "search.py", "regenerate.py", "costs.py", "retune.py", "scales.py", "verification.py")
+_NO_EFFECT = ("cli/", "paper/", *(f"leaderboard/{x}" for x in ("reporting/", "reference/", "anchors.json", *_PLANNING)))
 _INCIDENTAL = {"__dict__", "__weakref__", "__doc__", "__slotnames__", "_abc_impl", "__firstlineno__", "__module__"}
 
 

@@ -1,7 +1,7 @@
 """What the reference results consist of: who runs on each track, how entries are tuned, and what that costs."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -36,10 +36,12 @@ SEARCHES = {
         ("species-abalone", "species-conflict", "traffic-north", "taxi", "random-mdp"), 60_000, range(100, 103)
     ),
     "teams": Search(("datacenter-tiers", "jobs", "matthew"), 150_000, range(100, 102), _SHORT_HORIZONS),
-    "cities": Search(("ingolstadt7-transit",), 150_000, range(100, 102), _SHORT_HORIZONS),
+    "cities": Search(
+        ("ingolstadt7-transit",), 150_000, range(100, 102), _SHORT_HORIZONS | {"steering_steps": "20..10000:log"}
+    ),
     "charging": Search(("charging-trondheim",), 1_000_000, range(100, 102)),
 }
-"""The transfer track trains on the other tracks' tasks, and has no search of its own."""
+"""The transfer track trains on the other tracks' tasks, and takes their winners."""
 
 GUESTS = {"transfer": ("steered-dqn", "pcn", "steered-ippo")}
 """Entries that fit only some of a track's tasks, and run on those. They are shown by task, and have no rank."""
@@ -71,33 +73,28 @@ def shipped_entries(among: Iterable[str] | None = None) -> list[str]:
     return [name for name in ours if among is None or name in among]
 
 
-def runs_on(tasks: Sequence[Task], agents: Iterable[str] | None = None) -> list[Run]:
-    """Every run that trains, for the reference results of some of one track's tasks."""
-    terms = TRACKS[track := track_of(tasks[0].name)]
-    guests = [name for name in shipped_entries(agents) if name in GUESTS.get(track, ())]
-    entries = [
-        Run(name, task, terms.budget, terms.seeds)
-        for name in entries_of(track, agents) + guests
-        for task in tasks
-        if Entry(name).fits(task)
-    ]
-    return entries + [run for run in _anchor_runs(track, tasks) if agents is None or run.role in agents]
+def runs_on(task: Task, agents: Iterable[str] | None = None) -> list[Run]:
+    """Every run that trains, for the reference results of one task."""
+    terms = TRACKS[track := track_of(task.name)]
+    guests = [name for name in shipped_entries(agents) if name in GUESTS.get(track, ()) and Entry(name).fits(task)]
+    entries = [Run(name, task, terms.budget, terms.seeds) for name in entries_of(track, agents) + guests]
+    anchoring = (run for condition in task.conditions() for run in _anchor_runs(track, condition))
+    return entries + [run for run in anchoring if agents is None or run.role in agents]
 
 
-def _anchor_runs(track: str, tasks: Sequence[Task]) -> Iterator[Run]:
+def _anchor_runs(track: str, task: Task) -> Iterator[Run]:
     terms = TRACKS[track]
-    for task in (condition for one in tasks for condition in one.conditions()):
-        if task.test and track in SPECIALISTS:
-            yield Run(CITY_BEST if is_city(task) else SPECIALISTS[track], task, terms.budget, terms.seeds, "specialist")
-        if is_city(task):
-            # One seed plays the episodes of all the track's seeds.
-            alone = task.replace(own_episodes=False, episodes=task.episodes * len(terms.seeds), tests=None)
-            delay = alone.replace(training_kwargs=task.training_kwargs | {"reward": "delay"})
-            yield Run(CITY_BLIND, delay, terms.budget, range(1), "delay")
-            if track == "cities":
-                yield Run(CITY_BEST, alone, LONG_RUN * terms.budget, range(1), "long")
-        elif track == "controller" and not anchors.stored()[task.title]["exact"]:
-            yield Run("ppo", task, LONG_RUN * terms.budget, terms.seeds, "long")
+    if task.test and track in SPECIALISTS:
+        yield Run(CITY_BEST if is_city(task) else SPECIALISTS[track], task, terms.budget, terms.seeds, "specialist")
+    if is_city(task):
+        # One seed plays the episodes of all the track's seeds.
+        alone = task.replace(own_episodes=False, episodes=task.episodes * len(terms.seeds), tests=None)
+        delay = alone.replace(training_kwargs=task.training_kwargs | {"reward": "delay"})
+        yield Run(CITY_BLIND, delay, terms.budget, range(1), "delay")
+        if track == "cities":
+            yield Run(CITY_BEST, alone, LONG_RUN * terms.budget, range(1), "long")
+    elif track == "controller" and not anchors.stored()[task.title]["exact"]:
+        yield Run("ppo", task, LONG_RUN * terms.budget, terms.seeds, "long")
 
 
 def tuned_settings(track: str, folder: Path = TUNING_FOLDER) -> dict[str, dict[str, Any]]:

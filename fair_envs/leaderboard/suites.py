@@ -136,7 +136,12 @@ _CITIES = (
 )
 
 
+_TRAINS_ON: dict[str, str] = {}
+"""For each task of the transfer track, the task of another track that it is made from."""
+
+
 def _transfer(name: str, base: Task, tests: dict[str, dict[str, Any]], **changes: Any) -> Task:
+    _TRAINS_ON[f"{name}-transfer"] = base.name
     return base.replace(name=f"{name}-transfer", tests=tests, version=1, window=None, **changes)
 
 
@@ -286,6 +291,11 @@ GROUPS = {
 def track_of(name: str) -> str:
     """The track that has a task of this name, or else nothing."""
     return next((title for title, track in TRACKS.items() if TASKS.get(name) in track.tasks), "")
+
+
+def tuned_on(name: str) -> str:
+    """The track whose search gives the settings for this task. A transfer task has that of the task it is made from."""
+    return track_of(_TRAINS_ON.get(name, name))
 
 
 def domain_of(task: Task | TaskRecord) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from fair_envs import __version__
 from fair_envs.leaderboard.costs import seconds
+from fair_envs.leaderboard.protocol import tuned_settings
 from fair_envs.leaderboard.results import REFERENCE_FOLDER
 from fair_envs.leaderboard.running.experiments import Entry, Experiment, PreparedTask
 from fair_envs.leaderboard.running.runner import Runner
@@ -78,11 +79,17 @@ def costs() -> dict[tuple[str, str], float]:
     return dict(found)
 
 
-def _entry(family: str, name: str) -> Entry:
+def _entry(family: str, name: str, track: str) -> Entry:
+    """The paper's own algorithms have the winners of the track's search, and the others their defaults."""
     form, _, model = name.partition("-as-")
     agent = replace(Entry(algorithm_of(family, name)).agent, objective=Entry(form).agent.objective)
-    settings = Entry(family + model).config_on(TASKS["species-otters"]) if model else {}
+    tuned = tuned_settings(track).get(algorithm_of(family, model or name), {}) if family == PUBLISHED else {}
+    settings = Entry(family + model, None, tuned).config_on(TASKS["species-otters"]) if model else tuned
     return Entry(agent, family + name, {key: value for key, value in settings.items() if key != "agent"})
+
+
+def _track(task: Task) -> str:
+    return "teams" if task.env == TASKS["datacenter-paper"].env else "controller"
 
 
 def _quick(task: Task) -> Task:
@@ -101,7 +108,7 @@ def reproduce(folder: Path, *, quick: bool = False, **options: Any) -> str:
     entry = cache(_entry)
     with Runner(folder / "results", **options) as runner:
         results = runner.run(
-            Experiment(prepared[task.name], entry(family, agent), budget // factor, seeds)
+            Experiment(prepared[task.name], entry(family, agent, _track(task)), budget // factor, seeds)
             for task, family, agent, budget in jobs
         )
     published, defaults = (Runs(results, SHORT // factor, LONG // factor, family) for family in (PUBLISHED, DEFAULTS))

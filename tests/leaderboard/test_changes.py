@@ -293,6 +293,7 @@ def test_seeds_that_read_different_files_do_not_share_a_result(project):
         ("leaderboard/anchors.py", True),
         ("envs/taxi/table.csv", True),
         ("leaderboard/reporting/page.js", False),
+        ("leaderboard/protocol.py", False),
         ("leaderboard/reference/new.json", False),
         ("envs/__pycache__/new.kernel", False),
     ],

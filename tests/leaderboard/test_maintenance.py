@@ -2,7 +2,6 @@
 
 import csv
 import json
-import tomllib
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from fair_envs.cli import main
 from fair_envs.leaderboard import TASKS, TRACKS, protocol, regenerate, search, verification
 from fair_envs.leaderboard.results import REFERENCE_FOLDER, SeedResult, file_name, read, read_folder
 from fair_envs.leaderboard.running.experiments import Entry
+from fair_envs.leaderboard.suites import tuned_on
 from fair_envs.paper import theorem
 from fair_envs.welfare import G3F
 
@@ -85,40 +85,39 @@ def test_regenerating_replaces_our_results_and_sets_anchors(tmp_path, monkeypatc
     assert found["specialist"]["budget"] == 200 and found["specialist"]["welfare"] < found["best"]["welfare"]
     assert "Reused 1 of 1 seeds" in CliRunner().invoke(main, ["run-reference", *arguments.split()]).output
 
+    task = TASKS["datacenter-transfer"]
+    assert regenerate.unfinished([task], tmp_path / "out") == [task]
+    monkeypatch.setattr(protocol, "shipped_entries", lambda among=None: ["dual-ppo"])
+    assert regenerate.unfinished([task], tmp_path / "out") == []
+    for stale in (replace(result, settings={"gamma": 0.5}), replace(result, code=result.code | {"baselines": "old"})):
+        regenerate._replace([stale], tmp_path / "out", whole=False)
+        assert regenerate.unfinished([task], tmp_path / "out") == [task]
+
     submitted = replace(result, agent="theirs")
-    regenerate._replace([submitted, replace(result, budget=100)], [], tmp_path / "out")
-    regenerate._replace([result], [result.task.name], tmp_path / "out")
+    regenerate._replace([submitted, replace(result, budget=100)], tmp_path / "out", whole=False)
+    regenerate._replace([result], tmp_path / "out", whole=True)
     assert [(one.agent, one.budget) for one in read_folder(tmp_path / "out")[0]] == [("dual-ppo", 200), ("theirs", 200)]
 
 
 def test_the_search_keeps_its_trials_and_never_starts_from_the_defaults(tmp_path):
     terms = protocol.Search(("species-abalone",), 100, range(100, 101), {"gamma": "0.5,0.6", "colour": "1,2"}, trials=2)
     for _ in range(2):  # The second finds it finished.
-        search.search("blind-a2c", terms, tmp_path / "work", tmp_path / "out", workers=1)
-    trials = list(csv.DictReader((tmp_path / "out/blind-a2c.csv").read_text().splitlines()))
+        search.search("blind-a2c", terms, tmp_path / "work", tmp_path / "controller", workers=1)
+    trials = list(csv.DictReader((tmp_path / "controller/blind-a2c.csv").read_text().splitlines()))
     assert len(trials) == 2 and {trial["gamma"] for trial in trials} <= {"0.5", "0.6"}
-    best = protocol.tuned_settings("out", tmp_path)["blind-a2c"]
+    best = protocol.tuned_settings("controller", tmp_path)["blind-a2c"]
     assert (
         best.keys() == Entry("a2c").agent.search_space.keys()
         and str(best["learning_rate"]) == trials[0]["learning_rate"]
     )
+    assert search.costs({"controller": terms}, ["blind-a2c", "a2c"], tmp_path).keys() == {("controller", "a2c")}
     assert read_folder(tmp_path / "work/results")[0][0].task.welfare["kind"] == "Utilitarian"
 
 
-def test_a_winner_changes_the_defaults_of_its_own_kind_of_task_alone():
-    preset = "[defaults]\nrate = { continuous = 2, otherwise = 3 }\n"
-    preset += "# Aids\nfrom = { episodic = 1, otherwise = 2 }\n\n[other]\nrate = 1\n"
-    changed = search.adopt(preset, {"rate": 5, "from": None, "new": True})
-    assert "# Aids" in changed and tomllib.loads(changed) == {
-        "defaults": {
-            "new": True,
-            "rate": {"episodic": 3, "continuous": 2, "otherwise": 5},
-            "from": {"episodic": 1, "continuous": 2, "otherwise": "none"},
-        },
-        "other": {"rate": 1},
-    }
-    assert search.adopt(preset, {"rate": 5}, "separate") == preset
-    assert "rate = { continuous = 5, otherwise = 3 }" in search.adopt(preset, {"rate": 5}, "continuous")
+def test_a_transfer_task_has_the_search_of_the_task_that_it_is_made_from():
+    names = ("taxi", "taxi-transfer", "junction-transfer", "datacenter-transfer", "city-transfer")
+    assert list(map(tuned_on, names)) == ["controller"] * 3 + ["teams", "cities"]
+    assert set(map(tuned_on, TASKS)) == protocol.SEARCHES.keys()
 
 
 def test_the_discounted_optimum_s_loss_falls_with_one_minus_gamma():

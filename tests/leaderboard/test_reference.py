@@ -6,15 +6,19 @@ import json
 import numpy as np
 import pytest
 
-from fair_envs import __version__, leaderboard
+from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, TRACKS, anchors, protocol, retune
 from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting.wording import about_agent
-from fair_envs.leaderboard.suites import CONDITIONS, unranked
+from fair_envs.leaderboard.suites import CONDITIONS, tuned_on, unranked
 
-after_the_rerun = pytest.mark.skipif(
-    __version__ == "0.3.0", reason="the stored results predate one equal search and one rerun, as the manual says"
-)
+NOT_YET_RERUN = ("controller", "teams", "cities", "transfer", "charging")
+"""The tracks whose stored results predate the equal search, as the manual says."""
+
+
+def each_of(tracks):
+    waits = pytest.mark.skip("this track has not yet been tuned and run again")
+    return pytest.mark.parametrize("track", [pytest.param(x, marks=[waits] * (x in NOT_YET_RERUN)) for x in tracks])
 
 
 @pytest.fixture(scope="module")
@@ -27,11 +31,10 @@ def test_the_reference_results_are_whole_and_of_the_current_tasks(built):
     assert not built.problems and all(about_agent(row).description for row in built.agents.values())
     assert anchors.stored().keys() == CONDITIONS.keys() and described().keys() >= set(protocol.shipped_entries())
     for board in built.boards:
-        seeds, tuned = list(TRACKS[board.track].seeds), protocol.tuned_settings(board.track)
+        seeds = list(TRACKS[board.track].seeds)
         for row in board.rows:
             expected = seeds if row.budget or board.task.own_episodes else [0]
             assert [seed.seed for seed in row.seeds] == expected, (board.title, row.agent)
-            assert row.result.settings in (None, {}, tuned.get(row.agent)), (board.title, row.agent)
 
 
 def test_the_scales_are_sound(built):
@@ -53,21 +56,23 @@ def test_a_task_counts_only_where_blind_policies_fall_short(built):
             assert is_easy == (task.title in unranked()) == (task not in TRACKS[board.track].ranked), task.title
 
 
-@after_the_rerun
-def test_one_commit_made_every_ranking_with_every_entry_that_fits(built):
-    results = [row.result for board in built.boards for row in board.rows]
+@each_of(TRACKS)
+def test_one_commit_made_every_ranking_with_every_entry_that_fits(track, built):
+    boards = [board for board in built.boards if board.track not in NOT_YET_RERUN]
+    results = [row.result for board in boards for row in board.rows]
     ours = [result for result in results if not result.budget or result.agent in protocol.shipped_entries()]
     assert len({(result.versions["fair-envs"], result.code["fair_envs"]) for result in ours}) == 1
     assert len({result.code["baselines"] for result in ours if result.budget}) == 1
     assert [board.task.title for board in built.boards] == list(CONDITIONS)
     installed = set(protocol.shipped_entries()) - {"nlmoppo", "pcn"}  # Only `make peers` installs their package.
-    for track in TRACKS:
-        (ranking,) = (ranking for ranking in built.rankings if ranking.track == track)
-        assert {one.agent for one in ranking.ranked} >= set(protocol.entries_of(track, installed)), track
+    (ranking,) = (ranking for ranking in built.rankings if ranking.track == track)
+    assert {one.agent for one in ranking.ranked} >= set(protocol.entries_of(track, installed))
+    for result in ours:
+        tuned = protocol.tuned_settings(tuned_on(result.task.name))
+        assert result.settings == tuned.get(result.agent, {}), (result.task.title, result.agent)
 
 
-@after_the_rerun
-@pytest.mark.parametrize("track", protocol.SEARCHES)
+@each_of(protocol.SEARCHES)
 def test_every_entry_of_a_track_had_the_same_search(track, built):
     terms, budget = protocol.SEARCHES[track], TRACKS[track].budget
     entries = {

@@ -34,6 +34,14 @@ def test_the_headline_clips_each_run_and_counts_each_domain_once():
         leaderboard.headline({"taxis": 1})
 
 
+@pytest.mark.parametrize(("apart", "is_ranked"), [("datacenter-tiers", True), ("species-conflict", False)])
+def test_settings_may_differ_only_between_tracks(apart, is_ranked, tmp_path):
+    for name, rate in (("taxi", 1), ("random-mdp", 1), (apart, 2)):
+        store_scores(tmp_path, "mine", name, [0.5] * 10, config={"rate": rate}, settings={"rate": rate})
+    (ranking,) = leaderboard.report(tmp_path, tasks=["taxi", "random-mdp", apart], reference=False).rankings
+    assert ranking.standings[0].gaps == ([] if is_ranked else ["its setting rate differs between tasks"])
+
+
 def test_each_track_has_its_own_ranking_in_every_output(tmp_path):
     tracks = ("controller", "teams", "cities")
     for name, task in ((task.name, task) for track in tracks for task in TRACKS[track].tasks):

@@ -13,7 +13,7 @@ from fair_envs.leaderboard.boards import Board, Row, headline, headline_weights,
 from fair_envs.leaderboard.entries import about
 from fair_envs.leaderboard.results import Result
 from fair_envs.leaderboard.statistics import Estimate, Pair
-from fair_envs.leaderboard.suites import TRACKS
+from fair_envs.leaderboard.suites import TRACKS, shipped, tuned_on
 
 Key = tuple[str, bool]
 """An agent's name, and whether it is a reference entry."""
@@ -91,10 +91,12 @@ def _gap(row: Row | None) -> str:
 
 def _differences(results: list[Result]) -> list[str]:
     first, found, inputs = results[0], [], dict(results[0].inputs)
-    for result in results[1:]:
-        # A default may depend on the task, but the user may not tune each task apart.
-        given = _differing(*(one.config if one.settings is None else one.settings for one in (first, result)))
-        used = _differing(first.config, result.config)
+    first_by_search: dict[str, Result] = {}
+    for result in results:
+        # A default may depend on the task, but given settings may differ only where the tasks are tuned apart.
+        alike = first_by_search.setdefault(tuned_on(result.task.name) if shipped(result.task) else "", result)
+        given = _differing(*(one.config if one.settings is None else one.settings for one in (alike, result)))
+        used = _differing(alike.config, result.config)
         found += [f"its setting {key} differs between tasks" for key in given if key in used]
         if any(first.code.get(key) != result.code.get(key) for key in ("agent", "baselines")):
             found.append("its code differs between tasks")

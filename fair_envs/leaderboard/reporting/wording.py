@@ -16,7 +16,7 @@ from fair_envs.leaderboard.task_records import weight_ratio
 from fair_envs.welfare import G3F, to_dict
 
 TERMS = {
-    "Rank": "The place by headline. It needs every seed of every task, with the same code and settings on each.",
+    "Rank": "The place by headline. It needs every seed of every task, with the same code, and no task tuned apart.",
     "Headline": "The mean score, with each run's clipped below at 0. Each domain, or family of tasks, counts once.",
     "Observes": "Whether each agent of a team acts on its local observation, or one controller on the global one.",
     "By hand": "Whether the agent was also developed by hand on the leaderboard's tasks. Its entry says how.",
