@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from fair_envs.wrappers.restarts import Restarts as Restarts
     from fair_envs.wrappers.restarts import with_restarts as with_restarts
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _MODULE_OF = {
     "AccruedReward": "wrappers.accrued",
