@@ -93,7 +93,7 @@ def test_nlmoppos_policy_is_its_packages():
         observations, rewards, *_ = envs.step(actions)
         policy.observe(rewards)
         accrued += torch.from_numpy(agent.envs.gamma**step * agent.envs.scaled(rewards))
-    assert_allclose(policy.earned, accrued)
+    assert_allclose(policy.returns, accrued)
 
 
 @BOTH

@@ -150,15 +150,15 @@ class _Policy(StatefulPolicy):
 
     def reset(self, seeds: Sequence[int]) -> None:
         super().reset(seeds)
-        self.earned = np.zeros((len(seeds), self.agent.num_objectives))
+        self.returns = np.zeros((len(seeds), self.agent.num_objectives))
 
     def observe(self, rewards: np.ndarray) -> None:
-        self.earned += self.envs.gamma ** (self.steps - 1) * self.envs.scaled(rewards)
+        self.returns += self.envs.gamma ** (self.steps - 1) * self.envs.scaled(rewards)
 
     @torch.inference_mode()
     def act(self, observations: Any) -> np.ndarray:
-        no_preference = np.zeros_like(self.earned)
-        inputs = np.hstack([self.envs.inputs(observations, len(self.earned)), self.earned, no_preference], dtype="f")
+        no_preference = np.zeros_like(self.returns)
+        inputs = np.hstack([self.envs.inputs(observations, len(self.returns)), self.returns, no_preference], dtype="f")
         logits = self.agent.actor(torch.from_numpy(inputs))
         choices = logits.argmax(1).numpy() if self.deterministic else sample(self.streams, logits.softmax(1).numpy())
         return choices + self.envs.single_action_space.start

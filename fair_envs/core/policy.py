@@ -24,15 +24,15 @@ class StatefulPolicy(ABC):
     def __init__(self) -> None:
         self.streams = new_streams([])
         self.steps = 0
-        self.earned: Any = 0.0
+        self.returns: Any = 0.0
 
     def reset(self, seeds: Sequence[int]) -> None:
         self.streams = new_streams(seeds, -1)  # Episodes count from 0, so no env uses this stream.
         self.steps = 0
-        self.earned = 0.0
+        self.returns = 0.0
 
     def observe(self, rewards: np.ndarray) -> None:
-        self.earned = self.earned + rewards
+        self.returns = self.returns + rewards
 
     def __call__(self, observations: Any) -> np.ndarray:
         rows = batch_size(observations)

@@ -37,7 +37,7 @@ class OutsideTeam(Dynamics):
         self.terminated, self.truncated = np.zeros(1, bool), False
         self.ours: Any = env.unwrapped.dynamics if isinstance(env.unwrapped, View) else None
         rewards: Any = getattr(env.unwrapped, "reward_space", None)
-        shape = getattr(rewards(self.names[0]) if callable(rewards) else rewards, "shape", None) or ()
+        shape: Any = getattr(rewards(self.names[0]) if callable(rewards) else rewards, "shape", None) or ()
         are_users = not shape or (shape == (1,) and len(getattr(env.unwrapped, "users", ())) != 1)
         seen, actions = ([ask(name) for name in self.names] for ask in (env.observation_space, env.action_space))
         self.agents = team = Agents([*map(str, self.names)], seen, [*map(bits_as_choices, actions)], are_users)

@@ -23,8 +23,8 @@ class Chase(StatefulPolicy):
 
     def act(self, observations: np.ndarray) -> np.ndarray:
         offsets = observations.reshape(len(observations), self.agents, -1)[..., 4:6]
-        earned = np.atleast_2d(self.earned)
-        return np.where(earned - earned.mean(axis=1, keepdims=True) > self.lead, STAY, towards(offsets))
+        returns = np.atleast_2d(self.returns)
+        return np.where(returns - returns.mean(axis=1, keepdims=True) > self.lead, STAY, towards(offsets))
 
 
 class Posts(StatefulPolicy):
@@ -53,7 +53,7 @@ class Posts(StatefulPolicy):
     def act(self, observations: np.ndarray) -> np.ndarray:
         seen = observations.reshape(len(observations), self.agents, -1)
         place, radius, speed, offset = seen[..., :2], seen[..., 2], seen[..., 3], seen[..., 4:6]
-        costs = (np.abs(offset).sum(axis=2) - radius) / speed + self.handicap * self.earned / self.quotas
+        costs = (np.abs(offset).sum(axis=2) - radius) / speed + self.handicap * self.returns / self.quotas
         # A small agent's stride can take it past a resource on every side, however long it tries.
         miss = offset - np.rint(offset / speed[..., None]) * speed[..., None]
         costs += _OUT_OF_REACH * ((miss**2).sum(axis=2) > radius**2)

@@ -91,7 +91,7 @@ class Serve(StatefulPolicy):
         self.routes, self.only = routes, only
 
     def act(self, observations: np.ndarray) -> np.ndarray:
-        wanted = np.atleast_2d(self.earned).argmin(axis=1) if self.only is None else self.only
+        wanted = np.atleast_2d(self.returns).argmin(axis=1) if self.only is None else self.only
         loaded = observations[:, 2] > 0
         goals = self.routes[np.where(loaded, observations[:, 2] - 1, wanted), loaded.astype(int)]
         down, right = (goals - observations[:, :2]).T
