@@ -4,26 +4,39 @@ import copy
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol, Self
 
 import numpy as np
 import torch
 
 from baselines.checkpoints import state
-from baselines.training.groups import divide, split_run
+from baselines.training.envs import TrainingEnvs
+from baselines.training.groups import Divisible, divide, split_run
 from baselines.training.learning import Figures, LocalRun, Run, training_mode
-from baselines.training.promises import can_fork, can_replay
+from baselines.training.promises import Promising, can_fork, can_replay
+from baselines.training.updates import Updates
 from baselines.training.watching import Callback, Report, asks_to_stop, welfare_of_each
-
-if TYPE_CHECKING:
-    from baselines.agent import Agent
+from fair_envs.evaluation.score import Score
 
 _EVALUATION_SEED = 2**20
 """Not the default of `evaluate` or the leaderboard, so that picking a run by its curve does not flatter its score."""
 
 
+class Learner(Divisible, Promising, Protocol):
+    """What a run needs of its agent."""
+
+    envs_per_seed: int
+    _updates: Updates
+
+    def _build_for(self, seeds: tuple[int, ...]) -> Self: ...
+    def open_envs(self) -> TrainingEnvs: ...
+    def train(self, envs: TrainingEnvs) -> Iterator[np.ndarray]: ...
+    def evaluate(self, episodes: int, seed: int) -> list[Score | None]: ...
+    def user_weights(self, rewards: np.ndarray) -> np.ndarray: ...
+
+
 def open_run(
-    agent: "Agent", callbacks: Sequence[Callback], eval_every: int | None, episodes: int
+    agent: Learner, callbacks: Sequence[Callback], eval_every: int | None, episodes: int
 ) -> AbstractContextManager[Run]:
     start = partial(_local_run, eval_every=eval_every, episodes=episodes, logs=bool(callbacks))
     work = (agent.planned_steps - agent.steps) // agent.envs_per_seed * len(agent.seeds) * agent.facts.num_agents
@@ -32,7 +45,7 @@ def open_run(
 
 
 @contextmanager
-def _local_run(agent: "Agent", eval_every: int | None, episodes: int, logs: bool) -> Iterator[LocalRun]:
+def _local_run(agent: Learner, eval_every: int | None, episodes: int, logs: bool) -> Iterator[LocalRun]:
     def describe(rewards: np.ndarray, evaluates: bool) -> Figures:
         scores = None
         if evaluates:
@@ -49,7 +62,7 @@ def _local_run(agent: "Agent", eval_every: int | None, episodes: int, logs: bool
         yield LocalRun(agent.train(envs), agent, describe, partial(state.contents, agent), eval_every, logs)
 
 
-def report(agent: "Agent", callbacks: Sequence[Callback], figures: Figures) -> None:
+def report(agent: Learner, callbacks: Sequence[Callback], figures: Figures) -> None:
     """Add the figures to the agent's curves, and show them to the callbacks."""
     steps, rewards, scores, losses, weights = figures
     agent.curves = agent.curves.with_rewards(steps, rewards)

@@ -91,10 +91,10 @@ def _gap(row: Row | None) -> str:
 
 def _differences(results: list[Result]) -> list[str]:
     first, found, inputs = results[0], [], dict(results[0].inputs)
-    first_by_search: dict[str, Result] = {}
+    first_by_search, are_ours = dict[str, Result](), all(shipped(result.task) for result in results)
     for result in results:
         # A default may depend on the task, but given settings may differ only where the tasks are tuned apart.
-        alike = first_by_search.setdefault(tuned_on(result.task.name) if shipped(result.task) else "", result)
+        alike = first_by_search.setdefault(tuned_on(result.task.name) if are_ours else "", result)
         given = _differing(*(one.config if one.settings is None else one.settings for one in (alike, result)))
         used = _differing(alike.config, result.config)
         found += [f"its setting {key} differs between tasks" for key in given if key in used]
