@@ -8,7 +8,7 @@ import numpy as np
 from tabulate import tabulate
 
 from fair_envs import __version__, leaderboard
-from fair_envs.leaderboard import TRACKS, protocol, scales
+from fair_envs.leaderboard import TASKS, TRACKS, protocol, scales
 from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting import tables
 from fair_envs.leaderboard.results import REFERENCE_FOLDER
@@ -36,15 +36,16 @@ def tracks() -> str:
 
 
 def provenance() -> str:
-    results = [row.result for board in _report().boards for row in board.rows]
-    releases = sorted({result.versions["fair-envs"] for result in results})
-    states = len({result.code.get("fair_envs") for result in results})
-    if releases == [__version__] and states == 1:
+    boards = _report().boards
+    results = [row.result for board in boards for row in board.rows]
+    older = {result.task.name for result in results if result.versions["fair-envs"] != __version__}
+    if not older:
         return f"All reference results were made from one commit of release {__version__}."
     return (
-        f"**The stored results are not yet those of one release.** They record the versions {' and '.join(releases)}, "
-        f"and {states} states of the code. Several entries are missing from each ranking, and some have had their "
-        "defaults changed since they ran. Each result holds the settings that it ran with."
+        f"**The results on these tasks predate release {__version__} and its equal search:** "
+        f"{_names(name for name in TASKS if name in older)}. They come from several states of the code, lack some "
+        "entries, and have the defaults of their time. Each result holds the settings that it ran with. The results "
+        "on the other tasks were made from one commit of this release."
     )
 
 
@@ -129,16 +130,9 @@ def trials() -> str:
         space = json.loads(path.with_suffix(".json").read_text())["space"]
         figures = len(scores), _names(space), f"{np.median(scores):.2f}", f"{max(scores):.2f}"
         rows.append([f"`{path.parent.name}`", f"`{path.stem}`", *figures])
-    if rows:
-        return _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
-    return (
-        "**This search has not been run, so no trials are stored.** The present defaults come from earlier searches, "
-        "which were not quite equal. Most controllers had two searches of 16 trials, the `paper-` entries and the team "
-        "agents had one, and `conditioned-ppo`, `mappo`, `pcn` and `allocator` had none. Each search began at the "
-        "agent's defaults, which for our own agents had been refined by hand, and our actor-critics' trials had more "
-        "seeds. DQN, A2C and PPO took their best trial whose blind form also learned well, FEN kept its first, and the "
-        "defaults of IPPO and SteeredIPPO were changed by hand afterwards. The cities had no search."
-    )
+    table = _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
+    missing = [track for track in protocol.SEARCHES if not protocol.tuned_settings(track)]
+    return f"**These tracks' searches have not been run yet:** {_names(missing)}.\n\n" * bool(missing) + table
 
 
 def by_hand() -> str:
