@@ -12,8 +12,8 @@ from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting.wording import about_agent
 from fair_envs.leaderboard.suites import CONDITIONS, tuned_on, unranked
 
-NOT_YET_RERUN = ("teams", "cities", "transfer", "charging", "species-otters", "species-predation", "traffic-day")
-"""The tracks and tasks whose stored results predate the equal search, as the manual says."""
+NOT_YET_RERUN = ("teams", "cities", "transfer", "charging")
+"""The tracks whose stored results predate the equal search, as the manual says."""
 
 
 def each_of(tracks):
@@ -58,7 +58,7 @@ def test_a_task_counts_only_where_blind_policies_fall_short(built):
 
 @each_of(TRACKS)
 def test_one_commit_made_every_ranking_with_every_entry_that_fits(track, built):
-    boards = [board for board in built.boards if {board.track, board.task.name}.isdisjoint(NOT_YET_RERUN)]
+    boards = [board for board in built.boards if board.track not in NOT_YET_RERUN]
     results = [row.result for board in boards for row in board.rows]
     ours = [result for result in results if not result.budget or result.agent in protocol.shipped_entries()]
     assert len({(result.versions["fair-envs"], result.code["fair_envs"]) for result in ours}) == 1
