@@ -61,13 +61,18 @@ _SPREAD: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def _curves(axes: Any, title: str, runs: Runs, task: str, sign: int) -> None:
+def _curves(axes: Any, title: str, runs: Runs, task: str, *, of_queues: bool = False) -> None:
+    """Queues are averaged and drawn on a logarithmic scale, since one gridlock would flatten every other curve."""
     for index, agent in enumerate(CURVE_AGENTS):
         seeds = runs.get(task, agent, runs.short).seeds
-        totals = sign * np.array([seed.curve_rewards for seed in seeds]).sum(axis=2)
-        (values, lows, highs), steps = bands(totals), np.array(seeds[0].curve_steps) / 1000
+        totals = np.array([seed.curve_rewards for seed in seeds]).sum(axis=2)
+        values, lows, highs = np.expm1(bands(np.log1p(-totals))) if of_queues else bands(totals)
+        steps = np.array(seeds[0].curve_steps) / 1000
         axes.plot(steps, values, color=colour(index), label=paper_name(agent))
         axes.fill_between(steps, lows, highs, color=colour(index), alpha=0.2, linewidth=0)
+    if of_queues:
+        axes.set_yscale("log")
+        axes.set_ylim(top=10 * axes.get_ylim()[1])  # Room for the legend.
     axes.set_xlabel("Thousands of steps")
     axes.set_title(title, fontsize=11)
     axes.legend(fontsize=9, ncols=2)
@@ -92,7 +97,7 @@ def draw_all(runs: Runs, folder: Path) -> None:
         _bars(b, "1b. Densities", everyone, species)
         _bars(c, "1c. CV, min and max density", by_agent(otters.name, CURVE_AGENTS[:4]), _SPREAD)
     with _panels(folder / "figure-2.png", 1, 3) as (a, b, c):
-        _curves(a, "2a. Species: total density while training", runs, otters.name, 1)
+        _curves(a, "2a. Species: total density while training", runs, otters.name)
         _bars(b, "2b. Densities, by the otters' entitlement", by_share(otters.name), species)
         _bars(c, "2c. CV, min and max, by the otters' entitlement", by_share(otters.name), _SPREAD)
     with _panels(folder / "figure-3.png", 2, 2) as panels:
@@ -109,8 +114,8 @@ def draw_all(runs: Runs, folder: Path) -> None:
             by_share("traffic-north"),
             _users(["north", "east", "south", "west"], -1),
         )
-        _curves(b, "4b. Waiting cars while training, stationary", runs, "traffic-north", -1)
-        _curves(c, "4c. Waiting cars while training, over a day", runs, "traffic-day", -1)
+        _curves(b, "4b. Waiting cars while training, stationary", runs, "traffic-north", of_queues=True)
+        _curves(c, "4c. Waiting cars while training, over a day", runs, "traffic-day", of_queues=True)
     with _panels(folder / "figure-alpha.png", 1, 2) as (a, b):
         agents = {
             **by_agent(otters.name, ["blind-dqn", "blind-a2c", "blind-ppo"]),
