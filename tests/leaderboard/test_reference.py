@@ -12,7 +12,7 @@ from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting.wording import about_agent
 from fair_envs.leaderboard.suites import CONDITIONS, tuned_on, unranked
 
-NOT_YET_RERUN = ("teams", "cities", "transfer", "charging")
+NOT_YET_RERUN = ("cities", "transfer")
 """The tracks whose stored results predate the equal search, as the manual says."""
 
 
@@ -63,7 +63,8 @@ def test_one_commit_made_every_ranking_with_every_entry_that_fits(track, built):
     ours = [result for result in results if not result.budget or result.agent in protocol.shipped_entries()]
     assert len({(result.versions["fair-envs"], result.code["fair_envs"]) for result in ours}) == 1
     assert len({result.code["baselines"] for result in ours if result.budget}) == 1
-    assert [board.task.title for board in built.boards] == list(CONDITIONS)
+    conditions = [condition.title for task in TRACKS[track].tasks for condition in task.conditions()]
+    assert [board.task.title for board in boards if board.track == track] == conditions
     installed = set(protocol.shipped_entries()) - {"nlmoppo", "pcn"}  # Only `make peers` installs their package.
     (ranking,) = (ranking for ranking in built.rankings if ranking.track == track)
     assert {one.agent for one in ranking.ranked} >= set(protocol.entries_of(track, installed))
