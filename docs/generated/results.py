@@ -131,10 +131,8 @@ def trials() -> str:
         figures = len(scores), _names(space), f"{np.median(scores):.2f}", f"{max(scores):.2f}"
         rows.append([f"`{path.parent.name}`", f"`{path.stem}`", *figures])
     table = _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
-    missing = [
-        track for track in protocol.SEARCHES if {*protocol.entries_of(track)} - {*protocol.tuned_settings(track)}
-    ]
-    return f"**These tracks' searches are not finished:** {_names(missing)}.\n\n" * bool(missing) + table
+    missing = [track for track in protocol.SEARCHES if not protocol.tuned_settings(track)]
+    return f"**These tracks' searches have not been run yet:** {_names(missing)}.\n\n" * bool(missing) + table
 
 
 def by_hand() -> str:

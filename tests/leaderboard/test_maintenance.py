@@ -86,6 +86,7 @@ def test_regenerating_replaces_our_results_and_sets_anchors(tmp_path, monkeypatc
     assert "Reused 1 of 1 seeds" in CliRunner().invoke(main, ["run-reference", *arguments.split()]).output
 
     task = TASKS["datacenter-transfer"]
+    monkeypatch.setattr(protocol, "shipped_entries", lambda among=None: ["dual-ppo", "ppo"])
     assert regenerate.unfinished([task], tmp_path / "out") == [task]
     monkeypatch.setattr(protocol, "shipped_entries", lambda among=None: ["dual-ppo"])
     assert regenerate.unfinished([task], tmp_path / "out") == []
