@@ -36,8 +36,7 @@ def tracks() -> str:
 
 
 def provenance() -> str:
-    boards = _report().boards
-    results = [row.result for board in boards for row in board.rows]
+    results = [row.result for board in _report().boards for row in board.rows]
     older = {result.task.name for result in results if result.versions["fair-envs"] != __version__}
     if not older:
         return f"All reference results were made from one commit of release {__version__}."
@@ -132,7 +131,7 @@ def trials() -> str:
         rows.append([f"`{path.parent.name}`", f"`{path.stem}`", *figures])
     table = _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
     missing = [track for track in protocol.SEARCHES if not protocol.tuned_settings(track)]
-    return f"**These tracks' searches have not been run yet:** {_names(missing)}.\n\n" * bool(missing) + table
+    return f"**These tracks' searches have not been run yet:** {_names(missing)}.\n\n{table}" if missing else table
 
 
 def by_hand() -> str:
