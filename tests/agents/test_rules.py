@@ -181,13 +181,14 @@ def test_values_are_clipped_to_what_each_users_rewards_so_far_could_add_up_to():
 
 
 def test_a_critic_does_not_run_away_in_jams():
-    def largest_value(**settings):
-        fixed = {"learning_rate": 0.01, "gamma": 0.99, "rollout_steps": 2, "env_kwargs": {"simulator": "fast"}}
-        agent, jam = A2C("fair/TrafficLight-v0", seeds=6, **fixed, **settings), np.full((6, 1, 28), 4, np.float32)
-        return np.abs(agent.learn(10_000).critic.predict(jam)).max()
+    def values_in_a_jam(**settings):
+        fixed = {"learning_rate": 0.1, "gamma": 0.99, "rollout_steps": 2, "env_kwargs": {"simulator": "fast"}}
+        agent, jam = A2C("fair/TrafficLight-v0", seeds=16, **fixed, **settings), np.full((16, 1, 28), 4, np.float32)
+        return np.abs(agent.learn(3_000).critic.predict(jam))
 
-    # Nobody's queue averages 1,000 cars, over the 100 steps that count.
-    assert largest_value() < 1e5 < largest_value(clip_values=False)
+    # Nobody's queue averages 1,000 cars, over the 100 steps that count. Rounding decides which seeds run away, but at
+    # this learning rate most do.
+    assert values_in_a_jam().max() < 1e5 < values_in_a_jam(clip_values=False).max()
 
 
 @pytest.mark.parametrize("algorithm", [PPO, IPPO, SOTO, FEN])
