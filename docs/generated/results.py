@@ -130,8 +130,10 @@ def trials() -> str:
         figures = len(scores), _names(space), f"{np.median(scores):.2f}", f"{max(scores):.2f}"
         rows.append([f"`{path.parent.name}`", f"`{path.stem}`", *figures])
     table = _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
-    missing = [track for track in protocol.SEARCHES if not protocol.tuned_settings(track)]
-    return f"**These tracks' searches have not been run yet:** {_names(missing)}.\n\n{table}" if missing else table
+    learners = {(board.track, row.agent) for board in _report().boards for row in board.rows if row.budget}
+    unfinished = {track for track, name in learners if name in described().keys() - protocol.tuned_settings(track)}
+    missing = [track for track in protocol.SEARCHES if track in unfinished]
+    return f"**These tracks' searches are not finished:** {_names(missing)}.\n\n{table}" if missing else table
 
 
 def by_hand() -> str:
