@@ -10,7 +10,7 @@ from fair_envs.leaderboard import anchors
 from fair_envs.leaderboard.entries import registered
 from fair_envs.leaderboard.results import REFERENCE_FOLDER
 from fair_envs.leaderboard.running.experiments import Entry
-from fair_envs.leaderboard.suites import TRACKS, is_city, track_of
+from fair_envs.leaderboard.suites import TRACKS, is_city, track_of, tuned_on
 from fair_envs.leaderboard.tasks import Task
 
 TUNING_FOLDER = REFERENCE_FOLDER / "tuning"
@@ -44,9 +44,9 @@ SEARCHES = {
 """The transfer track trains on the other tracks' tasks, and takes their winners."""
 
 GUESTS = {"transfer": ("steered-dqn", "pcn", "steered-ippo")}
-"""Entries that fit only some of a track's tasks, and run on those. They are shown by task, and have no rank."""
-SPECIALISTS = {"transfer": "dual-ppo"}
-"""The entry that is trained again on each held-out test. In a city it is `CITY_BEST`."""
+"""Entries that fit only some of a track's tasks, and run on those. A ranking over all has no place for them."""
+SPECIALISTS = {"controller": "dual-ppo", "teams": "steered-ippo", "cities": "steered-ippo"}
+"""The entry that is trained again on each test of a transfer task, by the track of the task that it is made from."""
 ROLES = ("specialist", "long", "delay")
 """The runs that set anchors: on a held-out test, at `LONG_RUN` times the budget, and on a city's total delay."""
 CITY_BEST, CITY_BLIND = "steered-ippo", "ippo"
@@ -84,8 +84,8 @@ def runs_on(task: Task, agents: Iterable[str] | None = None) -> list[Run]:
 
 def _anchor_runs(track: str, task: Task) -> Iterator[Run]:
     terms = TRACKS[track]
-    if task.test and track in SPECIALISTS:
-        yield Run(CITY_BEST if is_city(task) else SPECIALISTS[track], task, terms.budget, terms.seeds, "specialist")
+    if task.test and track == "transfer":
+        yield Run(SPECIALISTS[tuned_on(task.name)], task, terms.budget, terms.seeds, "specialist")
     if is_city(task):
         # One seed plays the episodes of all the track's seeds.
         alone = task.replace(own_episodes=False, episodes=task.episodes * len(terms.seeds), tests=None)
