@@ -2,7 +2,7 @@
 
 A block that starts with a comment such as `# mine.py` is saved as that file. The other Python blocks and the
 `fair-envs` commands run as one script. Tutorials run as written, and the site shows what each of their blocks printed
-and which pictures it saved. The other pages run with fewer steps, seeds and trials.
+and which pictures it saved. The other pages run with fewer steps and seeds.
 """
 
 import hashlib
@@ -29,7 +29,6 @@ _CUTS = {
     r"--steps \w+": "--steps 600",
     r"(seeds[= ])10\b": r"\g<1>2",
     r"generations=\d+": "generations=1",
-    r"trials=\d+": "trials=2",
 }
 _END = "end of block:"
 _REPORT = f"print({_END!r}, *sorted(_Path().glob('*.png')), *sorted(_Path().glob('*.gif')), flush=True)"
