@@ -45,11 +45,11 @@ SEARCHES = {
 
 GUESTS = {"transfer": ("steered-dqn", "pcn", "steered-ippo")}
 """Entries that fit only some of a track's tasks, and run on those. A ranking over all has no place for them."""
-SPECIALISTS = {"controller": "dual-ppo", "teams": "steered-ippo", "cities": "steered-ippo"}
+CITY_BEST, CITY_BLIND = "steered-ippo", "ippo"
+SPECIALISTS = {"controller": "dual-ppo", "teams": "steered-ippo", "cities": CITY_BEST}
 """The entry that is trained again on each test of a transfer task, by the track of the task that it is made from."""
 ROLES = ("specialist", "long", "delay")
 """The runs that set anchors: on a held-out test, at `LONG_RUN` times the budget, and on a city's total delay."""
-CITY_BEST, CITY_BLIND = "steered-ippo", "ippo"
 
 
 @dataclass(frozen=True)
