@@ -12,14 +12,8 @@ from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting.wording import about_agent
 from fair_envs.leaderboard.suites import CONDITIONS, GROUPS, tuned_on, unranked
 
-NOT_YET_RERUN = {task.name for task in GROUPS["cities"] + GROUPS["unseen-demand"]}
-"""The tasks whose stored results predate the equal search, or that have none, as the manual says."""
-
-
-def each_of(tracks):
-    waits = pytest.mark.skip("this track has not yet been tuned and run again")
-    marks = {track: [waits] * all(task.name in NOT_YET_RERUN for task in TRACKS[track].tasks) for track in tracks}
-    return pytest.mark.parametrize("track", [pytest.param(track, marks=marks[track]) for track in tracks])
+NOT_YET_RERUN = {task.name for task in GROUPS["cities"]}
+"""The tasks whose stored results predate the equal search, as the manual says."""
 
 
 @pytest.fixture(scope="module")
@@ -57,14 +51,16 @@ def test_a_task_counts_only_where_blind_policies_fall_short(built):
             assert is_easy == (task.title in unranked()) == (task not in TRACKS[board.track].ranked), task.title
 
 
-@each_of(TRACKS)
+@pytest.mark.parametrize("track", TRACKS)
 def test_one_commit_made_every_ranking_with_every_entry_that_fits(track, built):
+    if track == "cities":
+        pytest.skip("this track has not yet been run again")
     boards = [board for board in built.boards if board.task.name not in NOT_YET_RERUN]
     results = [row.result for board in boards for row in board.rows]
     ours = [result for result in results if not result.budget or result.agent in protocol.shipped_entries()]
     assert len({(result.versions["fair-envs"], result.code["fair_envs"]) for result in ours}) == 1
     assert len({result.code["baselines"] for result in ours if result.budget}) == 1
-    conditions = [one.title for one in TRACKS[track].conditions if one.name not in NOT_YET_RERUN]
+    conditions = [one.title for one in TRACKS[track].conditions]
     assert [board.task.title for board in boards if board.track == track] == conditions
     installed = set(protocol.shipped_entries()) - {"nlmoppo", "pcn"}  # Only `make peers` installs their package.
     (ranking,) = (ranking for ranking in built.rankings if ranking.track == track)
@@ -74,7 +70,7 @@ def test_one_commit_made_every_ranking_with_every_entry_that_fits(track, built):
         assert result.settings == tuned.get(result.agent, {}), (result.task.title, result.agent)
 
 
-@each_of(protocol.SEARCHES)
+@pytest.mark.parametrize("track", protocol.SEARCHES)
 def test_every_entry_of_a_track_had_the_same_search(track, built):
     terms, budget = protocol.SEARCHES[track], TRACKS[track].budget
     entries = {
