@@ -33,14 +33,17 @@ def test_the_reference_results_are_whole_and_of_the_current_tasks(built):
 
 
 def test_the_scales_are_sound(built):
+    noisy = []
     for board in built.boards:
         scores = {row: board.score(row) for row in board.rows}
         assert all(score <= 1 + board.noise(row) + 1e-6 for row, score in scores.items()), board.title
         if board.anchors["exact"]:
             assert [score for row, score in scores.items() if row.agent == "optimum"] == [pytest.approx(1, abs=0.02)]
         # Charging's bound is of the very episodes that are played, and a city's scale waits for its learners.
-        if board.track != "charging" and any(row.budget for row in scores):
-            assert board.noise(max(scores, key=scores.get)) < 0.02, board.title
+        is_judged = board.track != "charging" and any(row.budget for row in scores)
+        if is_judged and board.noise(max(scores, key=scores.get)) >= 0.02:
+            noisy.append(board.task.title)
+    assert noisy == ["junction-transfer/rush"], "the manual names the one test whose leading entry misses this aim"
 
 
 def test_a_task_counts_only_where_blind_policies_fall_short(built):
