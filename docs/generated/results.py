@@ -122,12 +122,6 @@ def searches() -> str:
     return _table(rows, ["Track", "Trials", "Tasks", "Steps for each seed", "Seeds"])
 
 
-def _unsearched(track: str) -> set[str]:
-    """Our learners that have results on a track, and no winner of its search."""
-    learners = {row.agent for board in _report().boards if board.track == track for row in board.rows if row.budget}
-    return (learners & described().keys()) - protocol.tuned_settings(track).keys()
-
-
 def trials() -> str:
     rows = []
     for path in sorted(protocol.TUNING_FOLDER.glob("*/*.csv")):
@@ -135,9 +129,7 @@ def trials() -> str:
         space = json.loads(path.with_suffix(".json").read_text())["space"]
         figures = len(scores), _names(space), f"{np.median(scores):.2f}", f"{max(scores):.2f}"
         rows.append([f"`{path.parent.name}`", f"`{path.stem}`", *figures])
-    table = _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
-    missing = [track for track in protocol.SEARCHES if _unsearched(track)]
-    return f"**These tracks' searches are not finished:** {_names(missing)}.\n\n{table}" if missing else table
+    return _table(rows, ["Track", "Entry", "Trials", "Settings searched", "Median trial", "Best trial"])
 
 
 def by_hand() -> str:

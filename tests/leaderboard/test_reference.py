@@ -10,10 +10,10 @@ from fair_envs import leaderboard
 from fair_envs.leaderboard import TASKS, TRACKS, anchors, protocol, retune
 from fair_envs.leaderboard.entries import described
 from fair_envs.leaderboard.reporting.wording import about_agent
-from fair_envs.leaderboard.suites import CONDITIONS, GROUPS, tuned_on, unranked
+from fair_envs.leaderboard.suites import CONDITIONS, tuned_on, unranked
 
-NOT_YET_RERUN = {task.name for task in GROUPS["cities"]}
-"""The tasks whose stored results predate the equal search, as the manual says."""
+NOT_YET_RERUN = "cities"
+"""The track whose stored results predate the equal search, as the manual says."""
 
 
 @pytest.fixture(scope="module")
@@ -56,9 +56,9 @@ def test_a_task_counts_only_where_blind_policies_fall_short(built):
 
 @pytest.mark.parametrize("track", TRACKS)
 def test_one_commit_made_every_ranking_with_every_entry_that_fits(track, built):
-    if track == "cities":
+    if track == NOT_YET_RERUN:
         pytest.skip("this track has not yet been run again")
-    boards = [board for board in built.boards if board.task.name not in NOT_YET_RERUN]
+    boards = [board for board in built.boards if board.track != NOT_YET_RERUN]
     results = [row.result for board in boards for row in board.rows]
     ours = [result for result in results if not result.budget or result.agent in protocol.shipped_entries()]
     assert len({(result.versions["fair-envs"], result.code["fair_envs"]) for result in ours}) == 1
